@@ -3,21 +3,23 @@
 The names here are the everyday Python API. Each loads on first use, so importing is free.
 """
 
+import sys
 from importlib import import_module
+from importlib.machinery import ModuleSpec
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from openinvest.calc.replay import replay_ledger
+    from openinvest.calc.ledger.replay import replay_ledger
     from openinvest.model.activity import Action, Activity
     from openinvest.model.errors import InvestError
     from openinvest.model.options import WriteOptions
-    from openinvest.services.cash import deposit, withdraw
-    from openinvest.services.performance import performance
-    from openinvest.services.portfolio import PortfolioManager
-    from openinvest.services.setup import init
-    from openinvest.services.status import status
-    from openinvest.services.trading import BuyRequest, SellRequest, buy, sell
-    from openinvest.services.workspace import Workspace
+    from openinvest.services.books.manager import PortfolioManager
+    from openinvest.services.books.workspace import Workspace
+    from openinvest.services.recording.cash import deposit, withdraw
+    from openinvest.services.recording.trading import BuyRequest, SellRequest, buy, sell
+    from openinvest.services.upkeep.setup import init
+    from openinvest.services.valuation.performance import performance
+    from openinvest.services.valuation.status import status
 
 __all__ = [
     "Action", "Activity", "BuyRequest", "InvestError", "PortfolioManager", "SellRequest",
@@ -26,17 +28,17 @@ __all__ = [
 ]  # fmt: skip
 
 _MODULES = {
-    "calc.replay": ("replay_ledger",),
+    "calc.ledger.replay": ("replay_ledger",),
     "model.activity": ("Action", "Activity"),
     "model.errors": ("InvestError",),
     "model.options": ("WriteOptions",),
-    "services.cash": ("deposit", "withdraw"),
-    "services.performance": ("performance",),
-    "services.portfolio": ("PortfolioManager",),
-    "services.setup": ("init",),
-    "services.status": ("status",),
-    "services.trading": ("BuyRequest", "SellRequest", "buy", "sell"),
-    "services.workspace": ("Workspace",),
+    "services.recording.cash": ("deposit", "withdraw"),
+    "services.valuation.performance": ("performance",),
+    "services.books.manager": ("PortfolioManager",),
+    "services.upkeep.setup": ("init",),
+    "services.valuation.status": ("status",),
+    "services.recording.trading": ("BuyRequest", "SellRequest", "buy", "sell"),
+    "services.books.workspace": ("Workspace",),
 }
 
 
@@ -45,3 +47,18 @@ def __getattr__(name: str) -> Any:
         if name in names:
             return getattr(import_module(f"{__name__}.{module}"), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+class _OldPaths:
+    """Finds a module of an earlier release, once the ordinary finders have not."""
+
+    @staticmethod
+    def find_spec(name: str, path: object = None, target: object = None) -> ModuleSpec | None:
+        if not name.startswith("openinvest."):
+            return None
+        from openinvest.moved import spec_for
+
+        return spec_for(name)
+
+
+sys.meta_path.append(_OldPaths())

@@ -20,10 +20,10 @@ from pathlib import Path
 from openinvest.risk.calibration import Candidate, Method, calibrate
 from openinvest.risk.history import Levels
 from openinvest.risk.rules import default_limits
-from openinvest.services.portfolio import PortfolioManager
-from openinvest.services.prices_import import import_prices
-from openinvest.services.risk_calibrate import stored_candidates
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.limits.calibrating import stored_candidates
+from openinvest.services.pricing.importing import import_prices
 
 RUNS = 5
 QUARTERS = 12

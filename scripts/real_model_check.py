@@ -21,13 +21,13 @@ from shlex import split
 
 from openinvest.cli.main import run
 from openinvest.model.errors import Problem
-from openinvest.services.committee import run_committee
-from openinvest.services.model_access import list_skills
-from openinvest.services.model_heartbeat import ModelRound
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.committee.sitting import run_committee
+from openinvest.services.heartbeat.commentary import ModelRound
+from openinvest.services.llm.access import list_skills
+from openinvest.services.llm.usage import model_usage
+from openinvest.services.recording.trading import BuyRequest, check_buy
 from openinvest.services.report import build_report
-from openinvest.services.trading import BuyRequest, check_buy
-from openinvest.services.usage import model_usage
-from openinvest.services.workspace import Workspace
 
 TODAY = date(2025, 6, 27)
 POLICY = """# Trading rules

@@ -16,8 +16,8 @@ from threading import Thread
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
-from openinvest.services.demo import demo
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.upkeep.demo import demo
 from openinvest.web.server import Dashboard
 
 PICTURE = Path(__file__).resolve().parents[1] / "docs" / "dashboard.png"

@@ -26,10 +26,10 @@ from itertools import count
 from pathlib import Path
 
 from openinvest.model.options import WriteOptions
-from openinvest.services import cash, payments, trading
-from openinvest.services.portfolio import PortfolioManager
-from openinvest.services.setup import init
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.recording import cash, payments, trading
+from openinvest.services.upkeep.setup import init
 
 KILLS_A_HOME = 10
 WRITERS = 2

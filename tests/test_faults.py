@@ -10,11 +10,11 @@ from pathlib import Path
 import pytest
 
 from openinvest.model.errors import InvestError
-from openinvest.services.gains import gains
-from openinvest.services.history import history
-from openinvest.services.risk_status import risk_status
-from openinvest.services.status import status
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.limits.standing import risk_status
+from openinvest.services.valuation.gains import gains
+from openinvest.services.valuation.history import history
+from openinvest.services.valuation.status import status
 from tests.mcp.test_stdio import started
 from tests.support import COMMAND
 

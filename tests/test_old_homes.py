@@ -7,7 +7,7 @@ import re
 import pytest
 import yaml
 
-from openinvest.memory.portfolio_body import END, rewritten_body
+from openinvest.memory.books.portfolio_body import END, rewritten_body
 from openinvest.model.snapshot import Snapshot
 from tests.support import SHARED
 

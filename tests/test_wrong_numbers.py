@@ -4,8 +4,8 @@ from datetime import date
 
 import pytest
 
-from openinvest.calc.replay import replay_ledger
-from openinvest.calc.xirr import xirr_roots
+from openinvest.calc.ledger.replay import replay_ledger
+from openinvest.calc.valuation.xirr import xirr_roots
 
 OWN = "-c USD --external --override test"
 

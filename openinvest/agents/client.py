@@ -9,8 +9,8 @@ from typing import TypeVar
 from openinvest.agents.endpoint import Endpoint, ModelError
 from openinvest.agents.messages import PassingError, Reply, Request, estimate_tokens
 from openinvest.agents.waiting import within
-from openinvest.memory.home import Home
-from openinvest.memory.usage_log import Usage, append_usage, usage_path
+from openinvest.memory.logs.usage_log import Usage, append_usage, usage_path
+from openinvest.memory.storage.home import Home
 from openinvest.model.errors import InvestError, Problem
 
 Result = TypeVar("Result")

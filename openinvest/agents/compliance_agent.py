@@ -12,7 +12,7 @@ from openinvest.agents.dossier import Dossier, Outcome
 from openinvest.agents.endpoint import ModelError
 from openinvest.agents.retrieval import PassageIndex
 from openinvest.agents.runtime import Answer, Tool, parameters, run_skill
-from openinvest.memory.policies import Passage
+from openinvest.memory.preferences.policies import Passage
 from openinvest.risk.case import Asset, Evidence, Finding, ToolCall
 from openinvest.risk.spelling import comparable
 

@@ -6,8 +6,8 @@ from datetime import date
 from typing import Any
 
 from openinvest.agents.runtime import Run
-from openinvest.calc.news_selection import NewsEvent
-from openinvest.memory.policies import Passage
+from openinvest.calc.text.news_selection import NewsEvent
+from openinvest.memory.preferences.policies import Passage
 from openinvest.model.errors import Problem
 from openinvest.risk.case import Asset, Finding
 from openinvest.risk.macro import MacroReading, Point

@@ -8,7 +8,7 @@ from openinvest.agents.client import ModelClient
 from openinvest.agents.dossier import Dossier, Outcome
 from openinvest.agents.endpoint import ModelError
 from openinvest.agents.runtime import Tool, parameters, run_skill
-from openinvest.calc.ranking import rank
+from openinvest.calc.text.ranking import rank
 from openinvest.model.errors import InvestError
 from openinvest.risk.case import Evidence, Finding, ToolCall
 from openinvest.risk.macro import MacroReading, blend

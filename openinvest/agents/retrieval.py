@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from openinvest.agents.client import ModelClient
 from openinvest.agents.endpoint import ModelError
-from openinvest.calc.ranking import rank
-from openinvest.memory.files import make_folder
-from openinvest.memory.policies import Passage
+from openinvest.calc.text.ranking import rank
+from openinvest.memory.preferences.policies import Passage
+from openinvest.memory.storage.files import make_folder
 from openinvest.model.errors import Problem
 
 _BATCH = 10  # the most that some providers take

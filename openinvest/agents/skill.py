@@ -14,9 +14,9 @@ from jsonschema import Draft202012Validator, SchemaError
 from jsonschema.exceptions import best_match
 from pydantic import BaseModel, ConfigDict, Field
 
-from openinvest.memory.document import Document
-from openinvest.memory.files import read_bytes, read_text, replace_file
-from openinvest.memory.home import Home
+from openinvest.memory.documents.document import Document
+from openinvest.memory.storage.files import read_bytes, read_text, replace_file
+from openinvest.memory.storage.home import Home
 from openinvest.model.errors import FileError, InvestError, did_you_mean
 
 _SHIPPED = Path(__file__).with_name("skills")

@@ -11,9 +11,9 @@ from openinvest.cli.call import EXIT_REFUSED, Call
 from openinvest.model.options import WriteOptions
 
 if TYPE_CHECKING:
-    from openinvest.services.receipt import Receipt
-    from openinvest.services.trading import BuyRequest
-    from openinvest.services.workspace import Workspace
+    from openinvest.services.books.receipt import Receipt
+    from openinvest.services.books.workspace import Workspace
+    from openinvest.services.recording.trading import BuyRequest
 
 ShortForm = Annotated[
     list[str] | None,
@@ -59,7 +59,7 @@ def run_buy(
     options: WriteOptions,
 ) -> "Receipt":
     """Call `buy` or `check_buy`, asking on a terminal for a currency that nothing settles."""
-    from openinvest.services.holdings import CurrencyNeeded, quoted_in
+    from openinvest.services.books.holdings import CurrencyNeeded, quoted_in
 
     try:
         return service(call.workspace, request, options)

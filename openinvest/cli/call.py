@@ -15,7 +15,7 @@ from openinvest.model.errors import InvestError
 if TYPE_CHECKING:
     from rich.console import Console
 
-    from openinvest.services.workspace import Workspace
+    from openinvest.services.books.workspace import Workspace
 
 Result = TypeVar("Result")
 
@@ -37,7 +37,7 @@ class Call:
 
     @cached_property
     def workspace(self) -> "Workspace":
-        from openinvest.services.workspace import Workspace
+        from openinvest.services.books.workspace import Workspace
 
         return Workspace(self.home, offline=self.offline)
 

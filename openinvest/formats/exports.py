@@ -9,9 +9,9 @@ from fractions import Fraction
 from io import StringIO
 from typing import Any
 
-from openinvest.calc.instruments import Instrument
-from openinvest.calc.narration import narrate
-from openinvest.calc.trades import scaled_units
+from openinvest.calc.ledger.instruments import Instrument
+from openinvest.calc.ledger.narration import narrate
+from openinvest.calc.ledger.trades import scaled_units
 from openinvest.formats.brokers.own import COLUMNS, FORMAT, FORMULA, fields_of
 from openinvest.model.activity import Action, Activity
 from openinvest.model.jsontext import dumps

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from datetime import date, timedelta
 from decimal import Decimal
 
-from openinvest.calc.narration import narrate
+from openinvest.calc.ledger.narration import narrate
 from openinvest.model.activity import BALANCES, Action, Activity, Funding
 from openinvest.model.money import ZERO, is_currency, plain, round_cash, tidy
 from openinvest.model.state import Entry, LedgerState, Move, MoveKind

@@ -4,16 +4,16 @@ import re
 from collections.abc import Sequence
 from itertools import islice
 
-from openinvest.formats import grid
 from openinvest.formats.brokers import ibkr_files, ofx, own
+from openinvest.formats.brokers.tabular import read_tables
 from openinvest.formats.brokers.trackers import ghostfolio_lines
-from openinvest.formats.grid import Line
-from openinvest.formats.profile import Profile, built_in
-from openinvest.formats.records import Table, find_tables, profile_of
-from openinvest.formats.sequence import cancel_round_trips, set_aside_shorts
-from openinvest.formats.spelling import DATE_ORDERS, DECIMAL_MARKS, fold
-from openinvest.formats.statement import Hints, Statement
-from openinvest.formats.tabular import read_tables
+from openinvest.formats.parsing import grid
+from openinvest.formats.parsing.grid import Line
+from openinvest.formats.parsing.profile import Profile, built_in
+from openinvest.formats.parsing.records import Table, find_tables, profile_of
+from openinvest.formats.parsing.sequence import cancel_round_trips, set_aside_shorts
+from openinvest.formats.parsing.spelling import DATE_ORDERS, DECIMAL_MARKS, fold
+from openinvest.formats.parsing.statement import Hints, Statement
 from openinvest.model.errors import FileError, InvestError, Problem, did_you_mean
 from openinvest.model.jsontext import loads
 

@@ -11,7 +11,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from openinvest.calc.news_selection import NEWS_DAYS, SEVERITIES, NewsEvent, NewsSource
+from openinvest.calc.text.news_selection import NEWS_DAYS, SEVERITIES, NewsEvent, NewsSource
 from openinvest.market.store import BUSY_SECONDS, StoreError, columns_of, read_store
 
 _SCHEMA = (

@@ -12,7 +12,7 @@ from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 from openinvest.market.planning import Job
-from openinvest.market.provider import FAILED, NOT_FOUND, Description, FetchError, Provider
+from openinvest.market.sources.provider import FAILED, NOT_FOUND, Description, FetchError, Provider
 from openinvest.model.market import History
 from openinvest.model.symbols import is_fund
 
@@ -38,10 +38,10 @@ class Fetched:
 
 def provider_for(symbol: str, relay: str) -> Provider:
     if is_fund(symbol):
-        from openinvest.market.eastmoney import Eastmoney
+        from openinvest.market.sources.eastmoney import Eastmoney
 
         return Eastmoney(relay)
-    from openinvest.market.yahoo import Yahoo
+    from openinvest.market.sources.yahoo import Yahoo
 
     return Yahoo(relay)
 

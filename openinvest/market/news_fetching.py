@@ -8,7 +8,7 @@ from queue import Empty, SimpleQueue
 from typing import TypeVar
 
 from openinvest.market.fetching import WORKERS
-from openinvest.market.provider import TIMED_OUT, FetchError
+from openinvest.market.sources.provider import TIMED_OUT, FetchError
 
 Answer = TypeVar("Answer")
 

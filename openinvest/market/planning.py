@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 
 from openinvest.market import reading
-from openinvest.market.provider import NOT_FOUND
 from openinvest.market.reading import Catalogue, Facts, Failure
+from openinvest.market.sources.provider import NOT_FOUND
 from openinvest.model.market import Bar, History
 from openinvest.model.symbols import rate_symbols
 

@@ -4,7 +4,7 @@ import sqlite3
 from datetime import date, datetime
 
 from openinvest.market import reading, writing
-from openinvest.market.provider import Description, FetchError
+from openinvest.market.sources.provider import Description, FetchError
 from openinvest.model.errors import Problem
 from openinvest.model.market import History
 

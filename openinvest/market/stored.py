@@ -9,7 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from openinvest.calc.splits import later_splits
+from openinvest.calc.prices.splits import later_splits
 from openinvest.market import reading
 from openinvest.market.reading import Catalogue, Facts
 from openinvest.market.slips import find_slip, slip_problem

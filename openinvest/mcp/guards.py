@@ -12,18 +12,18 @@ from decimal import Decimal
 
 from openinvest.mcp.arguments import agent_options
 from openinvest.mcp.registry import Call
-from openinvest.memory.audit import read_audit
-from openinvest.memory.rules_file import load_rules
+from openinvest.memory.logs.audit import read_audit
+from openinvest.memory.preferences.rules_file import load_rules
 from openinvest.model.activity import Action, Activity, Funding
 from openinvest.model.errors import InvestError
 from openinvest.model.money import grouped, tidy
 from openinvest.model.options import WriteOptions
 from openinvest.risk.result import RiskResult
 from openinvest.risk.spelling import comparable
-from openinvest.services import trading
-from openinvest.services.portfolio import PortfolioManager
-from openinvest.services.receipt import Receipt
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.receipt import Receipt
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.recording import trading
 
 REFUSAL_LIFE = timedelta(days=1)
 _LEAST_SHARE_OF_CLOSE = Decimal("0.8")

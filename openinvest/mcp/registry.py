@@ -9,7 +9,7 @@ from pkgutil import iter_modules
 from typing import Any, TypeVar
 
 from openinvest.mcp import tools
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
 
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 

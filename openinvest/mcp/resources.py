@@ -7,10 +7,10 @@ from urllib.parse import quote, unquote
 
 from mcp import types
 
-from openinvest.memory.files import read_text
+from openinvest.memory.storage.files import read_text
 from openinvest.model.errors import InvestError
-from openinvest.services.judgment_sharing import may_share
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.judgments.sharing import may_share
 
 PREFIX = "openinvest://memory/"
 PAGE_CHARS = 40_000

@@ -21,7 +21,7 @@ from openinvest.mcp.registry import Access, Call, Effect, Tool, all_tools
 from openinvest.mcp.result_schema import result_schema
 from openinvest.model.errors import FileError, InvestError, did_you_mean
 from openinvest.model.jsontext import dumps, loads, to_builtins
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
 
 _Result = TypeVar("_Result")
 

@@ -9,7 +9,7 @@ from openinvest.model.money import plain, tidy
 from openinvest.risk.case import DataGap
 from openinvest.risk.result import DataQuality, RiskResult, RuleFinding, Suggestion
 from openinvest.risk.rules import Decision
-from openinvest.services.receipt import Receipt
+from openinvest.services.books.receipt import Receipt
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,13 +7,13 @@ from fastapi import APIRouter, Query, Response
 
 from openinvest.model.errors import FileError, InvestError
 from openinvest.model.jsontext import dumps
-from openinvest.services.calibration import Calibration, calibration
-from openinvest.services.history import History, history
-from openinvest.services.judgments import JudgmentList, list_judgments
-from openinvest.services.overview_judgments import Invalidations, invalidations
-from openinvest.services.performance import Performance, performance
-from openinvest.services.risk_status import RiskStatus, risk_status
-from openinvest.services.status import Status, status
+from openinvest.services.dashboard.judgments import Invalidations, invalidations
+from openinvest.services.judgments.calibration import JudgmentCalibration, calibration
+from openinvest.services.judgments.records import JudgmentList, list_judgments
+from openinvest.services.limits.standing import RiskStatus, risk_status
+from openinvest.services.valuation.history import History, history
+from openinvest.services.valuation.performance import Performance, performance
+from openinvest.services.valuation.status import Status, status
 from openinvest.web.dependencies import Fresh
 from openinvest.web.schema import schema_of
 
@@ -108,7 +108,9 @@ def _invalidations(workspace: Fresh, symbol: str | None = None, stage: Stage = N
     return _json(invalidations(workspace, symbol=symbol, stage=stage))
 
 
-@router.get("/calibration", summary="How judgments have scored", responses=_answers(Calibration))
+@router.get(
+    "/calibration", summary="How judgments have scored", responses=_answers(JudgmentCalibration)
+)
 def _calibration(
     workspace: Fresh, symbol: str | None = None, author: str | None = None
 ) -> Response:

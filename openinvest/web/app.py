@@ -11,8 +11,8 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from openinvest.model.errors import FileError, InvestError
-from openinvest.services.holding_page import UnknownHolding
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.dashboard.holding_page import UnknownHolding
 from openinvest.web import api, pages
 from openinvest.web.access import HEADERS, Access
 from openinvest.web.assets import STATIC, plotly_script

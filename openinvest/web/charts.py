@@ -6,10 +6,10 @@ from datetime import date
 from html import escape
 from typing import Any
 
-from openinvest.calc.judgment_calibration import Bucket
+from openinvest.calc.judgments.calibration import Bucket
 from openinvest.model.money import ZERO
-from openinvest.services.holding_page import HoldingPage
-from openinvest.services.overview import Curves, Slice
+from openinvest.services.dashboard.holding_page import HoldingPage
+from openinvest.services.dashboard.overview import Curves, Slice
 from openinvest.web.wording import day
 
 Figure = dict[str, Any]

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import Depends, Request
 
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
 
 
 def _open(request: Request) -> Workspace:

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from openinvest.memory.files import replace_file
+from openinvest.memory.storage.files import replace_file
 from openinvest.model.errors import FileError, Problem
-from openinvest.services.overview import overview
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.dashboard.overview import overview
 from openinvest.web.access import EMPTY_STYLE
 from openinvest.web.assets import asset_path
 from openinvest.web.rendering import render

@@ -7,12 +7,12 @@ from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse
 
 from openinvest.model.errors import FileError, InvestError
-from openinvest.services.holding_page import holding_list, holding_page
-from openinvest.services.overview import overview
-from openinvest.services.overview_activity import activity_page
-from openinvest.services.overview_judgments import judgments_page
-from openinvest.services.overview_risk import risk_page
-from openinvest.services.report_archive import list_reports, read_report
+from openinvest.services.dashboard.activity import activity_page
+from openinvest.services.dashboard.holding_page import holding_list, holding_page
+from openinvest.services.dashboard.judgments import judgments_page
+from openinvest.services.dashboard.overview import overview
+from openinvest.services.dashboard.risk import risk_page
+from openinvest.services.report.archive import list_reports, read_report
 from openinvest.web.dependencies import Fresh
 from openinvest.web.rendering import render
 

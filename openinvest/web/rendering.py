@@ -6,7 +6,7 @@ from typing import Any
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from openinvest.risk.rules import RULES
-from openinvest.services.overview import PERIODS
+from openinvest.services.dashboard.overview import PERIODS
 from openinvest.web import assets, charts, drawing, wording
 
 

@@ -5,7 +5,7 @@ import socket
 import uvicorn
 
 from openinvest.model.errors import InvestError
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
 from openinvest.web.access import Access
 from openinvest.web.app import create_app
 

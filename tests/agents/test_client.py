@@ -7,8 +7,8 @@ import pytest
 
 from openinvest.agents.endpoint import ModelError, read_endpoint
 from openinvest.agents.messages import Request
-from openinvest.services.model_access import open_model
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.llm.access import open_model
 from tests.agents.model_server import HANG, KEY, TRICKLE, Raw, completion
 
 HELLO = Request([{"role": "user", "content": "hello"}], 50, schema={"type": "object"})

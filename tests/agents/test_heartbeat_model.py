@@ -4,10 +4,10 @@ import json
 
 import pytest
 
-from openinvest.calc.figures import unsupported_figures
-from openinvest.services.model_heartbeat import ModelRound
+from openinvest.calc.text.figures import unsupported_figures
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.heartbeat.commentary import ModelRound
 from openinvest.services.report import build_report, render
-from openinvest.services.workspace import Workspace
 from tests.agents.model_server import Raw
 
 FACTS = "AAPL -4.20%, contributing -0.84 pp; worth 1,200.50 USD on 2025-06-30; 0700.HK +3.00%"

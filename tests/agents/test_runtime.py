@@ -7,8 +7,8 @@ import pytest
 
 from openinvest.agents.runtime import Tool, parameters, run_skill
 from openinvest.model.errors import InvestError
-from openinvest.services.model_access import open_model
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.llm.access import open_model
 from tests.agents.model_server import calls, completion
 
 GOOD = {"severity": 1, "summary": "Rates rose.", "evidence": ["tools.macro-1"]}

@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from openinvest.calc.appraisal import Appraisal, appraise_units
-from openinvest.calc.attribution import attribute
-from openinvest.calc.instruments import instrument
-from openinvest.calc.quotes import Quotes
+from openinvest.calc.ledger.instruments import instrument
+from openinvest.calc.prices.quotes import Quotes
+from openinvest.calc.valuation.appraisal import Appraisal, appraise_units
+from openinvest.calc.valuation.attribution import attribute
 from openinvest.model.market import PriceSeries
 
 TODAY = date(2025, 6, 30)

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from openinvest.calc.indicators import ema, regime, rsi
+from openinvest.calc.prices.indicators import ema, regime, rsi
 
 RSI_CLOSES = """
     44.3389 44.0902 44.1497 43.6124 44.3278 44.8264 45.0955 45.4245 45.8433 46.0826 45.8931

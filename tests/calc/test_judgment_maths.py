@@ -9,11 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from openinvest.calc.judgment_calibration import score, strata, wilson
-from openinvest.calc.judgment_insights import Signal, independent
-from openinvest.calc.judgment_rules import Chart, evaluate_rule, split_factor
-from openinvest.calc.judgment_scoring import asset_class, hold_band_pct, take_snapshot
-from openinvest.calc.series import Series
+from openinvest.calc.judgments.calibration import score, strata, wilson
+from openinvest.calc.judgments.insights import Signal, independent
+from openinvest.calc.judgments.rules import Chart, evaluate_rule, split_factor
+from openinvest.calc.judgments.scoring import asset_class, hold_band_pct, take_snapshot
+from openinvest.calc.prices.series import Series
 from openinvest.model.judgment import Case, Judgment, Outcome, Snapshot
 from openinvest.model.judgment_rules import Rule
 

@@ -3,7 +3,7 @@ from decimal import Decimal
 
 import pytest
 
-from openinvest.calc.news_selection import (
+from openinvest.calc.text.news_selection import (
     NewsEvent,
     NewsSource,
     index_aliases,

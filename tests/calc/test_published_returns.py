@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from openinvest.calc.returns import money_weighted
-from openinvest.calc.track import Flow, Track
-from openinvest.calc.xirr import xirr_roots
+from openinvest.calc.valuation.returns import money_weighted
+from openinvest.calc.valuation.track import Flow, Track
+from openinvest.calc.valuation.xirr import xirr_roots
 from tests.support import SHARED
 
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from openinvest.calc.ranking import excerpt, rank
+from openinvest.calc.text.ranking import excerpt, rank
 
 NOTES = {
     "flat": "Saving for a flat; I need the deposit of 70,000 by 2028.",

@@ -3,7 +3,7 @@ from decimal import Decimal
 from hypothesis import given
 from hypothesis import strategies as st
 
-from openinvest.calc.rebalancing import conversions, share_out
+from openinvest.calc.planning.rebalancing import conversions, share_out
 
 MONEY = st.decimals(0, 10**6, places=2)
 RATES = {"USD": Decimal(1), "JPY": Decimal("0.00661"), "GBP": Decimal("1.2731")}

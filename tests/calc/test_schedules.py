@@ -4,7 +4,7 @@ from itertools import pairwise
 from hypothesis import given
 from hypothesis import strategies as st
 
-from openinvest.calc.schedules import due_dates
+from openinvest.calc.planning.schedules import due_dates
 
 GAPS = {"day": (1, 1), "week": (7, 7), "fortnight": (14, 14), "month": (28, 31)}
 GAPS |= {"quarter": (89, 92), "year": (365, 366)}

@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from openpyxl import Workbook
 
+from openinvest.formats.parsing.statement import Hints
 from openinvest.formats.reading import read_statement
-from openinvest.formats.statement import Hints
 from openinvest.model.errors import InvestError
 
 HEAD = "Date,Type,Ticker,Quantity,Price,Fee,Currency\n"
@@ -164,7 +164,7 @@ def test_a_file_that_is_not_one_is_refused(content, reason):
 
 
 def test_a_workbook_that_unpacks_too_far_is_refused(monkeypatch):
-    monkeypatch.setattr("openinvest.formats.grid.MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr("openinvest.formats.parsing.grid.MAX_UNPACKED_BYTES", 1000)
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("sheet.xml", "0" * 2000)
@@ -240,7 +240,7 @@ def test_any_spelling_is_read_rightly_or_refused(rows, separator, comma, day_for
 
 
 def test_a_workbook_with_too_many_rows_is_refused_before_its_cells_are_read(monkeypatch):
-    monkeypatch.setattr("openinvest.formats.grid.MAX_ROWS", 10)
+    monkeypatch.setattr("openinvest.formats.parsing.grid.MAX_ROWS", 10)
     packed = io.BytesIO()
     with zipfile.ZipFile(packed, "w") as archive:
         archive.writestr("xl/worksheets/sheet1.xml", "<row><c><v>1</v></c></row>" * 11)

@@ -4,8 +4,8 @@ import sqlite3
 from contextlib import closing
 from datetime import date
 
-from openinvest.services.prices import open_market
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.prices import open_market
+from openinvest.services.books.workspace import Workspace
 
 
 def market():

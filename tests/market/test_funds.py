@@ -10,10 +10,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from openinvest.market.fund_calendar import is_trading_day, order_dates
-from openinvest.market.fund_returns import Published, fund_history
-from openinvest.services.prices_funds import FundNav, FundProfile, fund_nav, fund_profile
-from openinvest.services.workspace import Workspace
+from openinvest.market.sources.fund_calendar import is_trading_day, order_dates
+from openinvest.market.sources.fund_returns import Published, fund_history
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.pricing.funds import FundNav, FundProfile, fund_nav, fund_profile
 from tests.market.servers import weekdays
 from tests.market.support import closes, codes, market, old_store
 from tests.support import SHARED

@@ -7,8 +7,8 @@ from datetime import date
 
 import pytest
 
-from openinvest.services.prices import refresh_stale
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.prices import refresh_stale
+from openinvest.services.books.workspace import Workspace
 from tests.market.servers import weekdays
 from tests.market.support import closes, codes, market, old_store, sql
 from tests.support import SHARED
@@ -208,8 +208,8 @@ def test_a_hung_network_neither_holds_the_process_nor_costs_the_next_one(web):
     web.hang()
     script = """if True:
         import datetime, sys
-        from openinvest.services.prices import refresh_stale
-        from openinvest.services.workspace import Workspace
+        from openinvest.services.books.prices import refresh_stale
+        from openinvest.services.books.workspace import Workspace
         wanted = {"KO": datetime.date(2025, 6, 2)}
         problems = refresh_stale(Workspace(), wanted, {}, budget_seconds=2.5)
         print(problems[0].code, bool({"pandas", "yfinance", "httpx"} & set(sys.modules)))"""

@@ -19,7 +19,7 @@ from openinvest.market.store import write_store
 from openinvest.market.stored import Market
 from openinvest.market.writing import save_history
 from openinvest.model.market import Bar, History
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
 from tests.market.support import closes, codes, import_text, market, old_store, sql
 
 KO = ("KO", "2025-06-02", 70, "yfinance")

@@ -8,7 +8,7 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from openinvest.memory.document import Document
+from openinvest.memory.documents.document import Document
 from openinvest.model.errors import FileError
 
 AWKWARD = [

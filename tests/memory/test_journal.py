@@ -1,7 +1,7 @@
 from concurrent.futures import ThreadPoolExecutor
 from decimal import Decimal
 
-from openinvest.memory.journal import Journal, json_object
+from openinvest.memory.storage.journal import Journal, json_object
 
 
 def test_writers_at_once_lose_nothing(tmp_path):

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from openinvest.services.prices_import import set_price
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.pricing.importing import set_price
 from tests.market.support import codes, market
 
 HEADER = "symbol,date,price,currency,note\n"

@@ -1,6 +1,6 @@
 import pytest
 
-from openinvest.memory.rules_file import (
+from openinvest.memory.preferences.rules_file import (
     default_rules_text,
     is_blocklisted,
     load_rules,

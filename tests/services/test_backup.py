@@ -5,12 +5,12 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from openinvest.memory.git import Repository
-from openinvest.memory.ledger_file import parse_ledger
-from openinvest.memory.portfolio_file import parse_portfolio
-from openinvest.services.backup import backup
-from openinvest.services.cash import deposit
-from openinvest.services.workspace import Workspace
+from openinvest.memory.books.ledger_file import parse_ledger
+from openinvest.memory.books.portfolio_file import parse_portfolio
+from openinvest.memory.storage.git import Repository
+from openinvest.services.books.backups import backup
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.recording.cash import deposit
 
 BUY = "buy AAPL 10 210 -c USD --override test"
 

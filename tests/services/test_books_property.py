@@ -7,18 +7,25 @@ from decimal import Decimal
 import pytest
 import yaml
 
-from openinvest.calc.lots import LotBook
-from openinvest.calc.replay import replay_ledger
-from openinvest.memory.document import Document
+from openinvest.calc.ledger.lots import LotBook
+from openinvest.calc.ledger.replay import replay_ledger
+from openinvest.memory.documents.document import Document
 from openinvest.model.errors import InvestError
 from openinvest.model.jsontext import loads
 from openinvest.model.options import WriteOptions
-from openinvest.services import cash, corporate_actions, custody, fund_orders, payments, trading
-from openinvest.services.performance import performance_of
-from openinvest.services.portfolio import PortfolioManager
-from openinvest.services.sync import sync
-from openinvest.services.undo import Amendment, amend, undo
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.recording import (
+    cash,
+    corporate_actions,
+    custody,
+    fund_orders,
+    payments,
+    trading,
+)
+from openinvest.services.recording.sync import sync
+from openinvest.services.recording.undo import Amendment, amend, undo
+from openinvest.services.valuation.performance import performance_of
 
 SYMBOLS = ["AAA", "BBB", "0700", "ON"]
 

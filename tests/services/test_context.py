@@ -3,8 +3,8 @@ import re
 import pytest
 
 from openinvest.model.jsontext import dumps
-from openinvest.services.recall import recall
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.notebook.recall import recall
 from tests.risk.homes import fund, rules_of
 
 TITLES = [

@@ -6,8 +6,8 @@ import socket
 
 import pytest
 
-from openinvest.services.doctor import doctor
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.upkeep.doctor import doctor
 
 FILES = (
     *("memory/portfolio.md", "memory/portfolio_history.jsonl", "memory/user.md"),

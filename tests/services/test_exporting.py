@@ -10,7 +10,7 @@ from decimal import Decimal
 
 import pytest
 
-from openinvest.services.portfolio import PortfolioManager
+from openinvest.services.books.manager import PortfolioManager
 from tests.support import Cli
 
 NOTE = '=cmd|"x"; [2020-01-01] date:x\n2020-01-01 * 茅台 \\'

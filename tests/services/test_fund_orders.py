@@ -2,7 +2,7 @@
 
 import pytest
 
-from openinvest.memory.document import Document
+from openinvest.memory.documents.document import Document
 
 
 @pytest.fixture

@@ -4,11 +4,11 @@ import signal
 
 import pytest
 
-from openinvest.memory.files import locked
+from openinvest.memory.storage.files import locked
 from openinvest.model.errors import InvestError
-from openinvest.services.heartbeat import heartbeat
-from openinvest.services.heartbeat_round import Job
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.heartbeat.rounds import Job
+from openinvest.services.heartbeat.running import heartbeat
 from tests.market.servers import web
 from tests.services.inboxes import SECRET, address, hooks
 from tests.services.report_homes import CLOSES, fill, held, strategy
@@ -22,7 +22,7 @@ TOMORROW = "2025-07-01T18:00Z"
 
 @pytest.fixture(autouse=True)
 def brisk(monkeypatch):
-    monkeypatch.setattr("openinvest.services.heartbeat.BACKOFF_SECONDS", (0.01, 0.02))
+    monkeypatch.setattr("openinvest.services.heartbeat.running.BACKOFF_SECONDS", (0.01, 0.02))
 
 
 @pytest.fixture

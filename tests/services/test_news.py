@@ -4,8 +4,8 @@ from contextlib import closing
 
 import pytest
 
-from openinvest.services.news import ingest_event
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.pricing.news import ingest_event
 from tests.market.servers import web
 from tests.services.report_homes import CLOSES, held
 

@@ -6,8 +6,8 @@ from urllib.parse import unquote
 import frontmatter
 import pytest
 
-from openinvest.services.notes import remember
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.notebook.notes import remember
 
 
 def write(cli, name, content):

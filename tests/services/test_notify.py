@@ -3,8 +3,8 @@ import logging
 
 import pytest
 
-from openinvest.services import notify
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.report import notify
 from tests.market.servers import web
 from tests.services.inboxes import SECRET, address, hooks, mailbox
 from tests.services.report_homes import CLOSES, held

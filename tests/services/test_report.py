@@ -9,8 +9,8 @@ from markdown_it import MarkdownIt
 
 from openinvest.model.errors import InvestError
 from openinvest.services import report as reports
-from openinvest.services.report_archive import list_reports, read_report
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.report.archive import list_reports, read_report
 from tests.market.servers import web
 from tests.services.report_homes import CLOSES, held, strategy
 
@@ -209,7 +209,7 @@ def test_a_calendar_that_hangs_delays_neither_the_report_nor_the_exit(held, web)
 
     web.hang("/quoteSummary/")
     program = (
-        "import openinvest.services.report.gathering as g, openinvest.market.news_yahoo;"
+        "import openinvest.services.report.gathering as g, openinvest.market.sources.news_yahoo;"
         "g.CALENDAR_SECONDS = 1; from openinvest.cli.main import main; main()"
     )
     done = subprocess.run(

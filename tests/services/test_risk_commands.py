@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from openinvest.risk.case import Finding, Review, SkillUse, ToolCall
-from openinvest.services.risk_check import check_weights
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.limits.checking import check_weights
 from tests.risk.homes import audit, fund, rules_of, store, tripped
 
 

@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 
 from openinvest.model.options import WriteOptions
-from openinvest.services.cash import deposit
-from openinvest.services.trading import BuyRequest, buy
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.recording.cash import deposit
+from openinvest.services.recording.trading import BuyRequest, buy
 from tests.risk.homes import tripped
 from tests.support import SHARED
 

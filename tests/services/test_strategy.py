@@ -3,8 +3,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from openinvest.services.strategy import strategy, track_asset
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.planning.strategy import strategy, track_asset
 from tests.support import SHARED
 
 MINE = """---

@@ -13,9 +13,9 @@ from multiprocessing import get_context
 import pytest
 
 from openinvest.model.activity import Action, Activity
-from openinvest.services import cash
-from openinvest.services.portfolio import PortfolioManager
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.recording import cash
 
 
 def die_at(step, cli, command):

@@ -6,8 +6,8 @@ from threading import Thread
 import httpx
 import pytest
 
-from openinvest.services.demo import demo
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.upkeep.demo import demo
 from openinvest.web.server import Dashboard
 from tests.support import NOW, Cli
 

@@ -6,9 +6,9 @@ from decimal import Decimal
 
 import pytest
 
-from openinvest.services.holding_page import holding_page
-from openinvest.services.overview import PERIODS, Slice, overview, period_start
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.dashboard.holding_page import holding_page
+from openinvest.services.dashboard.overview import PERIODS, Slice, overview, period_start
 from openinvest.web import charts, wording
 from tests.web.homes import acme
 

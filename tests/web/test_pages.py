@@ -27,7 +27,7 @@ def test_looking_writes_nothing_even_with_a_hand_edit_waiting(site, cli):
 
 def test_pages_fetch_no_prices_even_when_allowed_to(serving, cli, monkeypatch):
     acme(cli)
-    refresh = "openinvest.services.prices_refresh.refresh_within"
+    refresh = "openinvest.services.books.fetching.refresh_within"
     monkeypatch.setattr(refresh, lambda *_: pytest.fail("it fetched"))
     with serving(cli.home, INVEST_NOW="2025-09-01T12:00+00:00") as site:
         assert "ACME's price is from 2025-06-30" in words(site.get("/"))
@@ -67,7 +67,7 @@ def test_a_holding_that_was_sold_keeps_its_page(site, cli):
 
 
 def test_activity_is_by_trade_date_marks_what_was_undone_and_pages(site, cli, monkeypatch):
-    monkeypatch.setattr("openinvest.services.overview_activity.PAGE_SIZE", 2)
+    monkeypatch.setattr("openinvest.services.dashboard.activity.PAGE_SIZE", 2)
     acme(cli)("deposit -c USD -a 7 --trade-date 2025-04-01 --note Birthday")
     cli.script("deposit -c USD -a 99\nundo")
     first, last = (words(site.show(cli.home).get(f"/activity?page={n}")) for n in (1, 99))

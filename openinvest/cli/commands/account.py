@@ -14,7 +14,7 @@ Year = Annotated[int | None, Option(metavar="YEAR", help="Only this calendar yea
 @command("status", Task.LOOK, "status")
 def status(call: Call, as_of: flags.AsOf = None) -> None:
     """Show what you hold and what it is worth."""
-    from openinvest.services.status import status
+    from openinvest.services.valuation.status import status
 
     call.show(status(call.workspace, as_of), "status.status")
 
@@ -30,7 +30,7 @@ def performance(
     ] = "365.25",
 ) -> None:
     """Show TWR, XIRR, drawdown and the benchmark."""
-    from openinvest.services.performance import performance
+    from openinvest.services.valuation.performance import performance
 
     result = performance(call.workspace, start=start, end=end, year_days=year_days, by=by)
     call.show(result, "performance.performance")
@@ -47,7 +47,7 @@ def history(
     end: flags.End = None,
 ) -> None:
     """List what was recorded, newest first."""
-    from openinvest.services.history import history
+    from openinvest.services.valuation.history import history
 
     rows = history(
         call.workspace, n, symbol=symbol, action=action, account=account, start=start, end=end
@@ -66,7 +66,7 @@ def gains(
     as_of: flags.AsOf = None,
 ) -> None:
     """Show realised and unrealised gains, by lot."""
-    from openinvest.services.gains import gains
+    from openinvest.services.valuation.gains import gains
 
     call.show(
         gains(call.workspace, year=year, method=method, symbol=symbol, as_of=as_of), "books.gains"
@@ -78,6 +78,6 @@ def income(
     call: Call, year: Year = None, symbol: flags.AnySymbol = None, as_of: flags.AsOf = None
 ) -> None:
     """Show dividends and interest, by month and symbol."""
-    from openinvest.services.income import income
+    from openinvest.services.valuation.income import income
 
     call.show(income(call.workspace, year=year, symbol=symbol, as_of=as_of), "books.income")

@@ -22,7 +22,7 @@ def macro(
     ] = False,
 ) -> None:
     """Show each macro series' latest change against its thresholds."""
-    from openinvest.services.macro import macro_status
+    from openinvest.services.pricing.macro import macro_status
 
     call.show(macro_status(call.workspace, as_of, refresh=refresh), "agents.macro")
 
@@ -35,7 +35,7 @@ def run_committee(
     max_rounds: Annotated[int, Option(help="Rounds of debate. 1 has no rebuttal.")] = 1,
 ) -> None:
     """Have your model debate a symbol and give a verdict."""
-    from openinvest.services import committee
+    from openinvest.services.committee import sitting as committee
 
     result = committee.run_committee(call.workspace, symbol, force=force, max_rounds=max_rounds)
     call.exit_code = EXIT_FAILED if result.error else 0
@@ -45,7 +45,7 @@ def run_committee(
 @command("prepare_committee", Task.AGENTS, "prepare_committee AAPL")
 def prepare_committee(call: Call, symbol: Subject) -> None:
     """Print the facts and prompts for your own agent to play the committee."""
-    from openinvest.services import committee
+    from openinvest.services.committee import sitting as committee
 
     call.show(committee.prepare_committee(call.workspace, symbol), "agents.brief")
 
@@ -61,8 +61,8 @@ def save_committee(
     model: Annotated[str, Option(metavar="NAME", help="That agent's model.")] = "",
 ) -> None:
     """Gate, stage and save the verdict of your own agent's committee."""
-    from openinvest.memory.files import MAX_DOCUMENT_BYTES, decode, read_text
-    from openinvest.services.committee import submit_committee
+    from openinvest.memory.storage.files import MAX_DOCUMENT_BYTES, decode, read_text
+    from openinvest.services.committee.sitting import submit_committee
 
     if file:
         transcript = read_text(Path(file).expanduser())
@@ -79,7 +79,7 @@ def explain_decision(
     call: Call, decision_id: Annotated[str, Argument(metavar="DATE/SYMBOL", help="Which meeting.")]
 ) -> None:
     """Replay a committee's meeting."""
-    from openinvest.services import committee
+    from openinvest.services.committee import sitting as committee
 
     call.show(committee.explain_decision(call.workspace, decision_id), "agents.decision")
 
@@ -89,7 +89,7 @@ def usage(
     call: Call, days: Annotated[int | None, Option(help="Only this many days back.")] = None
 ) -> None:
     """Sum up the calls and tokens that models have been sent."""
-    from openinvest.services.usage import model_usage
+    from openinvest.services.llm.usage import model_usage
 
     call.show(model_usage(call.workspace, days), "agents.usage")
 
@@ -102,6 +102,6 @@ def skills(
     ] = None,
 ) -> None:
     """List the prompts that models are given, and check your own versions."""
-    from openinvest.services.model_access import list_skills
+    from openinvest.services.llm.access import list_skills
 
     call.show(list_skills(call.workspace, copy=copy), "agents.skills")

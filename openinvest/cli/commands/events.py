@@ -34,7 +34,7 @@ def record_dividend(
     ] = None,
 ) -> None:
     """Record a dividend or interest, before tax."""
-    from openinvest.services import payments
+    from openinvest.services.recording import payments
 
     receipt = payments.record_dividend(
         call.workspace,
@@ -60,7 +60,7 @@ def record_fee(
     kind: Annotated[str, Option(metavar="KIND", help="fee or tax.")] = "fee",
 ) -> None:
     """Record a fee or a tax paid from the account."""
-    from openinvest.services import payments
+    from openinvest.services.recording import payments
 
     show_receipt(
         call, payments.record_fee(call.workspace, amount, currency, symbol, options, kind=kind)
@@ -80,7 +80,7 @@ def record_reversal(
     tax_withheld: TaxWithheld = "0",
 ) -> None:
     """Record income taken back, or a charge refunded."""
-    from openinvest.services import payments
+    from openinvest.services.recording import payments
 
     receipt = payments.record_reversal(
         call.workspace, amount, currency, symbol, options, kind=kind, tax_withheld=tax_withheld
@@ -97,7 +97,7 @@ def record_return_of_capital(
     currency: flags.AnyCurrency = None,
 ) -> None:
     """Record a payout that lowers a holding's cost."""
-    from openinvest.services import payments
+    from openinvest.services.recording import payments
 
     show_receipt(
         call, payments.record_return_of_capital(call.workspace, symbol, amount, currency, options)
@@ -117,7 +117,7 @@ def record_split(
     ] = False,
 ) -> None:
     """Record a split or reverse split, on its ex-date."""
-    from openinvest.services import corporate_actions
+    from openinvest.services.recording import corporate_actions
 
     receipt = corporate_actions.record_split(
         call.workspace, symbol, ratio, options, ledger_only=ledger_only
@@ -128,7 +128,7 @@ def record_split(
 @command("rename", Task.EVENTS, "rename --symbol FB --to META")
 def rename(call: Call, symbol: flags.Symbol, to: NewSymbol, options: WriteOptions) -> None:
     """Record a change of ticker."""
-    from openinvest.services import corporate_actions
+    from openinvest.services.recording import corporate_actions
 
     show_receipt(call, corporate_actions.rename(call.workspace, symbol, to, options))
 
@@ -147,7 +147,7 @@ def spinoff(
     currency: NewCurrency = None,
 ) -> None:
     """Record shares received in a spin-off."""
-    from openinvest.services import corporate_actions
+    from openinvest.services.recording import corporate_actions
 
     receipt = corporate_actions.spinoff(
         call.workspace,
@@ -179,7 +179,7 @@ def merger(
     currency: NewCurrency = None,
 ) -> None:
     """Record a takeover for shares, cash or both."""
-    from openinvest.services import corporate_actions
+    from openinvest.services.recording import corporate_actions
 
     receipt = corporate_actions.merger(
         call.workspace,
@@ -203,7 +203,7 @@ def income_suggest(
     commit: Annotated[bool, Option("--commit", help="Book them, as one transaction.")] = False,
 ) -> None:
     """List dividends and splits that the ledger lacks."""
-    from openinvest.services.income_suggest import suggest_income
+    from openinvest.services.recording.income_suggest import suggest_income
 
     call.show(
         suggest_income(call.workspace, options, symbol=symbol, commit=commit), "books.suggestions"

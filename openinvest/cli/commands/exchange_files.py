@@ -128,7 +128,7 @@ def _confirmed(call: Call, found: "ImportResult") -> dict[str, str]:
 
 def _declare_export(format: str, summary: str, file: str) -> None:
     def export(call: Call, output: Output = None, as_of: AsOf = None) -> None:
-        from openinvest.services.exporting import export_books
+        from openinvest.services.importing.exporting import export_books
 
         result = export_books(call.workspace, format, output, as_of=as_of)
         if output is not None:

@@ -22,7 +22,7 @@ def undo(
     ] = None,
 ) -> None:
     """Void a transaction, as if it never happened."""
-    from openinvest.services.undo import undo
+    from openinvest.services.recording.undo import undo
 
     show_receipt(call, undo(call.workspace, transaction, options))
 
@@ -49,7 +49,7 @@ def amend(
     """Replace a transaction by a corrected one."""
     from dataclasses import replace
 
-    from openinvest.services.undo import Amendment, amend
+    from openinvest.services.recording.undo import Amendment, amend
 
     changes = Amendment(
         symbol=symbol,
@@ -80,7 +80,7 @@ def sync(
     dry_run: Annotated[bool, Option("--dry-run", help="Show it, but write nothing.")] = False,
 ) -> None:
     """Book your hand edits to portfolio.md."""
-    from openinvest.services.sync import sync
+    from openinvest.services.recording.sync import sync
 
     show_receipt(call, sync(call.workspace, source, dry_run=dry_run))
 
@@ -93,6 +93,6 @@ def delete_holding(
     force: Annotated[bool, Option("--force", help="Even if units remain.")] = False,
 ) -> None:
     """Take a holding off portfolio.md."""
-    from openinvest.services import custody
+    from openinvest.services.recording import custody
 
     show_receipt(call, custody.delete_holding(call.workspace, symbol, options, force=force))

@@ -27,7 +27,7 @@ def place_fund_order(
     override: flags.Override = None,
 ) -> None:
     """Move cash into an order that prices at the next NAV."""
-    from openinvest.services import fund_orders
+    from openinvest.services.recording import fund_orders
 
     options = replace(options, override=override)
     receipt = fund_orders.place_fund_order(
@@ -46,7 +46,7 @@ def confirm_fund_order(
     units: Annotated[str | None, Option(metavar="NUMBER", help="As the fund confirmed.")] = None,
 ) -> None:
     """Turn an order into units."""
-    from openinvest.services import fund_orders
+    from openinvest.services.recording import fund_orders
 
     receipt = fund_orders.confirm_fund_order(
         call.workspace, order_id, options, nav=nav, fee=fee, units=units
@@ -57,6 +57,6 @@ def confirm_fund_order(
 @command("cancel_fund_order", Task.FUNDS, "cancel_fund_order --order-id 967224fa")
 def cancel_fund_order(call: Call, order_id: OrderId, options: WriteOptions) -> None:
     """Refund an order that is still open."""
-    from openinvest.services import fund_orders
+    from openinvest.services.recording import fund_orders
 
     show_receipt(call, fund_orders.cancel_fund_order(call.workspace, order_id, options))

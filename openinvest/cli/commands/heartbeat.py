@@ -32,8 +32,8 @@ def heartbeat(
     import time
 
     from openinvest.model.jsontext import dumps
-    from openinvest.services.heartbeat import heartbeat, parse_interval
-    from openinvest.services.workspace import Workspace
+    from openinvest.services.books.workspace import Workspace
+    from openinvest.services.heartbeat.running import heartbeat, parse_interval
 
     seconds = parse_interval(every) if every is not None else None
     given = filter(None, [call.home, *(home or ())])

@@ -41,7 +41,7 @@ def propose(
     Confirm it within a day. A rule is METRIC OP NUMBER. Metrics: spot, RSI_n, EMA_n, US10Y, VIX
     or a stored symbol. Comparisons: <, >, <=, >=, crosses_below, crosses_above.
     """
-    from openinvest.services.judgment_proposal import propose_judgment
+    from openinvest.services.judgments.proposal import propose_judgment
 
     result = propose_judgment(
         call.workspace,
@@ -60,7 +60,7 @@ def propose(
 @command("judgment confirm", Task.AGENTS, "judgment confirm 3f9a")
 def confirm(call: Call, judgment_id: Id) -> None:
     """Put a candidate on the record, for good."""
-    from openinvest.services.judgments import confirm_judgment
+    from openinvest.services.judgments.records import confirm_judgment
 
     call.show(confirm_judgment(call.workspace, judgment_id), "judgments.changed")
 
@@ -68,7 +68,7 @@ def confirm(call: Call, judgment_id: Id) -> None:
 @command("judgment discard", Task.AGENTS, "judgment discard 3f9a")
 def discard(call: Call, judgment_id: Id) -> None:
     """Withdraw a candidate."""
-    from openinvest.services.judgments import discard_judgment
+    from openinvest.services.judgments.records import discard_judgment
 
     call.show(discard_judgment(call.workspace, judgment_id), "judgments.changed")
 
@@ -85,7 +85,7 @@ def list_(
     limit: Annotated[int | None, Option(metavar="N", help="Only the newest N.")] = None,
 ) -> None:
     """List judgments with their last recorded review."""
-    from openinvest.services.judgments import list_judgments
+    from openinvest.services.judgments.records import list_judgments
 
     result = list_judgments(call.workspace, symbol=symbol, author=author, stage=stage, limit=limit)
     call.show(result, "judgments.listed")
@@ -94,7 +94,7 @@ def list_(
 @command("judgment show", Task.AGENTS, "judgment show 3f9a")
 def show(call: Call, judgment_id: Id) -> None:
     """Show a judgment, its frozen evidence and its outcomes."""
-    from openinvest.services.judgments import show_judgment
+    from openinvest.services.judgments.records import show_judgment
 
     call.show(show_judgment(call.workspace, judgment_id), "judgments.shown")
 
@@ -106,7 +106,7 @@ def review(
     dry_run: DryRun = False,
 ) -> None:
     """Check open judgments against every close since, and score those due."""
-    from openinvest.services.judgment_review import review_judgments
+    from openinvest.services.judgments.review import review_judgments
 
     call.show(review_judgments(call.workspace, judgment_id, dry_run=dry_run), "judgments.reviewed")
 
@@ -125,7 +125,7 @@ def outcome(
     author: Author = "user",
 ) -> None:
     """Answer a judgment that arithmetic cannot decide. It is scored once."""
-    from openinvest.services.judgment_review import record_outcome
+    from openinvest.services.judgments.review import record_outcome
 
     result = record_outcome(
         call.workspace, judgment_id, verdict, note=note, status=status, author=author
@@ -136,7 +136,7 @@ def outcome(
 @command("calibration", Task.AGENTS, "calibration")
 def calibration(call: Call, symbol: AnySymbol = None, author: AnyAuthor = None) -> None:
     """Show how well conviction has matched results."""
-    from openinvest.services.calibration import calibration
+    from openinvest.services.judgments.calibration import calibration
 
     call.show(calibration(call.workspace, symbol=symbol, author=author), "judgments.calibrated")
 
@@ -154,7 +154,7 @@ def record_execution(
     ] = None,
 ) -> None:
     """Note that you followed a call, or turned it down."""
-    from openinvest.services.decisions import record_execution
+    from openinvest.services.judgments.decisions import record_execution
 
     result = record_execution(
         call.workspace, decision_id, executed=not rejected, reason=reason, trade_ids=trade_ids
@@ -171,7 +171,7 @@ def decisions(
     limit: Annotated[int, Option(metavar="N", help="List the newest N; 0 for all.")] = 20,
 ) -> None:
     """Show which calls you followed, and what that earned."""
-    from openinvest.services.decisions import decisions
+    from openinvest.services.judgments.decisions import decisions
 
     result = decisions(call.workspace, days=days, symbol=symbol, verdict=verdict, limit=limit)
     call.show(result, "judgments.decided")
@@ -180,6 +180,6 @@ def decisions(
 @command("dream", Task.AGENTS, "dream")
 def dream(call: Call, dry_run: DryRun = False) -> None:
     """Turn settled judgments into insights, and retire those that fail."""
-    from openinvest.services.dream import dream
+    from openinvest.services.judgments.dream import dream
 
     call.show(dream(call.workspace, dry_run=dry_run), "judgments.dreamt")

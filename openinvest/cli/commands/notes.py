@@ -21,7 +21,7 @@ def remember(
     ] = None,
 ) -> None:
     """Keep a note."""
-    from openinvest.services.notes import remember
+    from openinvest.services.notebook.notes import remember
 
     call.show(remember(call.workspace, " ".join(text), symbol=symbol, tags=tag), "notes.receipt")
 
@@ -40,7 +40,7 @@ def recall(
     limit: Annotated[int, Option("-n", "--limit", metavar="ROWS", help="0 for all.")] = 10,
 ) -> None:
     """Search notes, judgments, insights and reports."""
-    from openinvest.services.recall import recall
+    from openinvest.services.notebook.recall import recall
 
     words = " ".join(query or ())
     found = recall(call.workspace, words, symbol=symbol, tag=tag, kind=kind, limit=limit)
@@ -52,7 +52,7 @@ def forget(
     call: Call, note_id: Annotated[str, Argument(metavar="ID", help="As `recall` shows it.")]
 ) -> None:
     """Delete a note."""
-    from openinvest.services.notes import forget
+    from openinvest.services.notebook.notes import forget
 
     call.show(forget(call.workspace, note_id), "notes.receipt")
 
@@ -66,7 +66,7 @@ def context(
 
     With --table it is plain Markdown, even when piped.
     """
-    from openinvest.services.context import context
+    from openinvest.services.notebook.context import context
 
     brief = context(call.workspace, max_chars)
     if call.for_people:
@@ -78,6 +78,6 @@ def context(
 @command("reindex", Task.UPKEEP, "reindex")
 def reindex(call: Call) -> None:
     """Update MEMORY.md after adding notes by hand."""
-    from openinvest.services.notes import reindex
+    from openinvest.services.notebook.notes import reindex
 
     call.show(reindex(call.workspace), "notes.reindexed")

@@ -16,7 +16,7 @@ Text = str | None
 @command("strategy", Task.RISK, "strategy")
 def strategy(call: Call) -> None:
     """Show your targets, tracked assets and insights."""
-    from openinvest.services.strategy import strategy
+    from openinvest.services.planning.strategy import strategy
 
     call.show(strategy(call.workspace), "planning.strategy")
 
@@ -37,7 +37,7 @@ def set_allocations(
     dry_run: DryRun = False,
 ) -> None:
     """Set target weights and price alerts."""
-    from openinvest.services.strategy import set_allocations
+    from openinvest.services.planning.strategy import set_allocations
 
     weights = dict(_pair(each, "--target-pct", "VT=0.6") for each in target_pct or ())
     alerts = _alerts(alert or [])
@@ -75,7 +75,7 @@ def track_asset(
 
     Only the values given change, and the value `none` clears one.
     """
-    from openinvest.services.strategy import track_asset
+    from openinvest.services.planning.strategy import track_asset
 
     alerts = {
         "price_above": alert_price_above,
@@ -106,7 +106,7 @@ def untrack_asset(
     call: Call, named: Named = None, symbol: AnySymbol = None, dry_run: DryRun = False
 ) -> None:
     """Stop tracking a symbol. What you hold stays."""
-    from openinvest.services.strategy import untrack_asset
+    from openinvest.services.planning.strategy import untrack_asset
 
     change = untrack_asset(call.workspace, _symbol(named, symbol), dry_run=dry_run)
     call.show(change, "planning.changed")
@@ -122,7 +122,7 @@ def rebalance_plan(
     as_of: AsOf = None,
 ) -> None:
     """List the trades that restore your targets."""
-    from openinvest.services.rebalance import rebalance_plan
+    from openinvest.services.planning.rebalance import rebalance_plan
 
     call.show(rebalance_plan(call.workspace, mode, band_pct, as_of=as_of), "planning.plan")
 
@@ -150,7 +150,7 @@ def what_if(
     as_of: AsOf = None,
 ) -> None:
     """Value the account if a price or currency moved."""
-    from openinvest.services.what_if import Scenario, what_if
+    from openinvest.services.planning.what_if import Scenario, what_if
 
     scenario = Scenario(
         symbol=symbol,
@@ -169,7 +169,7 @@ def what_if(
         return
     if scenario != Scenario():
         raise BadParameter("--replay takes no other move")
-    from openinvest.services.what_if_replay import what_if_replay
+    from openinvest.services.planning.what_if_replay import what_if_replay
 
     call.show(what_if_replay(call.workspace, replay, as_of), "planning.replayed")
 
@@ -183,7 +183,7 @@ def correlate(
     as_of: AsOf = None,
 ) -> None:
     """Show how symbols have moved together."""
-    from openinvest.services.correlate import correlate
+    from openinvest.services.planning.correlate import correlate
 
     result = correlate(call.workspace, [*(named or ()), symbols or ""], period, as_of=as_of)
     call.show(result, "planning.correlations")

@@ -26,7 +26,7 @@ def refresh(
 
     With no symbols, fetches all that the portfolio and its benchmark need.
     """
-    from openinvest.services.prices_refresh import refresh_prices
+    from openinvest.services.pricing.refreshing import refresh_prices
 
     with call.progress("Fetching prices") as progress:
         result = refresh_prices(
@@ -39,7 +39,7 @@ def refresh(
 @command("prices list", Task.PRICES, "prices list")
 def list_(call: Call, symbols: Symbols = None) -> None:
     """Show which prices are stored, and how old they are."""
-    from openinvest.services.prices_list import list_prices
+    from openinvest.services.pricing.listing import list_prices
 
     call.show(list_prices(call.workspace, symbols or ()), "prices.listed")
 
@@ -60,7 +60,7 @@ def import_(
     Reads one symbol as Yahoo shapes it, a long table of many as Tushare exports it, a list of
     symbols with name, kind and industry, or a fund's holdings with their weights.
     """
-    from openinvest.services.prices_import import import_prices
+    from openinvest.services.pricing.importing import import_prices
 
     result = import_prices(
         call.workspace, file, symbol, currency=currency, events=events, adjusted=adjusted
@@ -79,7 +79,7 @@ def set_(
     dry_run: Annotated[bool, Option("--dry-run", help="Show it, but write nothing.")] = False,
 ) -> None:
     """Type a price or an exchange rate."""
-    from openinvest.services.prices_import import set_price
+    from openinvest.services.pricing.importing import set_price
 
     result = set_price(
         call.workspace,
@@ -96,7 +96,7 @@ def set_(
 @command("prices forget", Task.PRICES, "prices forget AAPL")
 def forget(call: Call, symbol: OneSymbol) -> None:
     """Drop a symbol's fetched and imported prices."""
-    from openinvest.services.prices_import import forget_prices
+    from openinvest.services.pricing.importing import forget_prices
 
     call.show(forget_prices(call.workspace, symbol), "prices.forgotten")
 
@@ -109,7 +109,7 @@ def backfill(
     ] = None,
 ) -> None:
     """Fetch unadjusted closes for price rows that lack them."""
-    from openinvest.services.prices_refresh import backfill_raw_close
+    from openinvest.services.pricing.refreshing import backfill_raw_close
 
     with call.progress("Fetching prices") as progress:
         symbols = [each for given in symbol or () for each in given.split(",") if each.strip()]

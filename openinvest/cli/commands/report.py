@@ -52,7 +52,7 @@ def daily_report(
 @command("live_prices", Task.PRICES, "live_prices")
 def live_prices(call: Call, as_of: AsOf = None) -> None:
     """Show the 10-year yield, VIX and your exchange rates."""
-    from openinvest.services.live_prices import live_prices
+    from openinvest.services.pricing.live_prices import live_prices
 
     call.show(live_prices(call.workspace, as_of), "report.readings")
 
@@ -90,7 +90,7 @@ def ingest_event(
 
     The report shows events of mid or high severity. Storing one twice changes nothing.
     """
-    from openinvest.services.news import ingest_event
+    from openinvest.services.pricing.news import ingest_event
 
     result = ingest_event(
         call.workspace,
@@ -116,7 +116,7 @@ def refresh(
     symbols: Annotated[list[str] | None, Argument(metavar="[SYMBOL]...")] = None,
 ) -> None:
     """Store Yahoo's headlines for your holdings, ungraded."""
-    from openinvest.services.news import refresh_news
+    from openinvest.services.pricing.news import refresh_news
 
     result = refresh_news(call.workspace, symbols or ())
     call.exit_code = EXIT_FAILED if result.error else 0
@@ -132,7 +132,7 @@ def list_(
     n: Annotated[int, Option("-n", metavar="N", help="How many; 0 for all.")] = 30,
 ) -> None:
     """Show stored news, newest first."""
-    from openinvest.services.news import recent_events
+    from openinvest.services.pricing.news import recent_events
 
     graded = False if ungraded else None
     result = recent_events(call.workspace, days=days, symbol=symbol, graded=graded, limit=n)
@@ -149,7 +149,7 @@ def grade(
     event_type: EventType = None,
 ) -> None:
     """Grade a stored headline."""
-    from openinvest.services.news import grade_event
+    from openinvest.services.pricing.news import grade_event
 
     result = grade_event(
         call.workspace,

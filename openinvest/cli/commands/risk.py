@@ -65,7 +65,7 @@ def check(
     if not buying:
         _check_weights(call, options, intent, target or [], delta, profile, review)
         return
-    from openinvest.services.trading import BuyRequest, check_buy
+    from openinvest.services.recording.trading import BuyRequest, check_buy
 
     symbol, units, price = trade.positional(words, symbol=symbol, units=units, price=price)
     terms = (symbol, units, price, currency, fee, fee_currency, kind, unit_label)
@@ -86,7 +86,7 @@ def _check_weights(
     review: bool,
 ) -> None:
     from openinvest.risk.intent import InvalidProposal
-    from openinvest.services.risk_check import check_intent_file, check_weights
+    from openinvest.services.limits.checking import check_intent_file, check_weights
 
     try:
         if file:
@@ -113,7 +113,7 @@ def _check_weights(
 @command("risk status", Task.RISK, "risk status")
 def status(call: Call, as_of: AsOf = None, profile: Profile = None) -> None:
     """Show the portfolio against each limit, with its headroom."""
-    from openinvest.services.risk_status import risk_status
+    from openinvest.services.limits.standing import risk_status
 
     call.show(risk_status(call.workspace, as_of, profile=profile), "risk_reports.status")
 
@@ -126,7 +126,7 @@ def explain(
     ] = None,
 ) -> None:
     """Show a past check, and work out its decision again from the audit."""
-    from openinvest.services import risk_explain
+    from openinvest.services.limits import explaining as risk_explain
 
     result = risk_explain.explain(call.workspace, trace_id)
     call.exit_code = 0 if result.reproduced and result.intact else EXIT_FAILED
@@ -153,11 +153,11 @@ def calibrate(
     if macro:
         if symbol or (n, samples, seed, max_drift) != (5, 5000, 0, 0.25):
             raise BadParameter("--macro goes only with --as-of and --write")
-        from openinvest.services.macro import calibrate_macro
+        from openinvest.services.pricing.macro import calibrate_macro
 
         call.show(calibrate_macro(call.workspace, as_of, write=write), "agents.macro_calibration")
         return
-    from openinvest.services.risk_calibrate import calibrate_rules
+    from openinvest.services.limits.calibrating import calibrate_rules
 
     result = calibrate_rules(
         call.workspace,
@@ -175,6 +175,6 @@ def calibrate(
 @command("discipline", Task.RISK, "discipline")
 def discipline(call: Call, as_of: AsOf = None) -> None:
     """Show what refused and overridden buys have earned or lost since."""
-    from openinvest.services import risk_discipline
+    from openinvest.services.limits import discipline as risk_discipline
 
     call.show(risk_discipline.discipline(call.workspace, as_of), "risk_reports.discipline")

@@ -18,7 +18,7 @@ def demo(
     ] = None,
 ) -> None:
     """Try it on a made-up portfolio, apart from your own."""
-    from openinvest.services.demo import demo
+    from openinvest.services.upkeep.demo import demo
 
     call.show(demo(call.workspace, folder), "setup.demo")
 
@@ -41,7 +41,7 @@ def init(
     """Create your home folder and its files."""
     from openinvest.model.money import parse_currency
     from openinvest.model.symbols import parse_symbol
-    from openinvest.services import setup
+    from openinvest.services.upkeep import setup
 
     if call.can_ask and not from_stdin and not call.workspace.home.user.exists():
         base_currency = base_currency or call.ask("Base currency", parse_currency, "USD")
@@ -69,7 +69,7 @@ def config(
     clear: Annotated[str | None, Option(metavar="KEY", help="Go back to its default.")] = None,
 ) -> None:
     """List your settings, or change one."""
-    from openinvest.services.config import config, set_setting
+    from openinvest.services.upkeep.config import config, set_setting
 
     pair = assign or [
         word for at, word in enumerate(words or []) if at or word not in ("set", "list")

@@ -18,7 +18,7 @@ def deposit(
     call: Call, currency: flags.Currency, amount: flags.Amount, options: WriteOptions
 ) -> None:
     """Record money coming into the account."""
-    from openinvest.services import cash
+    from openinvest.services.recording import cash
 
     show_receipt(call, cash.deposit(call.workspace, currency, amount, options))
 
@@ -28,7 +28,7 @@ def withdraw(
     call: Call, currency: flags.Currency, amount: flags.Amount, options: WriteOptions
 ) -> None:
     """Record money leaving the account."""
-    from openinvest.services import cash
+    from openinvest.services.recording import cash
 
     show_receipt(call, cash.withdraw(call.workspace, currency, amount, options))
 
@@ -44,7 +44,7 @@ def exchange(
     fee: trade.Fee = "0",
 ) -> None:
     """Record a swap of one currency for another."""
-    from openinvest.services import cash
+    from openinvest.services.recording import cash
 
     receipt = cash.exchange(
         call.workspace, currency, amount, to_currency, to_amount, options, fee=fee
@@ -73,7 +73,7 @@ def buy(
     judgment: trade.Judgment = None,
 ) -> None:
     """Record a purchase, after checking it against your rules."""
-    from openinvest.services import trading
+    from openinvest.services.recording import trading
 
     symbol, units, price = positional(words, symbol=symbol, units=units, price=price)
     request = trading.BuyRequest(
@@ -111,7 +111,7 @@ def sell(
     kind: Annotated[str | None, Option(hidden=True)] = None,
 ) -> None:
     """Record a sale and show its realised gain."""
-    from openinvest.services import trading
+    from openinvest.services.recording import trading
 
     if everything and units is not None:
         raise BadParameter("give --all or --units, not both")
@@ -136,7 +136,7 @@ def transfer(
     amount: flags.AnyAmount = None,
 ) -> None:
     """Move units or cash from --account to another, keeping cost."""
-    from openinvest.services import custody
+    from openinvest.services.recording import custody
 
     receipt = custody.transfer(
         call.workspace,
@@ -164,7 +164,7 @@ def record_gift(
     given: Annotated[bool, Option("--given", help="You gave them away.")] = False,
 ) -> None:
     """Record units received, or given away, as a gift."""
-    from openinvest.services import custody
+    from openinvest.services.recording import custody
 
     receipt = custody.record_gift(
         call.workspace,

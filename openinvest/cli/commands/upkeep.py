@@ -21,7 +21,7 @@ def backup(
     limit: Annotated[int, Option("-n", "--limit", min=1, help="How many to list.")] = 20,
 ) -> None:
     """Commit memory/ to the git repository inside it."""
-    from openinvest.services.backup import backup, list_backups
+    from openinvest.services.books.backups import backup, list_backups
 
     if listing:
         call.show(list_backups(call.workspace, limit), "upkeep.backups")
@@ -36,7 +36,7 @@ def diff(
     to: Annotated[str | None, Argument(metavar="[TO]", help="Another. Default: now.")] = None,
 ) -> None:
     """Say in words what changed since a backup."""
-    from openinvest.services.backup_diff import diff
+    from openinvest.services.upkeep.backup_diff import diff
 
     call.show(diff(call.workspace, rev, to), "upkeep.difference")
 
@@ -51,7 +51,7 @@ def restore(
     dry_run: DryRun = False,
 ) -> None:
     """Back up the present, then put memory/ back as it was."""
-    from openinvest.services.backup_restore import restore
+    from openinvest.services.upkeep.backup_restore import restore
 
     result = restore(call.workspace, rev, books_only=books_only, dry_run=dry_run)
     call.show(result, "upkeep.restored")
@@ -63,7 +63,7 @@ def doctor(
     fix: Annotated[bool, Option("--fix", help="Back up, then mend what is safe to.")] = False,
 ) -> None:
     """Check your files, and say how to mend what is wrong."""
-    from openinvest.services.doctor import doctor
+    from openinvest.services.upkeep.doctor import doctor
 
     result = doctor(call.workspace, fix=fix)
     call.exit_code = EXIT_FAILED if result.faults or result.problems else 0
@@ -73,6 +73,6 @@ def doctor(
 @command("migrate", Task.UPKEEP, "migrate")
 def migrate(call: Call, dry_run: DryRun = False) -> None:
     """Upgrade an older home now, rather than at its first write."""
-    from openinvest.services.migrate import migrate
+    from openinvest.services.upkeep.migrate import migrate
 
     call.show(migrate(call.workspace, dry_run=dry_run), "upkeep.migration")

@@ -10,10 +10,14 @@ from openinvest.cli.views.risk import graded
 from openinvest.model.jsontext import dumps
 
 if TYPE_CHECKING:
-    from openinvest.services.committee import CommitteeBrief, CommitteeResult, ExplainedDecision
-    from openinvest.services.macro import MacroCalibration, MacroStatus
-    from openinvest.services.model_access import Skills
-    from openinvest.services.usage import Tally, UsageSummary
+    from openinvest.services.committee.sitting import (
+        CommitteeBrief,
+        CommitteeResult,
+        ExplainedDecision,
+    )
+    from openinvest.services.llm.access import Skills
+    from openinvest.services.llm.usage import Tally, UsageSummary
+    from openinvest.services.pricing.macro import MacroCalibration, MacroStatus
 
 _MARKS = {"percent": "%", "absolute": "", "bps": " bps"}
 _UNHEALTHY = ("missing", "partial", "stale", "incomplete", "unreadable")

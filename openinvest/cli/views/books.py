@@ -9,10 +9,10 @@ from openinvest.cli.tables import change, money, quantity, table, text
 from openinvest.model.money import cash_text, rounded
 
 if TYPE_CHECKING:
-    from openinvest.services.gains import Gains
-    from openinvest.services.history import History
-    from openinvest.services.income import Income
-    from openinvest.services.income_suggest import Suggestions
+    from openinvest.services.recording.income_suggest import Suggestions
+    from openinvest.services.valuation.gains import Gains
+    from openinvest.services.valuation.history import History
+    from openinvest.services.valuation.income import Income
 
 
 def history(console: Console, result: "History") -> None:

@@ -3,7 +3,7 @@
 from rich.console import Console
 
 from openinvest.cli.tables import show_problems, table, text
-from openinvest.services.heartbeat import Heartbeat
+from openinvest.services.heartbeat.running import Heartbeat
 
 _STYLES = {"done": "green", "failed": "bold red"}
 _WORDS = {"idle": "nothing to do", "not_due": "not due"}

@@ -11,7 +11,7 @@ from openinvest.cli.tables import change, pairs, quantity, table, text
 from openinvest.model.money import ZERO, grouped
 
 if TYPE_CHECKING:
-    from openinvest.services.exporting import Export
+    from openinvest.services.importing.exporting import Export
     from openinvest.services.importing.results import FileResult, ImportResult, Unmapped
 
 _LINES_SHOWN = 4

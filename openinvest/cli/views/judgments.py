@@ -8,17 +8,17 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from openinvest.calc.judgment_calibration import Bucket, Score
-from openinvest.calc.judgment_following import Earnings
+from openinvest.calc.judgments.calibration import Bucket, Score
+from openinvest.calc.judgments.following import Earnings
 from openinvest.cli.tables import change, money, pairs, percent, quantity, table, text
 from openinvest.model.judgment import Snapshot
 from openinvest.model.judgment_rules import Rule
-from openinvest.services.calibration import Calibration
-from openinvest.services.decisions import Decision, Decisions
-from openinvest.services.dream import Dream
-from openinvest.services.judgment_execution import ExecutionReceipt
-from openinvest.services.judgment_review import Review
-from openinvest.services.judgments import JudgmentList, JudgmentResult, ListedJudgment
+from openinvest.services.judgments.calibration import JudgmentCalibration
+from openinvest.services.judgments.decisions import Decision, Decisions
+from openinvest.services.judgments.dream import Dream
+from openinvest.services.judgments.execution import ExecutionReceipt
+from openinvest.services.judgments.records import JudgmentList, JudgmentResult, ListedJudgment
+from openinvest.services.judgments.review import Review
 
 _STYLES = {
     **dict.fromkeys(("correct", "holding", "watching"), "green"),
@@ -87,7 +87,7 @@ def reviewed(console: Console, result: Review) -> None:
         console.print("\nAnswer an undecided one with `openinvest judgment outcome ID`.")
 
 
-def calibrated(console: Console, result: Calibration) -> None:
+def calibrated(console: Console, result: JudgmentCalibration) -> None:
     score = result.overall
     left_out = (
         f"{result.open} open, {result.indeterminate} indeterminate, "

@@ -8,8 +8,8 @@ from rich.padding import Padding
 from openinvest.cli.tables import text
 
 if TYPE_CHECKING:
-    from openinvest.services.notes import NoteReceipt, Reindexed
-    from openinvest.services.recall import Recall
+    from openinvest.services.notebook.notes import NoteReceipt, Reindexed
+    from openinvest.services.notebook.recall import Recall
 
 
 def receipt(console: Console, result: "NoteReceipt") -> None:

@@ -2,9 +2,9 @@
 
 from rich.console import Console
 
-from openinvest.calc.track import Track
+from openinvest.calc.valuation.track import Track
 from openinvest.cli.tables import change, money, pairs, percent, table, text
-from openinvest.services.performance import Performance
+from openinvest.services.valuation.performance import Performance
 
 _CHART_ROWS = 6
 _EIGHTHS = " ▁▂▃▄▅▆▇█"

@@ -9,12 +9,12 @@ from rich.console import Console
 from openinvest.cli.tables import change, money, pairs, percent, quantity, table, text
 
 if TYPE_CHECKING:
-    from openinvest.services.correlate import Correlations
-    from openinvest.services.rebalance import RebalancePlan
-    from openinvest.services.strategy import StrategyReport
-    from openinvest.services.strategy_edits import StrategyChange
-    from openinvest.services.what_if import WhatIf
-    from openinvest.services.what_if_replay import Replayed
+    from openinvest.services.planning.correlate import Correlations
+    from openinvest.services.planning.rebalance import RebalancePlan
+    from openinvest.services.planning.strategy import StrategyReport
+    from openinvest.services.planning.strategy_edits import StrategyChange
+    from openinvest.services.planning.what_if import WhatIf
+    from openinvest.services.planning.what_if_replay import Replayed
 
 _MATRIX_SYMBOLS, _PAIRS = 6, 15
 

@@ -3,9 +3,9 @@
 from rich.console import Console
 
 from openinvest.cli.tables import money, quantity, table, text
-from openinvest.services.prices_import import PriceImport, PriceSet, PricesForgotten
-from openinvest.services.prices_list import PriceList
-from openinvest.services.prices_refresh import Refresh
+from openinvest.services.pricing.importing import PriceImport, PriceSet, PricesForgotten
+from openinvest.services.pricing.listing import PriceList
+from openinvest.services.pricing.refreshing import Refresh
 
 
 def refreshed(console: Console, result: Refresh) -> None:

@@ -6,7 +6,7 @@ from rich.console import Console
 
 from openinvest.cli.tables import change, pairs, text
 from openinvest.model.money import cash_text, grouped
-from openinvest.services.receipt import Receipt
+from openinvest.services.books.receipt import Receipt
 
 _MONEY = {
     "cost": "Cost",

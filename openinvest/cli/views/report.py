@@ -4,10 +4,10 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from openinvest.calc.news_selection import NewsEvent
+from openinvest.calc.text.news_selection import NewsEvent
 from openinvest.cli.tables import pairs, table, text
-from openinvest.services.live_prices import LivePrices
-from openinvest.services.news import NewsRefresh, RecentEvents, StoredEvent
+from openinvest.services.pricing.live_prices import LivePrices
+from openinvest.services.pricing.news import NewsRefresh, RecentEvents, StoredEvent
 from openinvest.services.report import DailyReport
 from openinvest.services.report.outline import Grid, Item, outline, readings_grid, title
 

@@ -13,12 +13,12 @@ from openinvest.risk.result import PortfolioMetrics, RiskResult
 from openinvest.risk.rules import RULES, Limit
 
 if TYPE_CHECKING:
-    from openinvest.services.receipt import Receipt
-    from openinvest.services.risk_calibrate import Calibration
-    from openinvest.services.risk_check import WeightsCheck
-    from openinvest.services.risk_discipline import Discipline
-    from openinvest.services.risk_explain import Explanation
-    from openinvest.services.risk_status import RiskStatus
+    from openinvest.services.books.receipt import Receipt
+    from openinvest.services.limits.calibrating import LimitCalibration
+    from openinvest.services.limits.checking import WeightsCheck
+    from openinvest.services.limits.discipline import Discipline
+    from openinvest.services.limits.explaining import Explanation
+    from openinvest.services.limits.standing import RiskStatus
 
 _FIGURES = {
     "top_weight": ("Largest weight", "max_single_weight"),
@@ -102,7 +102,7 @@ def status(console: Console, result: "RiskStatus") -> None:
         console.print(text("! ", "yellow") + text(gap.message))
 
 
-def calibration(console: Console, result: "Calibration") -> None:
+def calibration(console: Console, result: "LimitCalibration") -> None:
     count = len({symbol for window in result.windows for symbol in window.symbols})
     console.print(
         text(

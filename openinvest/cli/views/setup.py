@@ -7,9 +7,9 @@ from rich.console import Console
 from openinvest.cli.tables import show_problems, table, text
 
 if TYPE_CHECKING:
-    from openinvest.services.config import Config
-    from openinvest.services.demo import Demo
-    from openinvest.services.setup import Initialised
+    from openinvest.services.upkeep.config import Config
+    from openinvest.services.upkeep.demo import Demo
+    from openinvest.services.upkeep.setup import Initialised
 
 
 def demo(console: Console, result: "Demo") -> None:

@@ -9,8 +9,8 @@ from rich.text import Text
 
 from openinvest.cli.tables import change, money, percent, quantity, table, text
 from openinvest.model.money import cash_text, rounded, tidy
-from openinvest.services.holding_status import HoldingStatus
-from openinvest.services.status import Status
+from openinvest.services.valuation.holding_status import HoldingStatus
+from openinvest.services.valuation.status import Status
 
 _WIDE = 118
 

@@ -11,12 +11,12 @@ from openinvest.cli.tables import table, text
 from openinvest.model.errors import locate
 
 if TYPE_CHECKING:
-    from openinvest.memory.git import Commit
-    from openinvest.services.backup import Backup, BackupList
-    from openinvest.services.backup_diff import Difference
-    from openinvest.services.backup_restore import Restored
-    from openinvest.services.doctor import Diagnosis
-    from openinvest.services.migrate import Migration
+    from openinvest.memory.storage.git import Commit
+    from openinvest.services.books.backups import Backup, BackupList
+    from openinvest.services.upkeep.backup_diff import Difference
+    from openinvest.services.upkeep.backup_restore import Restored
+    from openinvest.services.upkeep.doctor import Diagnosis
+    from openinvest.services.upkeep.migrate import Migration
 
 _LINES_SHOWN = 20
 _FINDINGS_OF_A_KIND = 5

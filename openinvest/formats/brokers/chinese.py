@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import replace
 from decimal import Decimal
 
-from openinvest.formats.meaning import DONE, Reading
-from openinvest.formats.statement import Entry, Kind, Security
+from openinvest.formats.parsing.meaning import DONE, Reading
+from openinvest.formats.parsing.statement import Entry, Kind, Security
 from openinvest.model.listings import listing_symbol
 from openinvest.model.money import ONE, ZERO
 from openinvest.model.symbols import FUND_PREFIX, implied_currency

@@ -4,8 +4,8 @@ import re
 from decimal import Decimal
 from itertools import product
 
-from openinvest.formats.meaning import DONE, Reading
-from openinvest.formats.statement import Kind, Security
+from openinvest.formats.parsing.meaning import DONE, Reading
+from openinvest.formats.parsing.statement import Kind, Security
 from openinvest.model.errors import InvestError
 from openinvest.model.money import ZERO, major_unit
 

@@ -7,12 +7,12 @@ from datetime import timedelta
 
 from openinvest.formats.brokers.ibkr import DATES, NUMBERS, read_entries
 from openinvest.formats.brokers.markup import Item, parse_xml
-from openinvest.formats.grid import Line
-from openinvest.formats.profile import built_in, heading_key
-from openinvest.formats.records import find_tables
-from openinvest.formats.spelling import Spelling, fold
-from openinvest.formats.statement import Entry, Hints, Kind, Statement
-from openinvest.formats.tabular import read_tables
+from openinvest.formats.brokers.tabular import read_tables
+from openinvest.formats.parsing.grid import Line
+from openinvest.formats.parsing.profile import built_in, heading_key
+from openinvest.formats.parsing.records import find_tables
+from openinvest.formats.parsing.spelling import Spelling, fold
+from openinvest.formats.parsing.statement import Entry, Hints, Kind, Statement
 from openinvest.model.errors import FileError
 
 FORMAT = "ibkr"

@@ -6,8 +6,8 @@ from decimal import Decimal
 
 from lxml import etree
 
-from openinvest.formats.spelling import Spelling, is_blank
-from openinvest.formats.statement import Entry, Kind
+from openinvest.formats.parsing.spelling import Spelling, is_blank
+from openinvest.formats.parsing.statement import Entry, Kind
 from openinvest.model.errors import FileError, InvestError
 from openinvest.model.money import ZERO, parse_currency
 

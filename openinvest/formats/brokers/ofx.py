@@ -7,11 +7,11 @@ from fractions import Fraction
 from functools import partial
 
 from openinvest.formats.brokers.markup import Element, Item, parse_xml, read_items
-from openinvest.formats.meaning import OPTION
-from openinvest.formats.sequence import by_time
-from openinvest.formats.spelling import Spelling
-from openinvest.formats.statement import Entry, Hints, Kind, Security, Statement
-from openinvest.formats.tickers import is_code
+from openinvest.formats.parsing.meaning import OPTION
+from openinvest.formats.parsing.sequence import by_time
+from openinvest.formats.parsing.spelling import Spelling
+from openinvest.formats.parsing.statement import Entry, Hints, Kind, Security, Statement
+from openinvest.formats.parsing.tickers import is_code
 from openinvest.model.errors import FileError
 
 FORMAT = "ofx"

@@ -7,12 +7,12 @@ from datetime import date
 from decimal import Decimal
 from typing import Any
 
-from openinvest.calc.row_reader import read_row
-from openinvest.calc.row_writer import own_details, row_fields
-from openinvest.calc.trades import consideration, parse_ratio
+from openinvest.calc.ledger.row_reader import read_row
+from openinvest.calc.ledger.row_writer import own_details, row_fields
+from openinvest.calc.ledger.trades import consideration, parse_ratio
 from openinvest.formats.brokers.trackers import read_plain_names
-from openinvest.formats.meaning import DONE, Reading
-from openinvest.formats.statement import Entry, Kind
+from openinvest.formats.parsing.meaning import DONE, Reading
+from openinvest.formats.parsing.statement import Entry, Kind
 from openinvest.model.activity import INCOME_AND_CHARGES, Action, Activity, Funding
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError

@@ -3,8 +3,8 @@
 import re
 from dataclasses import replace
 
-from openinvest.formats.meaning import Reading
-from openinvest.formats.statement import Entry, Kind, Security
+from openinvest.formats.parsing.meaning import Reading
+from openinvest.formats.parsing.statement import Entry, Kind, Security
 
 _FIDELITY_ACCOUNT = re.compile(r"\b[A-Z]?\d{8,9}$")
 

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from openinvest.formats.brokers import chinese, degiro, own, quirks, trackers
-from openinvest.formats.meaning import Reading
-from openinvest.formats.statement import Entry
+from openinvest.formats.parsing.meaning import Reading
+from openinvest.formats.parsing.statement import Entry
 
 
 def _nothing(_: object) -> None:

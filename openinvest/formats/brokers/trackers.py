@@ -6,11 +6,11 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from openinvest.formats.grid import Exact, Line
-from openinvest.formats.meaning import Reading
-from openinvest.formats.spelling import currency_named
-from openinvest.formats.statement import Entry, Kind, Security
-from openinvest.formats.tickers import is_exchange
+from openinvest.formats.parsing.grid import Exact, Line
+from openinvest.formats.parsing.meaning import Reading
+from openinvest.formats.parsing.spelling import currency_named
+from openinvest.formats.parsing.statement import Entry, Kind, Security
+from openinvest.formats.parsing.tickers import is_exchange
 from openinvest.model.listings import listing_symbol
 
 _CASH = re.compile(r"\$CASH(?:[-_:]([A-Z]{3}))?")

@@ -3,12 +3,12 @@
 from typing import Literal
 
 from openinvest.mcp.registry import Call, Effect, tool
-from openinvest.services import doctor as doctoring
-from openinvest.services import gains as gaining
-from openinvest.services import history as ledger
-from openinvest.services import income as earning
-from openinvest.services import performance as returns
-from openinvest.services import status as standing
+from openinvest.services.upkeep import doctor as doctoring
+from openinvest.services.valuation import gains as gaining
+from openinvest.services.valuation import history as ledger
+from openinvest.services.valuation import income as earning
+from openinvest.services.valuation import performance as returns
+from openinvest.services.valuation import status as standing
 
 
 @tool(Effect.READS, online=True, paged=("all_holdings",))

@@ -1,8 +1,9 @@
 """The committee, and following calls through."""
 
 from openinvest.mcp.registry import Call, Effect, tool
-from openinvest.services import committee, judgment_execution
-from openinvest.services import decisions as following
+from openinvest.services.committee import sitting as committee
+from openinvest.services.judgments import decisions as following
+from openinvest.services.judgments import execution as judgment_execution
 
 
 @tool(Effect.READS, online=True)

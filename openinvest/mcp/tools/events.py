@@ -8,10 +8,10 @@ from openinvest.mcp.arguments import Number, agent_options
 from openinvest.mcp.registry import Call, Effect, tool
 from openinvest.mcp.verdicts import Booking, booking
 from openinvest.model.options import WriteOptions
-from openinvest.services import corporate_actions, payments
-from openinvest.services.income_suggest import Suggestions, suggest_income
-from openinvest.services.portfolio import PortfolioManager
-from openinvest.services.receipt import Receipt
+from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.receipt import Receipt
+from openinvest.services.recording import corporate_actions, payments
+from openinvest.services.recording.income_suggest import Suggestions, suggest_income
 
 
 @tool(Effect.ADDS)

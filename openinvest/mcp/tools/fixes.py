@@ -9,10 +9,10 @@ from openinvest.mcp.verdicts import Booking, booking
 from openinvest.model.activity import Action
 from openinvest.model.money import parse_number
 from openinvest.model.options import WriteOptions
-from openinvest.services import undo as undoing
-from openinvest.services.holdings import holding_symbol
-from openinvest.services.portfolio import PortfolioManager
-from openinvest.services.receipt import Receipt
+from openinvest.services.books.holdings import holding_symbol
+from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.receipt import Receipt
+from openinvest.services.recording import undo as undoing
 
 
 @tool(Effect.CHANGES)

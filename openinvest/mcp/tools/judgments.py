@@ -6,10 +6,12 @@ from typing import Literal
 from openinvest.mcp.registry import Call, Effect, tool
 from openinvest.model.errors import InvestError
 from openinvest.model.judgment import Conviction, Rating, Verdict
-from openinvest.services import calibration as scores
-from openinvest.services import judgment_proposal, judgment_review, judgments
-from openinvest.services.judgment_sharing import shareable
-from openinvest.services.judgments import JudgmentList, JudgmentResult, ListedJudgment
+from openinvest.services.judgments import calibration as scores
+from openinvest.services.judgments import proposal as judgment_proposal
+from openinvest.services.judgments import records as judgments
+from openinvest.services.judgments import review as judgment_review
+from openinvest.services.judgments.records import JudgmentList, JudgmentResult, ListedJudgment
+from openinvest.services.judgments.sharing import shareable
 
 
 @tool(Effect.ADDS, online=True)
@@ -104,7 +106,7 @@ def record_outcome(
 @tool(Effect.READS)
 def calibration(
     call: Call, symbol: str | None = None, author: str | None = None
-) -> scores.Calibration:
+) -> scores.JudgmentCalibration:
     """How well conviction has matched results. Withheld unless the user shares the track record."""
     if not call.workspace.settings.share_track_record:
         raise InvestError(

@@ -7,10 +7,11 @@ from typing import Literal
 
 from openinvest.mcp.registry import Call, Effect, tool
 from openinvest.model.errors import Problem
-from openinvest.services import live_prices as readings
-from openinvest.services import news, report
-from openinvest.services.prices_list import PriceList, list_prices
-from openinvest.services.prices_refresh import Refresh, refresh_prices
+from openinvest.services import report
+from openinvest.services.pricing import live_prices as readings
+from openinvest.services.pricing import news
+from openinvest.services.pricing.listing import PriceList, list_prices
+from openinvest.services.pricing.refreshing import Refresh, refresh_prices
 
 Stance = Literal["risk", "opportunity", "neutral"]
 Severity = Literal["low", "mid", "high"]

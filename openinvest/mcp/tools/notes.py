@@ -3,9 +3,9 @@
 from typing import Literal
 
 from openinvest.mcp.registry import Call, Effect, tool
-from openinvest.services import context as briefing
-from openinvest.services import notes
-from openinvest.services import recall as recalling
+from openinvest.services.notebook import context as briefing
+from openinvest.services.notebook import notes
+from openinvest.services.notebook import recall as recalling
 
 _MAX_BRIEF_CHARS = 30_000
 

@@ -6,12 +6,12 @@ from typing import Literal
 from openinvest.mcp.arguments import Number
 from openinvest.mcp.registry import Call, Effect, tool
 from openinvest.model.errors import InvestError
-from openinvest.services import correlate as correlating
-from openinvest.services import rebalance, strategy_edits
-from openinvest.services import strategy as targets
-from openinvest.services import what_if as scenarios
-from openinvest.services.strategy_edits import StrategyChange
-from openinvest.services.what_if_replay import Replayed, what_if_replay
+from openinvest.services.planning import correlate as correlating
+from openinvest.services.planning import rebalance, strategy_edits
+from openinvest.services.planning import strategy as targets
+from openinvest.services.planning import what_if as scenarios
+from openinvest.services.planning.strategy_edits import StrategyChange
+from openinvest.services.planning.what_if_replay import Replayed, what_if_replay
 
 _MATRIX_SYMBOLS = 12
 

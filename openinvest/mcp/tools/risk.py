@@ -8,10 +8,11 @@ from openinvest.mcp.registry import Call, Effect, tool
 from openinvest.mcp.verdicts import Booking, Verdict, booking, verdict
 from openinvest.model.errors import InvestError
 from openinvest.model.jsontext import FLATTEN
-from openinvest.services import risk_discipline, trading
-from openinvest.services import risk_explain as explaining
-from openinvest.services import risk_status as limits
-from openinvest.services.risk_check import WeightsCheck, check_weights
+from openinvest.services.limits import discipline as risk_discipline
+from openinvest.services.limits import explaining
+from openinvest.services.limits import standing as limits
+from openinvest.services.limits.checking import WeightsCheck, check_weights
+from openinvest.services.recording import trading
 
 
 @dataclass(frozen=True, slots=True)

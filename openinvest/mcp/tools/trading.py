@@ -9,8 +9,8 @@ from openinvest.mcp.registry import Call, Effect, tool
 from openinvest.mcp.verdicts import Booking, booking
 from openinvest.model.errors import InvestError
 from openinvest.model.options import WriteOptions
-from openinvest.services import cash, custody, fund_orders, trading
-from openinvest.services.receipt import Receipt
+from openinvest.services.books.receipt import Receipt
+from openinvest.services.recording import cash, custody, fund_orders, trading
 
 
 @tool(Effect.ADDS)

@@ -5,7 +5,7 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from openinvest.formats.statement import Entry, Kind
+from openinvest.formats.parsing.statement import Entry, Kind
 from openinvest.model.activity import Action, Activity, Funding
 from openinvest.model.money import ZERO, minor_unit, round_cash, round_price
 from openinvest.services.importing.events import Event

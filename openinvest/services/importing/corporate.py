@@ -4,8 +4,8 @@ from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
 
-from openinvest.calc.trades import scaled_units
-from openinvest.formats.statement import Kind
+from openinvest.calc.ledger.trades import scaled_units
+from openinvest.formats.parsing.statement import Kind
 from openinvest.model.activity import Action
 from openinvest.model.money import ZERO
 from openinvest.services.importing.booking import Booker

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
 
-from openinvest.formats.statement import Entry, Kind
+from openinvest.formats.parsing.statement import Entry, Kind
 from openinvest.model.money import ZERO, round_price
 
 

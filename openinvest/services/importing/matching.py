@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
-from openinvest.formats.statement import Entry, Kind
+from openinvest.formats.parsing.statement import Entry, Kind
 from openinvest.model.activity import Action, Activity, Funding
 from openinvest.model.money import tidy
 

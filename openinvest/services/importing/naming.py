@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from openinvest.formats.statement import Entry, Kind, Security
-from openinvest.formats.tickers import is_isin, listed_symbol, own_id
+from openinvest.formats.parsing.statement import Entry, Kind, Security
+from openinvest.formats.parsing.tickers import is_isin, listed_symbol, own_id
 from openinvest.model.activity import Action, Activity
 
 CODE = "security_id"

@@ -7,14 +7,14 @@ from datetime import date
 from decimal import localcontext
 from itertools import groupby
 
-from openinvest.calc.replay import in_order
-from openinvest.formats.sequence import check_balances
-from openinvest.formats.statement import Entry, Kind, Statement
+from openinvest.calc.ledger.replay import in_order
+from openinvest.formats.parsing.sequence import check_balances
+from openinvest.formats.parsing.statement import Entry, Kind, Statement
 from openinvest.model.activity import Activity
 from openinvest.model.errors import Problem
 from openinvest.model.money import EXACT, ZERO
 from openinvest.model.symbols import implied_currency
-from openinvest.services.account import Account
+from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.importing import corporate, matching, remarks, shorts, stated
 from openinvest.services.importing.booking import Booker
 from openinvest.services.importing.events import Event, copy_of, put_together
@@ -50,7 +50,7 @@ class Plan:
     """
 
     statement: Statement
-    account: Account
+    account: Portfolio
     aliases: Mapping[str, str]
     label: str
     listed_on: date

@@ -8,8 +8,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 
-from openinvest.calc.row_writer import own_details
-from openinvest.formats.statement import Entry, Kind
+from openinvest.calc.ledger.row_writer import own_details
+from openinvest.formats.parsing.statement import Entry, Kind
 from openinvest.model.activity import Action, Activity
 from openinvest.services.importing.booking import MOVED
 from openinvest.services.importing.events import Event

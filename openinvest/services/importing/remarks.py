@@ -4,9 +4,9 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from openinvest.calc.narration import cite, narrate
-from openinvest.formats.sequence import Balances
-from openinvest.formats.statement import Entry
+from openinvest.calc.ledger.narration import cite, narrate
+from openinvest.formats.parsing.sequence import Balances
+from openinvest.formats.parsing.statement import Entry
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import Problem, locate
 from openinvest.model.money import cash_text, grouped

@@ -5,17 +5,20 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from openinvest.calc.narration import narrate
-from openinvest.calc.validation import absorbed, require_sound
-from openinvest.formats.statement import Statement
-from openinvest.market.provider import RELAY_VARIABLE, FetchError
-from openinvest.memory.aliases import load_aliases, save_aliases
+from openinvest.calc.ledger.narration import narrate
+from openinvest.calc.ledger.validation import absorbed, require_sound
+from openinvest.formats.parsing.statement import Statement
+from openinvest.market.sources.provider import RELAY_VARIABLE, FetchError
+from openinvest.memory.books.aliases import load_aliases, save_aliases
 from openinvest.model.activity import Activity
 from openinvest.model.errors import FileError, InvestError, Problem
 from openinvest.model.money import tidy
 from openinvest.model.options import WriteOptions
 from openinvest.model.symbols import parse_symbol
-from openinvest.services.account import Account
+from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.receipt import AlreadyBooked, Receipt
+from openinvest.services.books.workspace import Workspace
 from openinvest.services.importing.plan import Plan
 from openinvest.services.importing.results import (
     OUTCOMES,
@@ -32,10 +35,7 @@ from openinvest.services.importing.results import (
     add_to,
 )
 from openinvest.services.importing.sources import read_statements
-from openinvest.services.portfolio import PortfolioManager
-from openinvest.services.receipt import AlreadyBooked, Receipt
-from openinvest.services.risk_status import risk_status_of
-from openinvest.services.workspace import Workspace
+from openinvest.services.limits.standing import risk_status_of
 
 PREVIEW_ROWS = 15
 MAX_SEARCHES = 40
@@ -142,8 +142,8 @@ class _Import:
         note = Problem("repeated_request", earlier.summary.rstrip("."), file=statement.file)
         self.problems += [*earlier.problems, note]
 
-    def _plan(self, statement: Statement, account: Account, *, strict: bool) -> Plan:
-        plan = Plan(statement, account, self.aliases, self.write.account.strip(), self.listed_on)
+    def _plan(self, statement: Statement, portfolio: Portfolio, *, strict: bool) -> Plan:
+        plan = Plan(statement, portfolio, self.aliases, self.write.account.strip(), self.listed_on)
         stuck = [
             (r.line, why) for r, (outcome, why) in plan.outcomes.items() if outcome == "unsupported"
         ]
@@ -230,8 +230,8 @@ class _Import:
         if self.workspace.offline:
             self.problems.append(Problem("offline", "Yahoo is not searched when offline"))
             return
-        from openinvest.formats.tickers import is_code
-        from openinvest.market.search import search_listings
+        from openinvest.formats.parsing.tickers import is_code
+        from openinvest.market.sources.search import search_listings
 
         relay = self.workspace.env.get(RELAY_VARIABLE, "").strip()
         try:

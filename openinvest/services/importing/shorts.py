@@ -10,8 +10,8 @@ from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
-from openinvest.formats.sequence import set_aside_shorts
-from openinvest.formats.statement import Entry, Statement
+from openinvest.formats.parsing.sequence import set_aside_shorts
+from openinvest.formats.parsing.statement import Entry, Statement
 from openinvest.model.activity import Activity
 
 SHORTED = "shorted"

@@ -7,15 +7,15 @@ from pathlib import Path
 from zoneinfo import ZoneInfo
 
 from openinvest.formats.brokers.rules import RULES
-from openinvest.formats.profile import Profile, built_in, inherit
+from openinvest.formats.parsing.profile import Profile, built_in, inherit
+from openinvest.formats.parsing.statement import Hints, Statement
 from openinvest.formats.reading import MAX_BYTES, read_statement
-from openinvest.formats.statement import Hints, Statement
-from openinvest.memory.document import Document
-from openinvest.memory.files import read_bytes
+from openinvest.memory.documents.document import Document
+from openinvest.memory.storage.files import read_bytes
 from openinvest.model.errors import FileError, InvestError
 from openinvest.model.money import parse_currency
+from openinvest.services.books.workspace import Workspace
 from openinvest.services.importing.results import ImportOptions, Upload
-from openinvest.services.workspace import Workspace
 
 PROFILES = "import_profiles"
 """The folder under memory/ that holds the user's profiles."""

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
-from openinvest.formats.sequence import Balances
-from openinvest.formats.statement import Entry, Kind
+from openinvest.formats.parsing.sequence import Balances
+from openinvest.formats.parsing.statement import Entry, Kind
 from openinvest.model.activity import Action, Activity, Funding
 from openinvest.model.money import ZERO, minor_unit, round_cash, round_price
 from openinvest.services.importing.booking import Booker

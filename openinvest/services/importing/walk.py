@@ -8,8 +8,8 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from openinvest.calc.reducer import Reducer
-from openinvest.calc.trades import consideration, scaled_units
+from openinvest.calc.ledger.reducer import Reducer
+from openinvest.calc.ledger.trades import consideration, scaled_units
 from openinvest.model.activity import BALANCES, Action, Activity, Funding
 from openinvest.model.money import ZERO, round_price
 from openinvest.model.state import Entry, LedgerState, Position

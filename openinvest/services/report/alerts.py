@@ -3,13 +3,13 @@
 from dataclasses import dataclass
 from datetime import date
 
-from openinvest.calc.alerts import Alert, check_alerts
-from openinvest.calc.attribution import DayMove, last_move
-from openinvest.calc.judgment_rules import figure
-from openinvest.calc.returns import percent
-from openinvest.memory.strategy_file import Strategy
+from openinvest.calc.judgments.rules import figure
+from openinvest.calc.prices.alerts import Alert, check_alerts
+from openinvest.calc.valuation.attribution import DayMove, last_move
+from openinvest.calc.valuation.returns import percent
+from openinvest.memory.preferences.strategy_file import Strategy
 from openinvest.model.money import grouped, round_price, rounded
-from openinvest.services.account import Account
+from openinvest.services.books.portfolio import Portfolio
 
 _BREACHES = {
     "price_above": "is at {price}, at or above your line of {line}",
@@ -30,23 +30,23 @@ class PriceAlert:
     message: str
 
 
-def price_alerts(account: Account, strategy: Strategy) -> list[PriceAlert]:
+def price_alerts(portfolio: Portfolio, strategy: Strategy) -> list[PriceAlert]:
     found = []
     for asset in strategy.target_assets:
         lines = {rule: float(line) for rule, line in asset.alerts if line is not None}
-        found += _check(account, asset.symbol, lines) if lines else []
+        found += _check(portfolio, asset.symbol, lines) if lines else []
     return found
 
 
-def _check(account: Account, symbol: str, lines: dict[str, float]) -> list[PriceAlert]:
-    prices, position = account.quotes.prices(symbol), account.state.positions.get(symbol)
-    day = prices.closes.dated_on(account.day)
-    move = last_move(symbol, account.quotes, account.day)
-    price = prices.on(account.day) if day else None
+def _check(portfolio: Portfolio, symbol: str, lines: dict[str, float]) -> list[PriceAlert]:
+    prices, position = portfolio.quotes.prices(symbol), portfolio.state.positions.get(symbol)
+    day = prices.closes.dated_on(portfolio.day)
+    move = last_move(symbol, portfolio.quotes, portfolio.day)
+    price = prices.on(portfolio.day) if day else None
     change = percent(move.growth - 1, 4) if isinstance(move, DayMove) else None
-    listed = account.books.snapshot.holding(symbol)
+    listed = portfolio.books.snapshot.holding(symbol)
     cost = position.avg_cost if position and position.units else listed and listed.avg_cost
-    shown = f"{grouped(figure(price or 0))} {account.instrument(symbol).currency}".strip()
+    shown = f"{grouped(figure(price or 0))} {portfolio.instrument(symbol).currency}".strip()
 
     def message(alert: Alert) -> str:
         line = grouped(round_price(alert.threshold))

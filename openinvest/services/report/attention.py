@@ -3,29 +3,29 @@
 from collections.abc import Callable, Iterator
 from datetime import date
 
-from openinvest.memory.strategy_file import load_strategy
+from openinvest.memory.preferences.strategy_file import load_strategy
 from openinvest.model.activity import Action
 from openinvest.model.money import ZERO, cash_text, rounded
 from openinvest.risk.headroom import Standing
 from openinvest.risk.rules import RULES
-from openinvest.services.account import Account
-from openinvest.services.data_gaps import INCOMPLETE, valuation_problems
-from openinvest.services.income_suggest import missing_income
-from openinvest.services.judgment_review import review_judgments
-from openinvest.services.judgments import ListedJudgment, list_judgments
-from openinvest.services.rebalance_drift import drift_of
+from openinvest.services.books.data_gaps import INCOMPLETE, valuation_problems
+from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.judgments.records import ListedJudgment, list_judgments
+from openinvest.services.judgments.review import review_judgments
+from openinvest.services.limits.standing import risk_status_of
+from openinvest.services.planning.rebalance_drift import drift_of
+from openinvest.services.recording.income_suggest import missing_income
 from openinvest.services.report.alerts import price_alerts
 from openinvest.services.report.content import Attention
-from openinvest.services.risk_status import risk_status_of
-from openinvest.services.workspace import Workspace
 
 DUE_WITHIN_DAYS = 7
 _DIVIDENDS_NAMED = 3
-Check = Callable[[Workspace, Account], Iterator[Attention]]
+Check = Callable[[Workspace, Portfolio], Iterator[Attention]]
 
 
-def _limits(workspace: Workspace, account: Account) -> Iterator[Attention]:
-    status = risk_status_of(workspace, account)
+def _limits(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
+    status = risk_status_of(workspace, portfolio)
     for state in ("restrict", "warn"):
         for each in (limit for limit in status.limits if limit.state == state):
             level = each.restrict if state == "restrict" else each.warn
@@ -48,8 +48,8 @@ def _figure(limit: Standing, value: float | None) -> str:
     return f"{shown} bps" if unit == "bps" else shown
 
 
-def _drift(workspace: Workspace, account: Account) -> Iterator[Attention]:
-    drift = drift_of(workspace, account)
+def _drift(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
+    drift = drift_of(workspace, portfolio)
     shares = [
         (row.symbol, row.current_pct, row.target_pct) for row in drift.rows if row.outside_band
     ]
@@ -62,18 +62,18 @@ def _drift(workspace: Workspace, account: Account) -> Iterator[Attention]:
     yield from (Attention("data", each.message, each.hint) for each in drift.problems)
 
 
-def _judgments(workspace: Workspace, account: Account) -> Iterator[Attention]:
+def _judgments(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
     """Recent ones settled since yesterday, and the open ones as a review would find them now."""
     settled = list_judgments(workspace, stage="settled")
     found = [
         each
         for each in settled.judgments
-        if each.reviewed_at and 0 <= (account.day - each.reviewed_at.date()).days <= 1
-        if (account.day - each.judgment.horizon).days <= DUE_WITHIN_DAYS
+        if each.reviewed_at and 0 <= (portfolio.day - each.reviewed_at.date()).days <= 1
+        if (portfolio.day - each.judgment.horizon).days <= DUE_WITHIN_DAYS
     ]
-    found += review_judgments(workspace, dry_run=True).judgments if account.is_today else []
+    found += review_judgments(workspace, dry_run=True).judgments if portfolio.is_today else []
     for each in found:
-        if message := judgment_news(each, account.day):
+        if message := judgment_news(each, portfolio.day):
             hint = f"See `openinvest judgment show {each.judgment.judgment_id}`."
             yield Attention(
                 "judgment", message, hint, each.judgment.symbol, each.state == "triggered"
@@ -96,17 +96,17 @@ def judgment_news(listed: ListedJudgment, day: date) -> str:
     return ""
 
 
-def _alerts(workspace: Workspace, account: Account) -> Iterator[Attention]:
-    for each in price_alerts(account, load_strategy(workspace.home.strategy)):
+def _alerts(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
+    for each in price_alerts(portfolio, load_strategy(workspace.home.strategy)):
         if each.message:
             breached = bool(each.alert.breached)
             yield Attention("alert", each.message, symbol=each.symbol, urgent=breached)
 
 
-def _fund_orders(workspace: Workspace, account: Account) -> Iterator[Attention]:
-    for order in account.state.pending_fund_orders():
+def _fund_orders(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
+    for order in portfolio.state.pending_fund_orders():
         due = str(order.details.get("expected_confirm_date") or "")
-        late = bool(due) and due < str(account.day)
+        late = bool(due) and due < str(portfolio.day)
         message = f"An order of {cash_text(order.amount, order.currency)} for {order.symbol} "
         message += f"was due to be confirmed on {due}" if late else "is waiting"
         message += f", to be confirmed on {due}" if due and not late else ""
@@ -116,8 +116,8 @@ def _fund_orders(workspace: Workspace, account: Account) -> Iterator[Attention]:
         yield Attention("fund_order", message, hint, order.symbol)
 
 
-def _unrecorded(workspace: Workspace, account: Account) -> Iterator[Attention]:
-    missing, hint = missing_income(account), "See `openinvest income suggest`."
+def _unrecorded(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
+    missing, hint = missing_income(portfolio), "See `openinvest income suggest`."
     for each in missing:
         if each.action is Action.SPLIT:
             message = f"{each.symbol} split {each.ratio:g} for 1 on {each.trade_date}, "
@@ -134,8 +134,8 @@ def _unrecorded(workspace: Workspace, account: Account) -> Iterator[Attention]:
         yield Attention("unrecorded", f"Dividends not recorded: {', '.join(named)}", hint)
 
 
-def _data(workspace: Workspace, account: Account) -> Iterator[Attention]:
-    for each in dict.fromkeys(valuation_problems(account)):
+def _data(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
+    for each in dict.fromkeys(valuation_problems(portfolio)):
         if each.code != "unrecorded_split":
             yield Attention("data", each.message, each.hint, each.symbol, each.code in INCOMPLETE)
 

@@ -4,14 +4,14 @@ from dataclasses import dataclass, field
 from datetime import date, datetime
 from decimal import Decimal
 
-from openinvest.calc.attribution import Attribution
-from openinvest.calc.news_selection import HoldingNews
-from openinvest.market.calendar_events import CalendarEvent
+from openinvest.calc.text.news_selection import HoldingNews
+from openinvest.calc.valuation.attribution import Attribution
+from openinvest.market.sources.calendar_events import CalendarEvent
 from openinvest.model.errors import Problem
-from openinvest.services.income import RecentIncome
-from openinvest.services.live_prices import Reading
-from openinvest.services.notify import Delivery
-from openinvest.services.performance import Performance
+from openinvest.services.pricing.live_prices import Reading
+from openinvest.services.report.notify import Delivery
+from openinvest.services.valuation.income import RecentIncome
+from openinvest.services.valuation.performance import Performance
 
 
 @dataclass(frozen=True, slots=True)

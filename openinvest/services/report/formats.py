@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from html import escape
 from urllib.parse import quote
 
-from openinvest.memory.markdown import escaped, table_lines
+from openinvest.memory.storage.markdown import escaped, table_lines
 from openinvest.model import jsontext
 from openinvest.model.errors import InvestError
 from openinvest.services.report.content import DailyReport

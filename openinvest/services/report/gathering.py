@@ -7,25 +7,25 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 
-from openinvest.calc.attribution import Attribution, attribute
-from openinvest.calc.news_selection import NEWS_DAYS, HoldingNews, index_aliases, select_news
+from openinvest.calc.text.news_selection import NEWS_DAYS, HoldingNews, index_aliases, select_news
+from openinvest.calc.valuation.attribution import Attribution, attribute
 from openinvest.market.news_fetching import ask_each
-from openinvest.market.provider import RELAY_VARIABLE
-from openinvest.memory.files import read_text
-from openinvest.memory.strategy_file import load_strategy
+from openinvest.market.sources.provider import RELAY_VARIABLE
+from openinvest.memory.preferences.strategy_file import load_strategy
+from openinvest.memory.storage.files import read_text
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.money import rounded
-from openinvest.services.account import Account
-from openinvest.services.data_gaps import is_complete, valuation_problems
-from openinvest.services.income import recent_income
-from openinvest.services.live_prices import MACRO_SERIES, live_prices_of
-from openinvest.services.news import event_store, unanswered
-from openinvest.services.performance import performance_of
-from openinvest.services.portfolio import PortfolioManager
+from openinvest.services.books.data_gaps import is_complete, valuation_problems
+from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.pricing.live_prices import MACRO_SERIES, live_prices_of
+from openinvest.services.pricing.news import event_store, unanswered
 from openinvest.services.report.attention import CHECKS
 from openinvest.services.report.content import Attention, Calendar, CommitteeVerdict, DailyReport
 from openinvest.services.report.summary import summary
-from openinvest.services.workspace import Workspace
+from openinvest.services.valuation.income import recent_income
+from openinvest.services.valuation.performance import performance_of
 
 CALENDAR_DAYS = 7
 CALENDAR_SECONDS = 10.0
@@ -39,8 +39,8 @@ def build_report(
 
     `opening` is lines that a model wrote; every format marks them so.
     """
-    account, problems = PortfolioManager(workspace).read_fresh(as_of, also=watched(workspace))
-    report = report_of(workspace, account, opening=opening)
+    portfolio, problems = PortfolioManager(workspace).read_fresh(as_of, also=watched(workspace))
+    report = report_of(workspace, portfolio, opening=opening)
     stale = [Attention("data", each.message, each.hint, each.symbol) for each in problems]
     return replace(report, attention=report.attention + stale, problems=report.problems + problems)
 
@@ -56,39 +56,39 @@ def watched(workspace: Workspace) -> list[str]:
 
 
 def report_of(
-    workspace: Workspace, account: Account, *, opening: Sequence[str] = ()
+    workspace: Workspace, portfolio: Portfolio, *, opening: Sequence[str] = ()
 ) -> DailyReport:
     """As `build_report`, for an account that is already loaded."""
     failed: dict[str, Problem] = {}
-    appraisal, gaps = account.appraise(), valuation_problems(account)
+    appraisal, gaps = portfolio.appraise(), valuation_problems(portfolio)
     attribution = calendar = returns = income = None
     news, verdicts, macro = [], [], []
     attention: list[Attention] = []
     with _section("attribution", failed):
-        attribution = attribute(appraisal, account.quotes, account.settings.benchmark_symbol)
+        attribution = attribute(appraisal, portfolio.quotes, portfolio.settings.benchmark_symbol)
     with _section("news", failed):
-        news = _news(workspace, account, attribution)
+        news = _news(workspace, portfolio, attribution)
     with _section("calendar", failed):
-        calendar = _calendar(workspace, account)
+        calendar = _calendar(workspace, portfolio)
     with _section("performance", failed):
-        returns, income = replace(performance_of(account), problems=[]), recent_income(account)
+        returns, income = replace(performance_of(portfolio), problems=[]), recent_income(portfolio)
     for name, check in CHECKS.items():
         with _section(name, failed):
-            attention += check(workspace, account)
+            attention += check(workspace, portfolio)
     with _section("verdicts", failed):
-        verdicts = _verdicts(workspace, account.day)
+        verdicts = _verdicts(workspace, portfolio.day)
     with _section("macro", failed):
-        macro = live_prices_of(account).readings
+        macro = live_prices_of(portfolio).readings
     report = DailyReport(
-        as_of=account.day,
+        as_of=portfolio.day,
         generated_at=workspace.now().replace(microsecond=0),
-        name=account.settings.display_name,
-        base_currency=account.base,
+        name=portfolio.settings.display_name,
+        base_currency=portfolio.base,
         total_assets=rounded(appraisal.total),
         complete=is_complete(gaps) and not failed,
         opening=[" ".join(line.split()) for line in opening if line.strip()],
         attribution=attribution,
-        names={h.symbol: n for h in appraisal.holdings if (n := _name(account, h.symbol))},
+        names={h.symbol: n for h in appraisal.holdings if (n := _name(portfolio, h.symbol))},
         news=news,
         calendar=calendar,
         performance=returns,
@@ -115,58 +115,60 @@ def _section(name: str, failed: dict[str, Problem]) -> Iterator[None]:
         failed[name] = Problem("section_failed", f"{type(error).__name__}: {error}", hint)
 
 
-def _name(account: Account, symbol: str) -> str | None:
-    listed, info = account.books.snapshot.holding(symbol), account.market.info(symbol)
+def _name(portfolio: Portfolio, symbol: str) -> str | None:
+    listed, info = portfolio.books.snapshot.holding(symbol), portfolio.market.info(symbol)
     return (listed.display_name if listed else None) or (info.name if info else None)
 
 
-def _news(workspace: Workspace, account: Account, moved: Attribution | None) -> list[HoldingNews]:
+def _news(
+    workspace: Workspace, portfolio: Portfolio, moved: Attribution | None
+) -> list[HoldingNews]:
     now = workspace.now()
-    end = min(now, datetime.combine(account.day, datetime.max.time(), now.tzinfo))
+    end = min(now, datetime.combine(portfolio.day, datetime.max.time(), now.tzinfo))
     events = event_store(workspace).between(end - timedelta(NEWS_DAYS), end)
     moves = {each.symbol: each.local_return_pct for each in moved.holdings} if moved else {}
-    held = dict.fromkeys([*moves, *(each.symbol for each in account.appraise().holdings)])
+    held = dict.fromkeys([*moves, *(each.symbol for each in portfolio.appraise().holdings)])
     local = [replace(event, ts=event.ts.astimezone(now.tzinfo)) for event in events]
-    return select_news(local, {symbol: _aliases(account, symbol) for symbol in held}, moves)
+    return select_news(local, {symbol: _aliases(portfolio, symbol) for symbol in held}, moves)
 
 
-def _aliases(account: Account, symbol: str) -> list[str]:
+def _aliases(portfolio: Portfolio, symbol: str) -> list[str]:
     """What else news about a holding may name: its proxy and, for a fund, its index."""
-    about, info = account.instrument(symbol), account.market.info(symbol)
+    about, info = portfolio.instrument(symbol), portfolio.market.info(symbol)
     source = about.price_symbol or symbol
     if {about.kind, info and info.kind}.isdisjoint(("etf", "fund")):
         return [source, *index_aliases(source, ())]
     tracked = info.industry if info else None
-    described = [tracked, _name(account, symbol), info.name if info else None]
+    described = [tracked, _name(portfolio, symbol), info.name if info else None]
     return [source, *index_aliases(source, described), *filter(None, [tracked])]
 
 
-def _is_single_stock(account: Account, symbol: str) -> bool:
-    about, info = account.instrument(symbol), account.market.info(symbol)
+def _is_single_stock(portfolio: Portfolio, symbol: str) -> bool:
+    about, info = portfolio.instrument(symbol), portfolio.market.info(symbol)
     kind = (info.kind if info else None) or about.kind
     return about.proxy_kind == "direct" and {kind, about.kind} <= {"stock", "equity"}
 
 
-def _calendar(workspace: Workspace, account: Account) -> Calendar:
-    held = account.appraise().holdings
-    stocks = [each.symbol for each in held if _is_single_stock(account, each.symbol)]
+def _calendar(workspace: Workspace, portfolio: Portfolio) -> Calendar:
+    held = portfolio.appraise().holdings
+    stocks = [each.symbol for each in held if _is_single_stock(portfolio, each.symbol)]
     if not stocks:
         return Calendar("ok", note="no single stocks are held")
-    if workspace.offline or not account.is_today:
-        reason = "offline" if account.is_today else "Yahoo keeps no calendar of past days"
+    if workspace.offline or not portfolio.is_today:
+        reason = "offline" if portfolio.is_today else "Yahoo keeps no calendar of past days"
         return Calendar("no_data_source", note=f"no data source ({reason})")
     deadline = time.monotonic() + CALENDAR_SECONDS
-    from openinvest.market.news_yahoo import YahooNews
+    from openinvest.market.sources.news_yahoo import YahooNews
 
     yahoo = YahooNews(workspace.env.get(RELAY_VARIABLE, "").strip())
     answers = ask_each(stocks, yahoo.calendar, deadline)
     found = [answer for answer in answers.values() if isinstance(answer, list)]
-    last = account.day + timedelta(CALENDAR_DAYS)
+    last = portfolio.day + timedelta(CALENDAR_DAYS)
     events = [
         event
         for answer in found
         for event in answer
-        if event.date_ <= last and (event.until or event.date_) >= account.day
+        if event.date_ <= last and (event.until or event.date_) >= portfolio.day
     ]
     events.sort(key=lambda event: (event.date_, event.symbol))
     lacking = "; ".join(each.message for each in unanswered(answers, "dates"))

@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from openinvest.calc.attribution import Attribution
-from openinvest.calc.news_selection import NEWS_DAYS, HoldingNews, NewsEvent
+from openinvest.calc.text.news_selection import NEWS_DAYS, HoldingNews, NewsEvent
+from openinvest.calc.valuation.attribution import Attribution
 from openinvest.model.money import grouped, rounded
-from openinvest.services.live_prices import Reading
+from openinvest.services.pricing.live_prices import Reading
 from openinvest.services.report.attention import CHECKS
 from openinvest.services.report.content import DailyReport
 from openinvest.services.report.summary import coming, money, signed

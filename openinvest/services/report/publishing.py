@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 
-from openinvest.memory.daily import save_report
+from openinvest.memory.pages.daily import save_report
 from openinvest.model.errors import InvestError, Problem
-from openinvest.services import notify
-from openinvest.services.notes import refresh_index
+from openinvest.services.books.index import refresh_index
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.report import notify
+from openinvest.services.report.archive import reports_folder
 from openinvest.services.report.content import DailyReport
 from openinvest.services.report.formats import mail_html, render
 from openinvest.services.report.gathering import build_report
 from openinvest.services.report.outline import title
-from openinvest.services.report_archive import reports_folder
-from openinvest.services.workspace import Workspace
 
 
 def daily_report(

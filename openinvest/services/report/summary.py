@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from decimal import Decimal
 
-from openinvest.market.calendar_events import CalendarEvent
+from openinvest.market.sources.calendar_events import CalendarEvent
 from openinvest.model.money import cash_text, round_cash, rounded
 from openinvest.services.report.content import DailyReport
 

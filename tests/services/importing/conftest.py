@@ -2,7 +2,7 @@
 
 import pytest
 
-from openinvest.services.portfolio import PortfolioManager
+from openinvest.services.books.manager import PortfolioManager
 
 
 @pytest.fixture

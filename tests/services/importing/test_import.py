@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from openinvest.model.errors import InvestError
 from openinvest.model.options import WriteOptions
+from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.workspace import Workspace
 from openinvest.services.importing import ImportOptions, Upload, import_files
-from openinvest.services.portfolio import PortfolioManager
-from openinvest.services.workspace import Workspace
 from tests.market.servers import web
 from tests.support import Cli
 

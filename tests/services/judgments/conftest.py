@@ -3,7 +3,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from openinvest.services.workspace import Workspace
+from openinvest.services.books.workspace import Workspace
 
 
 class Desk:

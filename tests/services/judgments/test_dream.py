@@ -2,7 +2,7 @@ from datetime import date, timedelta
 
 import pytest
 
-from openinvest.services.judgment_sharing import shared_track_record
+from openinvest.services.judgments.sharing import shared_track_record
 
 MONDAY = date(2025, 1, 6)
 

@@ -4,14 +4,14 @@ import pytest
 
 from openinvest.model import jsontext
 from openinvest.model.settings import Settings
-from openinvest.services.decisions import decisions
-from openinvest.services.judgment_sharing import (
+from openinvest.services.judgments.decisions import decisions
+from openinvest.services.judgments.records import list_judgments, show_judgment
+from openinvest.services.judgments.sharing import (
     may_share,
     shareable,
     shareable_result,
     shared_track_record,
 )
-from openinvest.services.judgments import list_judgments, show_judgment
 
 PRIVATE = ["judgments.jsonl", "DREAMS.md", "insights/a.md", ".dreams/x", "notes/../Dreams.md"]
 

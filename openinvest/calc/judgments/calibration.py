@@ -1,0 +1,99 @@
+"""How well stated conviction matched results."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from statistics import fmean
+
+from openinvest.calc.judgments.scoring import asset_class
+from openinvest.model.judgment import CREDIT, PROBABILITY, Case, Judgment
+from openinvest.model.money import rounded, rounded_or_none
+
+COIN_FLIP_BRIER = Decimal("0.25")
+ENOUGH_CASES = 30
+_Z_95 = 1.959964
+
+STRATA: dict[str, Callable[[Judgment], str]] = {
+    "quarter": lambda j: f"{j.day.year}-Q{(j.day.month + 2) // 3}",
+    "asset_class": lambda j: j.asset_class or asset_class(j.symbol),
+    "author": lambda j: j.author,
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Bucket:
+    """One conviction: the `probability` that it claims, and the `hit_rate` that it had."""
+
+    conviction: str
+    probability: float
+    n: int
+    hit_rate: Decimal | None
+    interval: tuple[Decimal, Decimal] | None
+
+
+@dataclass(frozen=True, slots=True)
+class Score:
+    """Rates are fractions, and None with no cases. `interval` is the hit rate's, at 95%."""
+
+    n: int
+    hit_rate: Decimal | None
+    interval: tuple[Decimal, Decimal] | None
+    brier: Decimal | None
+    coin_flip_brier: Decimal
+    ece: Decimal | None
+    sample_too_small: bool
+    reliability: list[Bucket]
+
+
+def credit_of(case: Case) -> float | None:
+    """1, 0.5 or 0; None for a judgment that is open, indeterminate or unverifiable."""
+    return CREDIT.get(case.score.verdict or "") if case.score else None
+
+
+def score(cases: Iterable[Case]) -> Score:
+    """The figures for any set of judgments. Those with no credit are left out."""
+    credits: dict[str, list[float]] = {conviction: [] for conviction in PROBABILITY}
+    for case in cases:
+        if (credit := credit_of(case)) is not None:
+            credits[case.judgment.conviction].append(credit)
+    pooled = [credit for each in credits.values() for credit in each]
+    n = len(pooled)
+    squares = sum((PROBABILITY[c] - credit) ** 2 for c, each in credits.items() for credit in each)
+    gaps = sum(abs(sum(each) - PROBABILITY[c] * len(each)) for c, each in credits.items())
+    return Score(
+        n,
+        *_rate(pooled),
+        brier=rounded_or_none(squares / n if n else None, 4),
+        coin_flip_brier=COIN_FLIP_BRIER,
+        ece=rounded_or_none(gaps / n if n else None, 4),
+        sample_too_small=n < ENOUGH_CASES,
+        reliability=[Bucket(c, PROBABILITY[c], len(e), *_rate(e)) for c, e in credits.items()],
+    )
+
+
+def strata(cases: Iterable[Case]) -> dict[str, dict[str, Score]]:
+    """`score` for each quarter in which judgments were made, each asset class and each author."""
+    scored = [case for case in cases if credit_of(case) is not None]
+    found = {}
+    for name, key in STRATA.items():
+        groups: dict[str, list[Case]] = defaultdict(list)
+        for case in scored:
+            groups[key(case.judgment)].append(case)
+        found[name] = {label: score(groups[label]) for label in sorted(groups)}
+    return found
+
+
+def wilson(hits: float, n: int, z: float = _Z_95) -> tuple[float, float]:
+    """Wilson's score interval for a rate, which stays honest at small n and at 0 or 1."""
+    centre = (hits + z**2 / 2) / (n + z**2)
+    half = z * math.sqrt(hits * (n - hits) / n + z**2 / 4) / (n + z**2)
+    return max(centre - half, 0.0), min(centre + half, 1.0)
+
+
+def _rate(credits: Sequence[float]) -> tuple[Decimal | None, tuple[Decimal, Decimal] | None]:
+    if not credits:
+        return None, None
+    low, high = wilson(sum(credits), len(credits))
+    return rounded(fmean(credits), 4), (rounded(low, 4), rounded(high, 4))

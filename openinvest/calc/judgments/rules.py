@@ -1,0 +1,172 @@
+"""Evaluating a judgment's rules against every close since it was made."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from openinvest.calc.prices.indicators import ema, rsi
+from openinvest.calc.prices.series import Series
+from openinvest.calc.prices.splits import Split
+from openinvest.model.judgment import Reading, RuleReading, Snapshot, State
+from openinvest.model.judgment_rules import Rule, indicator_of
+from openinvest.model.market import Floats
+from openinvest.model.money import round_price
+
+LONGEST_CLOSURE_DAYS = 12
+"""The longest holiday of an exchange, from close to close."""
+_NOISE = 2e-7
+"""Providers keep about seven digits, so a close this near a threshold is at it."""
+_RESTATED = math.log(1.05)
+
+
+@dataclass(frozen=True, slots=True)
+class Chart:
+    """One symbol's closes, all in today's units. `splits` are those up to today.
+
+    `payouts` times a close is a level that grows with the total return.
+    """
+
+    symbol: str
+    closes: Series
+    payouts: Series = field(default_factory=Series.of)
+    splits: Sequence[Split] = ()
+    currency: str = ""
+    source: str = ""
+    fetched_at: datetime | None = None
+    _metrics: dict[str, Series] = field(default_factory=dict, init=False, repr=False)
+
+    def metric(self, name: str) -> Series:
+        """An indicator on the days that have enough history; for any other name, the closes."""
+        indicator = indicator_of(name)
+        if indicator and name not in self._metrics:
+            values = (rsi if indicator[0] == "RSI" else ema)(self.closes.values, indicator[1])
+            self._metrics[name] = Series.of(self.closes.days, values)
+        return self._metrics.get(name, self.closes)
+
+    def levels(self) -> Series:
+        """The closes with payouts reinvested."""
+        return self.closes.times(np.nan_to_num(self.payouts.at(self.closes.days), nan=1.0))
+
+    def reading(self, metric: str) -> Reading:
+        """The metric's latest value, with where it came from."""
+        series = self.metric(metric)
+        if not len(series):
+            count = len(self.closes)
+            why = f"{count} closes are too few" if count else "no prices are stored"
+            return Reading(metric=metric, symbol=self.symbol, note=why)
+        return Reading(
+            metric=metric,
+            symbol=self.symbol,
+            value=figure(series.values[-1]),
+            as_of=date.fromordinal(int(series.days[-1])),
+            source=self.source,
+            fetched_at=self.fetched_at,
+        )
+
+    def splits_since(self, day: date) -> float:
+        return math.prod(ratio for ex_date, ratio in self.splits if ex_date > day)
+
+
+def figure(value: float) -> Decimal:
+    """A reading as it is recorded: seven significant digits, or cents if that is more."""
+    return round_price(float(f"{value:.7g}" if abs(value) < 1e5 else f"{value:.2f}"))
+
+
+def breaches(op: str, values: Floats | float, threshold: float) -> NDArray[np.bool_]:
+    """Which values are on the rule's wrong side. Touching the threshold is not crossing it."""
+    gap = np.asarray(values) - threshold
+    gap = np.where(np.abs(gap) <= _NOISE * abs(threshold), 0.0, gap)
+    beyond = -gap if op in ("<", "<=", "crosses_below") else gap
+    return beyond >= 0 if op in ("<=", ">=") else beyond > 0
+
+
+def split_factor(snapshot: Snapshot, chart: Chart) -> float:
+    """How many of today's units one unit of the snapshot has become.
+
+    The listed splits say, unless both frozen closes now read otherwise: then the history was
+    restated for a split that is not listed, or already was when it was frozen. The spot alone
+    proves nothing, since its day's price may simply have moved on.
+    """
+    listed, previous = chart.splits_since(snapshot.captured_at.date()), snapshot.previous_close
+    if not (previous and previous.as_of and previous.value):
+        return listed
+    if chart.closes.dated_on(previous.as_of) != previous.as_of:
+        return listed
+    frozen = [(snapshot.as_of, snapshot.spot), (previous.as_of, previous.value)]
+    ratios = [
+        float(value) / close
+        for day, value in frozen
+        if chart.closes.dated_on(day) == day and (close := chart.closes.on(day))
+    ]
+    gaps = [math.log(ratio / listed) for ratio in ratios]
+    restated = gaps and (min(gaps) > _RESTATED or max(gaps) < -_RESTATED)
+    return float(f"{ratios[-1]:.6g}") if restated else listed
+
+
+def evaluate_rule(
+    rule: Rule, snapshot: Snapshot, chart: Chart, factor: float, until: date, stale_days: int
+) -> RuleReading:
+    """Scan the closes from the snapshot to `until`, or to the rule's own horizon if earlier.
+
+    A breach stands though the metric recovered. With none, a rule holds only if its readings
+    reach to within `stale_days` of the end.
+    """
+    factor = 1.0 if rule.metric.startswith("RSI_") else factor
+    threshold, frozen = float(rule.threshold) / factor, snapshot.baseline.get(rule.metric)
+    baseline = frozen.value if frozen else None
+    end, start = min(until, rule.horizon or until), _first_day(snapshot, frozen)
+    series = chart.metric(rule.metric).until(end)
+    found = RuleReading(
+        metric=rule.metric,
+        op=rule.op,
+        threshold=rule.threshold if factor == 1 else figure(threshold),
+        horizon=rule.horizon,
+        state="unknown",
+        baseline=None if baseline is None else figure(float(baseline) / factor),
+        split_factor=figure(factor),
+    )
+    if not len(series):
+        return replace(found, note=f"there is no reading of {rule.metric} for {chart.symbol}")
+    wrong_side = breaches(rule.op, series.values, threshold)
+    first = int(series.days.searchsorted(start.toordinal()))
+    hits = np.flatnonzero(wrong_side[first:]) + first
+    at = int(hits[0]) if len(hits) else -1
+    day = date.fromordinal(int(series.days[at]))
+    found = replace(found, value=figure(series.values[at]), as_of=day)
+    began_clear = baseline is not None or (first > 0 and not wrong_side[first - 1])
+    if len(hits) and (began_clear or not rule.op.startswith("crosses")):
+        return replace(found, state="triggered")
+    if len(hits):
+        return replace(found, note="it has no baseline to have crossed from")
+    resumed = len(chart.metric(rule.metric)) > len(series)
+    if (end - day).days > max(stale_days, LONGEST_CLOSURE_DAYS if resumed else 0):
+        return replace(found, note=f"the last reading of {rule.metric} is of {day}")
+    if (date.fromordinal(int(series.days[0])) - start).days > stale_days:
+        return replace(found, note=f"the readings of {rule.metric} begin after the judgment")
+    return replace(found, state="holding")
+
+
+def overall_state(readings: Sequence[RuleReading]) -> State:
+    """Triggered if any is; holding only if there are rules and all hold."""
+    states = {reading.state for reading in readings}
+    if "triggered" in states:
+        return "triggered"
+    return "holding" if states == {"holding"} else "unknown"
+
+
+def _first_day(snapshot: Snapshot, baseline: Reading | None) -> date:
+    """The judgment's day, or the day before if the baseline's session may still have been open."""
+    day = snapshot.captured_at.date()
+    eve = day - timedelta(days=1)
+    arrived = baseline.fetched_at if baseline and baseline.as_of == eve else None
+    unfinished = arrived and arrived.timestamp() < _utc_midnight(day)
+    return eve if unfinished else day
+
+
+def _utc_midnight(day: date) -> int:
+    return (day - date(1970, 1, 1)).days * 86400

@@ -1,0 +1,218 @@
+"""Freezing what a judgment knew, and working out what became of it."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from openinvest.calc.judgments.rules import (
+    LONGEST_CLOSURE_DAYS,
+    Chart,
+    evaluate_rule,
+    figure,
+    overall_state,
+    split_factor,
+)
+from openinvest.calc.prices.indicators import regime
+from openinvest.calc.prices.series import Series
+from openinvest.model.judgment import DIRECTION, Judgment, Outcome, Reading, RuleReading, Snapshot
+from openinvest.model.judgment_rules import Rule, series_of
+from openinvest.model.market import Floats
+from openinvest.model.money import is_currency, plain, rounded, rounded_or_none
+from openinvest.model.symbols import is_fund
+
+ChartOf = Callable[[str], Chart]
+
+PANEL = ("RSI_14", "EMA_50", "EMA_200")
+DEFAULT_BAND_PCT = Decimal(5)
+BAND_LIMITS_PCT = (2.0, 20.0)
+_MEDIAN_MOVE = 0.6745
+"""Half of all normal moves are within this many standard deviations."""
+_FEWEST_RETURNS = 20
+_BASE_RATE_DAYS = 5 * 365
+_FEWEST_SPANS = 4
+
+
+def asset_class(symbol: str, kind: str = "") -> str:
+    """`crypto`, `a_share` (mainland listings and funds), or `equity` for everything else."""
+    coin, _, quote = symbol.rpartition("-")
+    if kind == "crypto" or (coin and is_currency(quote)):
+        return "crypto"
+    return "a_share" if is_fund(symbol) or symbol.endswith((".SS", ".SZ", ".BJ")) else "equity"
+
+
+def take_snapshot(
+    own: Chart,
+    rules: Sequence[Rule],
+    horizon: date,
+    benchmark: str,
+    chart_of: ChartOf,
+    now: datetime,
+) -> Snapshot | None:
+    """What the charts say now; None when the symbol has no price."""
+    spot, closes = own.reading("spot"), own.closes
+    if spot.value is None or spot.as_of is None:
+        return None
+    previous = None
+    if len(closes) > 1:
+        day = date.fromordinal(int(closes.days[-2]))
+        previous = Reading(metric="spot", value=figure(closes.values[-2]), as_of=day)
+    unset = Reading(metric="benchmark", note="no benchmark is set")
+    compared = chart_of(benchmark).reading("benchmark") if benchmark else unset
+    return Snapshot(
+        captured_at=now,
+        spot=spot.value,
+        as_of=spot.as_of,
+        currency=own.currency,
+        source=own.source,
+        fetched_at=own.fetched_at,
+        previous_close=previous,
+        baseline={r.metric: _chart_for(r, own, chart_of).reading(r.metric) for r in rules},
+        evidence=(*map(own.reading, PANEL), compared),
+        regime=regime(closes.values),
+        hold_band_pct=hold_band_pct(own.levels(), (horizon - now.date()).days),
+    )
+
+
+def hold_band_pct(levels: Series, days: int) -> Decimal:
+    """The move that the last year's volatility makes as likely as not over `days`."""
+    recent = levels.days >= levels.days[-1] - 365
+    steps = np.diff(np.log(levels.values[recent]))
+    if len(steps) < _FEWEST_RETURNS:
+        return DEFAULT_BAND_PCT
+    daily_variance = float(np.sum(steps**2) / np.ptp(levels.days[recent]))
+    band = 100 * _MEDIAN_MOVE * math.sqrt(daily_variance * days)
+    return rounded(min(max(band, BAND_LIMITS_PCT[0]), BAND_LIMITS_PCT[1]))
+
+
+def total_return(judgment: Judgment, chart: Chart, day: date) -> float | None:
+    """The fraction gained from the frozen spot to the last close up to `day`.
+
+    If closes before the judgment have arrived since, the latest is the start: a stale spot must
+    not credit a move that had already happened.
+    """
+    snapshot, closes, levels = judgment.snapshot, chart.closes, chart.levels()
+    if snapshot is None:
+        return None
+    began = max(closes.dated_on(judgment.day - timedelta(days=1)) or date.min, snapshot.as_of)
+    start, end, close = levels.on(began), levels.on(day), closes.on(began)
+    if not (start and end and close) or (closes.dated_on(day) or began) < began:
+        return None
+    if began == snapshot.as_of:
+        start *= float(snapshot.spot) / split_factor(snapshot, chart) / close
+    return round(end / start - 1, 6)
+
+
+def assess(
+    judgment: Judgment, own: Chart, chart_of: ChartOf, now: datetime, stale_days: int
+) -> Outcome:
+    """What arithmetic makes of a judgment now. Only a `verified` outcome has a verdict."""
+    found = Outcome(
+        judgment_id=judgment.judgment_id, verification_status="unverifiable", recorded_at=now
+    )
+    snapshot, until = judgment.snapshot, min(now.date(), judgment.horizon)
+    if snapshot is None:
+        return replace(found, note="It has no snapshot to be measured from.")
+    readings = []
+    for rule in judgment.rules:
+        chart = _chart_for(rule, own, chart_of)
+        factor = split_factor(snapshot, own) if chart is own else chart.splits_since(judgment.day)
+        readings.append(evaluate_rule(rule, snapshot, chart, factor, until, stale_days))
+    breached = [r for r in readings if r.state == "triggered"]
+    first = min(breached, key=lambda reading: reading.as_of or until, default=None)
+    day = (first.as_of if first else None) or until
+    close, gain = own.closes.on(day), total_return(judgment, own, day)
+    closed = own.closes.dated_on(day)
+    found = replace(
+        found,
+        state=overall_state(readings),
+        readings=tuple(readings),
+        price=None if close is None else figure(close * own.splits_since(closed or day)),
+        as_of=closed,
+        return_pct=None if gain is None else rounded(100 * gain, 4),
+    )
+    if first:
+        note = f"Invalidated on {day}: {_breach_text(first)}."
+        found = replace(found, verification_status="verified", verdict="wrong", note=note)
+    elif gain is not None and _has_last_close(judgment, own.closes, now.date()):
+        found = _settled(judgment, snapshot, found, gain)
+    else:
+        found = _unsettled(judgment, found)
+    return with_base_rate(judgment, own, found)
+
+
+def with_base_rate(judgment: Judgment, chart: Chart, outcome: Outcome) -> Outcome:
+    """A score, with how often its rating was right over equal spans in the five years before."""
+    if outcome.verification_status != "verified" or not judgment.snapshot:
+        return outcome
+    levels, today = chart.levels(), judgment.day.toordinal()
+    span = max((judgment.horizon - judgment.day).days, 1)
+    starts = (levels.days >= today - _BASE_RATE_DAYS) & (levels.days + span < today)
+    days, rate = levels.days[starts], None
+    if len(days) >= _FEWEST_RETURNS and np.ptp(days) >= _FEWEST_SPANS * span:
+        gains = levels.at(days + span) / levels.values[starts] - 1
+        rate = float(np.mean(_is_right(judgment.rating, gains, judgment.snapshot)))
+    return replace(outcome, base_rate=rounded_or_none(rate, 4))
+
+
+def _chart_for(rule: Rule, own: Chart, chart_of: ChartOf) -> Chart:
+    symbol = series_of(rule.metric)
+    return chart_of(symbol) if symbol else own
+
+
+def _band(snapshot: Snapshot) -> Decimal:
+    return snapshot.hold_band_pct or DEFAULT_BAND_PCT
+
+
+def _is_right(rating: str, gains: Floats | float, snapshot: Snapshot) -> NDArray[np.bool_]:
+    if DIRECTION[rating]:
+        return np.asarray(DIRECTION[rating] * gains > 0)
+    return np.asarray(np.abs(gains) <= float(_band(snapshot) / 100))
+
+
+def _has_last_close(judgment: Judgment, closes: Series, today: date) -> bool:
+    """Whether the horizon's close is in: that day's, or the one before a closure that spans it."""
+    horizon, last = judgment.horizon, closes.dated_on(judgment.horizon)
+    if last is None or last < judgment.day or (horizon - last).days > LONGEST_CLOSURE_DAYS:
+        return False
+    rests = all(date.fromordinal(day).weekday() < 5 for day in closes.days[-30:].tolist())
+    weekend = rests and today > horizon and last.weekday() == 4 and (horizon - last).days <= 2
+    return weekend or bool(closes.days[-1] >= horizon.toordinal())
+
+
+def _settled(judgment: Judgment, snapshot: Snapshot, found: Outcome, gain: float) -> Outcome:
+    right = bool(_is_right(judgment.rating, gain, snapshot))
+    note = f"Total return to the close of {found.as_of} was {gain:+.2%}"
+    if judgment.rating == "hold":
+        note += f", {'inside' if right else 'outside'} the band of {_band(snapshot)}%"
+    if right and found.readings and found.state == "unknown":
+        note += f", but {_unknowns(found)}, so it may have been invalidated."
+        return replace(found, verification_status="pending", note=note)
+    found = replace(found, verification_status="verified", note=f"{note}.")
+    return replace(found, verdict="correct" if right else "wrong")
+
+
+def _unsettled(judgment: Judgment, found: Outcome) -> Outcome:
+    today, horizon = found.recorded_at.date(), judgment.horizon
+    if np.busday_count(horizon, today) > 0:
+        note = f"There is no close of {judgment.symbol} to settle it at {horizon}."
+        return replace(found, verification_status="blocked", note=note)
+    if found.state == "holding":
+        return replace(found, verification_status="watching")
+    why = _unknowns(found) if found.readings else "its invalidation is in words only"
+    return replace(found, verification_status="pending", note=f"Undecided: {why}.")
+
+
+def _unknowns(found: Outcome) -> str:
+    return "; ".join(dict.fromkeys(r.note for r in found.readings if r.state == "unknown"))
+
+
+def _breach_text(reading: RuleReading) -> str:
+    rule = Rule(reading.metric, reading.op, reading.threshold)
+    text = f"{rule}, reading {plain(reading.value or Decimal(0))}"
+    split = f" (both divided by {plain(reading.split_factor)} for later splits)"
+    return text if reading.split_factor == 1 else text + split

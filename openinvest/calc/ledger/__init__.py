@@ -1,0 +1,1 @@
+"""From ledger rows to balances and lots, and back."""

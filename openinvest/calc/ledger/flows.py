@@ -1,0 +1,22 @@
+"""The one place that decides whether money crossed the account's boundary."""
+
+from decimal import Decimal
+
+from openinvest.calc.ledger.trades import trade_total
+from openinvest.model.activity import BALANCES, Action, Activity, Funding
+
+_EXTERNAL = frozenset({Action.DEPOSIT, Action.WITHDRAW, Action.GIFT, Action.DELETE_HOLDING})
+
+
+def is_external(a: Activity) -> bool:
+    """Income, charges, trades for cash, exchanges and corporate actions are all internal."""
+    if a.action is Action.BUY:
+        return a.funding is not Funding.CASH
+    return a.balance is not None if a.action in BALANCES else a.action in _EXTERNAL
+
+
+def paid_from_outside(a: Activity) -> list[tuple[str, Decimal]] | None:
+    """The money behind an externally paid buy. Any other outside flow is at market value."""
+    if a.action is not Action.BUY or a.funding is not Funding.EXTERNAL:
+        return None
+    return [(a.currency, trade_total(a)), *([(a.fee_currency, a.fee)] if a.fee_currency else [])]

@@ -1,0 +1,127 @@
+"""Folding the ledger into balances: what counts, in what order, and what it adds up to."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import localcontext
+from itertools import groupby
+from operator import attrgetter
+from typing import Any
+
+from openinvest.calc.ledger.reducer import Reducer
+from openinvest.calc.ledger.row_reader import read_row
+from openinvest.model.activity import Action, Activity
+from openinvest.model.errors import InvestError, Problem
+from openinvest.model.money import EXACT
+from openinvest.model.state import Entry, Fault, LedgerState
+
+_REORDERING = frozenset((Action.VOID, Action.OPENING))
+_OUT_OF_TURN = frozenset((Action.SPLIT, Action.SELL))
+
+
+@dataclass(frozen=True, slots=True)
+class Replay:
+    """`entries` are the activities that count, in the order they were applied."""
+
+    entries: Sequence[Entry]
+    state: LedgerState
+    faults: Sequence[Fault]
+    problems: Sequence[Problem] = ()
+
+
+def replay_ledger(rows: Iterable[Mapping[str, Any]], until: date | None = None) -> Replay:
+    """Replay ledger rows of any age. One that cannot be read is named and spoils nothing else."""
+    activities, problems = [], []
+    for line, row in enumerate(rows, 1):
+        try:
+            activities.append(read_row(row, line))
+        except InvestError as error:
+            message = f"row {line}: {error.message}"
+            problems.append(Problem("unreadable_row", message, error.hint, line=line))
+    result = replay(activities, until)
+    return Replay(result.entries, result.state, result.faults, problems)
+
+
+def replay(activities: Sequence[Activity], until: date | None = None) -> Replay:
+    """Replay activities, given in file order, up to the end of the day `until`."""
+    reducer, entries = Reducer(), []
+    with localcontext(EXACT):
+        for day, group in groupby(in_order(activities), key=attrgetter("day")):
+            if until and day > until:
+                break
+            todays = [reducer.apply(each) for each in _within_day(list(group), reducer.state)]
+            reducer.faults += _shortfalls(todays, reducer.state)
+            entries += todays
+    return Replay(entries, reducer.state, reducer.faults)
+
+
+def voided_ids(activities: Sequence[Activity]) -> set[str]:
+    """The transactions that no longer count. Voiding a void brings its target back."""
+    voided: set[str] = set()
+    for activity in reversed(activities):
+        if activity.action is Action.VOID and activity.transaction_id not in voided:
+            voided.add(activity.voids)
+    return voided
+
+
+def in_order(activities: Sequence[Activity]) -> list[Activity]:
+    """What counts, by trade date and file position. An amendment takes its original's place."""
+    if not any(activity.action in _REORDERING for activity in activities):
+        return sorted(activities, key=attrgetter("day"))
+    places: dict[str, int] = {}
+    voided, keyed = voided_ids(activities), []
+    for index, activity in enumerate(activities):
+        place = places.get(activity.replaces, index) if activity.replaces else index
+        places[activity.id] = place
+        if activity.action is not Action.VOID and not (
+            voided and activity.transaction_id in voided
+        ):
+            keyed.append((activity.day, activity.action is not Action.OPENING, place, index))
+    return [activities[key[-1]] for key in sorted(keyed)]
+
+
+def _within_day(activities: list[Activity], state: LedgerState) -> Iterator[Activity]:
+    """File order, with two exceptions, judged against `state` as the caller advances it.
+
+    A split of units held overnight comes first, since its ex-date's trades are in new units, and
+    counts once however many accounts list it. A sale of units not yet held waits for a later buy.
+    """
+    actions = {each.action for each in activities}
+    if len(activities) == 1 or actions.isdisjoint(_OUT_OF_TURN):
+        yield from activities
+        return
+    rest = activities
+    if Action.SPLIT in actions:
+        yield from (each for each in activities if each.action is Action.OPENING)
+        rest = _without_repeated_splits([a for a in activities if a.action is not Action.OPENING])
+        rest.sort(key=lambda each: not (each.action is Action.SPLIT and state.units(each.symbol)))
+    waiting: list[Activity] = []
+    for activity in rest:
+        tried, waiting = (activity, *waiting), []
+        for each in tried:
+            if each.action is not Action.SELL or state.units(each.symbol) >= each.units:
+                yield each
+            else:
+                waiting.append(each)
+        if waiting and waiting[0] is activity:
+            waiting.append(waiting.pop(0))
+    yield from waiting
+
+
+def _without_repeated_splits(activities: list[Activity]) -> list[Activity]:
+    first = {(a.symbol, a.ratio): a for a in reversed(activities) if a.action is Action.SPLIT}
+    return [a for a in activities if a.action is not Action.SPLIT or first[a.symbol, a.ratio] is a]
+
+
+def _shortfalls(entries: list[Entry], state: LedgerState) -> Iterable[Fault]:
+    """The balances that this day drew on and left below zero, each with the last row that did."""
+    found = {}
+    for entry in entries:
+        a = entry.activity
+        for currency, amount in entry.cash:
+            if amount < 0 and (balance := state.cash[currency]) < 0:
+                found["cash", currency] = Fault("overdraft", a.day, currency, a, -balance)
+        for move in entry.moves:
+            if move.held < 0 and move.units < 0:
+                found["units", move.symbol] = Fault("oversell", a.day, move.symbol, a, -move.held)
+    return found.values()

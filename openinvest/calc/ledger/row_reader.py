@@ -1,0 +1,178 @@
+"""A ledger row as an `Activity`."""
+
+from collections.abc import Callable, Mapping
+from datetime import date
+from decimal import Decimal
+from functools import lru_cache
+from typing import Any
+
+from openinvest.calc.ledger.old_rows import modernised
+from openinvest.calc.ledger.trades import consideration, parse_ratio
+from openinvest.model.activity import BALANCES, INCOME_AND_CHARGES, Action, Activity, Funding
+from openinvest.model.dates import parse_day
+from openinvest.model.errors import InvestError
+from openinvest.model.money import ZERO, parse_number
+from openinvest.model.symbols import GOLD, parse_symbol
+
+NUMBERS = (
+    *("units", "price", "amount", "fee", "fx_rate", "tax_withheld"),
+    *("to_units", "to_amount", "cost_fraction", "balance", "avg_cost"),
+)
+TEXTS = ("to_account", "order_id", "voids", "replaces", "account", "source", "note")
+CODES = ("symbol", "to_symbol", "currency", "fee_currency", "to_currency")
+REVERSAL = "reversal"
+_NUMBER_KEYS, _CODE_KEYS = frozenset(NUMBERS), frozenset(CODES)
+
+_REMEDY = "Correct the row, or record it again with a command."
+_NEEDS = {
+    Action.EXCHANGE: ("currency", "amount", "to_currency", "to_amount"),
+    Action.BUY: ("symbol", "currency", "units"),
+    Action.SELL: ("symbol", "currency", "units"),
+    Action.GIFT: ("symbol", "currency", "units"),
+    Action.DIVIDEND: ("currency", "amount"),
+    Action.RETURN_OF_CAPITAL: ("symbol", "currency", "amount"),
+    Action.SPLIT: ("symbol", "ratio"),
+    Action.DELETE_HOLDING: ("symbol",),
+    Action.RENAME: ("symbol", "to_symbol"),
+    Action.SPINOFF: ("symbol", "to_symbol"),
+    Action.MERGER: ("symbol", "currency"),
+    Action.TRANSFER: (),
+    Action.FUND_ORDER_PLACED: ("symbol", "currency", "amount", "order_id"),
+    Action.FUND_ORDER_CONFIRMED: ("symbol", "currency", "amount", "order_id", "units"),
+    Action.FUND_ORDER_CANCELLED: ("symbol", "currency", "amount", "order_id"),
+    Action.CORRECTION: ("currency",),
+    Action.OPENING: ("currency",),
+    Action.VOID: ("voids",),
+}
+_CASH_SIGN = {
+    **dict.fromkeys((Action.DEPOSIT, Action.DIVIDEND, Action.INTEREST), 1),
+    **dict.fromkeys((Action.RETURN_OF_CAPITAL, Action.FUND_ORDER_CANCELLED), 1),
+    **dict.fromkeys((Action.WITHDRAW, Action.FEE, Action.TAX, Action.FUND_ORDER_PLACED), -1),
+}
+_TRADES = frozenset((Action.BUY, Action.SELL))
+_ACTIONS = {action.value: action for action in Action}
+
+
+def read_row(
+    row: Mapping[str, Any], line: int = 0, *, row_id: str = "", gold_symbol: str = GOLD
+) -> Activity:
+    """Read a row of any age. Its stated `cash_effect` and `units_effect` win over its other fields.
+
+    `row_id` names a row that has no id of its own.
+    """
+    seq = row.get("seq") if type(row.get("seq")) is int else None
+    data = modernised(row, gold_symbol) if seq is None else row
+    action = _action(data)
+    fields = _fields(data)
+    if action in _TRADES:
+        _settle_trade(action, data, fields)
+    elif action in _CASH_SIGN:
+        _settle_cash(action, data, fields)
+    elif action in BALANCES and "balance" not in fields and "avg_cost" not in fields:
+        raise InvestError("it states no balance", _REMEDY)
+    for name in _NEEDS.get(action, ("currency", "amount")):
+        if name not in fields:
+            raise InvestError(f"this {action} has no {name}", _REMEDY)
+    day = _day(str(data.get("trade_date", ""))[:10])
+    identity = str(row.get("id") or row_id) if seq is not None else row_id
+    fields |= {
+        "action": action,
+        "day": day,
+        "details": row,
+        "id": identity,
+        "seq": seq,
+        "line": line,
+    }
+    return Activity.of(fields)
+
+
+def _fields(data: Mapping[str, Any]) -> dict[str, Any]:
+    """The first two cases are shortcuts: nearly every value is a sound number or a seen code."""
+    fields: dict[str, Any] = {}
+    for key, value in data.items():
+        if key not in ROW_FIELDS or value is None:
+            continue
+        if type(value) is Decimal and key in _NUMBER_KEYS:
+            fields[key] = _number(value, key)
+        elif type(value) is str and value and key in _CODE_KEYS:
+            fields[key] = _code(value)
+        elif value != "":
+            name, parse = _FIELDS[key]
+            fields[name] = parse(value, key)
+    return fields
+
+
+def _action(data: Mapping[str, Any]) -> Action:
+    name = str(data.get("action"))
+    action = _ACTIONS.get(str(data.get("reverses")) if name == REVERSAL else name)
+    if action is None or (name == REVERSAL and action not in INCOME_AND_CHARGES):
+        raise InvestError(f"the action {name[:40]!r} is not known", _REMEDY)
+    if "order" in data and not isinstance(data["order"], dict):
+        raise InvestError("its order is not a JSON object", _REMEDY)
+    return action
+
+
+def _settle_cash(action: Action, data: Mapping[str, Any], fields: dict[str, Any]) -> None:
+    if action is Action.DEPOSIT or action is Action.WITHDRAW:
+        fields.pop("symbol", None)
+        fields.pop("units", None)
+    if data["action"] == REVERSAL:
+        fields |= {key: -fields[key] for key in ("amount", "tax_withheld") if key in fields}
+    if data.get("cash_effect") is not None:
+        net = _number(data["cash_effect"], "cash_effect") * _CASH_SIGN[action]
+        tax = fields.get("tax_withheld", ZERO) if _CASH_SIGN[action] > 0 else ZERO
+        if fields.get("amount") != net + tax:
+            fields["amount"] = net + tax
+
+
+def _settle_trade(action: Action, data: Mapping[str, Any], fields: dict[str, Any]) -> None:
+    buying = action is Action.BUY
+    if data.get("units_effect"):
+        effect = _number(data["units_effect"], "units_effect")
+        fields["units"] = effect if buying else abs(effect)
+    if buying and (data.get("external") or data.get("funding_source") == "external_funding"):
+        existing = str(data.get("source")).endswith(":existing_position")
+        fields["funding"] = Funding.EXISTING if existing else Funding.EXTERNAL
+    if data.get("cash_effect") is not None and "funding" not in fields:
+        cash = _number(data["cash_effect"], "cash_effect")
+        fee = ZERO if "fee_currency" in fields else fields.get("fee", ZERO)
+        fields["amount"] = (-cash - fee if buying else cash + fee) - fields.get("accrued", ZERO)
+    elif data.get("total_amount") is not None:
+        fields["amount"] = _number(data["total_amount"], "total_amount")
+    elif "price" in fields and "units" in fields:
+        face, currency = fields.get("percent_of_face", False), fields.get("currency", "")
+        fields["amount"] = consideration(
+            fields["units"], fields["price"], currency, percent_of_face=face
+        )
+    else:
+        raise InvestError(f"this {action} has no units or no price", _REMEDY)
+
+
+def _number(value: Any, what: str) -> Decimal:
+    if type(value) is Decimal and value.is_finite() and -25 < value.adjusted() < 14:
+        return value
+    return parse_number(value, what)
+
+
+@lru_cache(maxsize=4096)
+def _code(text: str) -> str:
+    return parse_symbol(text)
+
+
+@lru_cache(maxsize=16384)
+def _day(text: str) -> date:
+    return parse_day(text, "its date")
+
+
+_Parser = Callable[[Any, str], Any]
+_FIELDS: dict[str, tuple[str, _Parser]] = {
+    **{name: (name, _number) for name in NUMBERS},
+    **{name: (name, lambda value, _: str(value)) for name in TEXTS},
+    **{name: (name, lambda value, _: _code(str(value))) for name in CODES},
+    "accrued_interest": ("accrued", _number),
+    "split_ratio": ("ratio", lambda value, _: parse_ratio(value)),
+    "ratio": ("ratio", lambda value, _: parse_ratio(value)),
+    "percent_of_face": ("percent_of_face", lambda value, _: value is True),
+}
+ROW_FIELDS = frozenset(_FIELDS)
+"""The keys of a row that become fields of an `Activity`."""

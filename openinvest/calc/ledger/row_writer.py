@@ -1,0 +1,73 @@
+"""An `Activity` as a ledger row, under 0.67's names wherever it has one."""
+
+from typing import Any
+
+from openinvest.calc.ledger.flows import is_external
+from openinvest.calc.ledger.row_reader import CODES, NUMBERS, REVERSAL, ROW_FIELDS, TEXTS
+from openinvest.calc.ledger.trades import consideration, ratio_number
+from openinvest.model.activity import INCOME_AND_CHARGES, Action, Activity, Funding
+from openinvest.model.state import Entry
+
+_EXISTING = ":existing_position"
+_ZERO_IS_STATED = ("price", "balance", "avg_cost", "cost_fraction")
+_NOT_DETAILS = ROW_FIELDS | {
+    *("schema_version", "id", "seq", "part", "of", "ts", "ts_origin", "trade_date", "action"),
+    *("cash_effect", "units_effect", "external", "funding_source", "reverses", "request_hash"),
+    *("total_amount", "price_per_unit", "net_amount"),
+}
+
+
+def row_fields(a: Activity) -> dict[str, Any]:
+    """The row from `trade_date` on, without its effects."""
+    row: dict[str, Any] = {"trade_date": a.day.isoformat(), "action": a.action.value}
+    for name in (*CODES, *NUMBERS, *TEXTS):
+        value = getattr(a, name)
+        if value or (value is not None and name in _ZERO_IS_STATED):
+            row[name] = value
+    if a.ratio:
+        row["split_ratio" if a.action is Action.SPLIT else "ratio"] = ratio_number(a.ratio)
+    if a.percent_of_face:
+        row["percent_of_face"] = True
+    if a.action in (Action.BUY, Action.SELL):
+        _spell_trade(a, row)
+    elif a.action in (Action.DEPOSIT, Action.WITHDRAW):
+        row |= {
+            "symbol": a.currency,
+            "units": a.amount if a.action is Action.DEPOSIT else -a.amount,
+        }
+        row["amount"] = a.amount
+    elif a.action in INCOME_AND_CHARGES:
+        row["amount"] = a.amount
+        if a.amount < 0:
+            row |= {key: -row[key] for key in ("amount", "tax_withheld") if key in row}
+            row |= {"action": REVERSAL, "reverses": a.action.value}
+    return row | own_details(a)
+
+
+def own_details(a: Activity) -> dict[str, Any]:
+    """An activity's details without the keys that its fields and its transaction supply."""
+    return {key: value for key, value in a.details.items() if key not in _NOT_DETAILS}
+
+
+def effect_fields(a: Activity, entry: Entry | None) -> dict[str, Any]:
+    """What the row did when it was written. A replay works splits and balances out again."""
+    return {
+        "cash_effect": entry.cash_effect if entry else 0,
+        "units_effect": entry.units_effect if entry else 0,
+        "external": is_external(a),
+    }
+
+
+def _spell_trade(a: Activity, row: dict[str, Any]) -> None:
+    row.pop("amount", None)
+    face = a.percent_of_face
+    if a.price is None or a.amount != consideration(
+        a.units, a.price, a.currency, percent_of_face=face
+    ):
+        row["total_amount"] = a.amount
+    if a.accrued:
+        row["accrued_interest"] = a.accrued
+    if a.action is Action.BUY:
+        row["funding_source"] = "cash_deduct" if a.funding is Funding.CASH else "external_funding"
+        suffix = _EXISTING if a.funding is Funding.EXISTING else ""
+        row["source"] = a.source.removesuffix(_EXISTING) + suffix

@@ -1,0 +1,1 @@
+"""Prices and rates on any day, and what can be read from them."""

@@ -1,0 +1,53 @@
+"""Exchange rates from whichever stored pairs give them: direct, inverse or through USD."""
+
+from datetime import date
+
+import numpy as np
+
+from openinvest.calc.prices.series import Series, union_of_days
+from openinvest.model.market import MarketData
+from openinvest.model.symbols import rate_symbols
+
+_ALWAYS = np.array([1], dtype=np.int64)
+_PARITY = Series(_ALWAYS, np.array([1.0]), np.array([date.max.toordinal()], dtype=np.int64))
+
+
+class Rates:
+    """On each day the route observed most recently is used, the more direct one on a tie."""
+
+    def __init__(self, market: MarketData, cutoff: date) -> None:
+        self._market, self._cutoff = market, cutoff
+        self._found: dict[tuple[str, str], Series] = {}
+
+    def series(self, currency: str, into: str) -> Series:
+        """`into` per unit of `currency`. Empty when no route is stored: never a rate of 1."""
+        if currency == into:
+            return _PARITY
+        if (currency, into) not in self._found:
+            routes = [self._pair(*each) for each in rate_symbols(currency, into)]
+            if "USD" not in (currency, into):
+                routes.append(_cross(self.series(currency, "USD"), self.series("USD", into)))
+            self._found[currency, into] = _freshest([route for route in routes if len(route)])
+        return self._found[currency, into]
+
+    def _pair(self, symbol: str, inverted: bool) -> Series:
+        stored, typed = self._market.series(symbol), self._market.typed(symbol)
+        rates = Series.of(stored.days, stored.close) if stored else Series.of()
+        own = Series.of([each.day.toordinal() for each in typed], [each.price for each in typed])
+        rates = rates.overlaid(own).until(self._cutoff)
+        return Series(rates.days, 1 / rates.values, rates.dated) if inverted else rates
+
+
+def _cross(first: Series, second: Series) -> Series:
+    days = union_of_days(first.days, second.days)
+    dated = np.minimum(first.dated_at(days), second.dated_at(days))
+    return Series(days, first.at(days), dated).times(second.at(days))
+
+
+def _freshest(routes: list[Series]) -> Series:
+    if len(routes) < 2:
+        return routes[0] if routes else Series.of()
+    days = union_of_days(*(route.days for route in routes))
+    dated = np.array([route.dated_at(days) for route in routes])
+    best, each = dated.argmax(axis=0), np.arange(len(days))
+    return Series(days, np.array([r.at(days) for r in routes])[best, each], dated[best, each])

@@ -1,0 +1,1 @@
+from openinvest.calc.text.ranking import *  # noqa: F403

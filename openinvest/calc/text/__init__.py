@@ -1,0 +1,1 @@
+"""Ranking, choosing and checking texts."""

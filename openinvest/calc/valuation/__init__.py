@@ -1,0 +1,1 @@
+"""Values over time, and the returns that follow from them."""

@@ -1,0 +1,191 @@
+"""The account's value on every day, and the money that crossed its boundary."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+
+import numpy as np
+
+from openinvest.calc.ledger.flows import is_external, paid_from_outside
+from openinvest.calc.prices.quotes import Quotes
+from openinvest.calc.prices.series import Series, union_of_days
+from openinvest.calc.valuation.track import Flow, Track
+from openinvest.model.activity import Action
+from openinvest.model.market import Days, Floats
+from openinvest.model.money import ZERO
+from openinvest.model.state import Entry, MoveKind
+
+_PAYOUTS = (Action.DIVIDEND, Action.RETURN_OF_CAPITAL)
+_Asset = tuple[bool, str]
+"""Whether it is cash, and its currency or symbol."""
+
+
+@dataclass(slots=True)
+class NavHistory:
+    """`track` is the whole account; `worth` is each symbol's base value per unit on its days.
+
+    A flow is unconverted when a price or rate was missing that day: what could not be valued is
+    left out, and comes in as a flow on the first day that it can be, so it is never a gain.
+    """
+
+    track: Track
+    worth: dict[str, Floats] = field(default_factory=dict)
+    held: dict[str, Floats] = field(default_factory=dict)
+    opening: float = 0.0
+    filled_days: int = 0
+    unconverted_flows: int = 0
+    cost_fallback: list[str] = field(default_factory=list)
+    unvalued: list[str] = field(default_factory=list)
+    income_in_price: Counter[str] = field(default_factory=Counter)
+
+
+def nav_history(entries: Sequence[Entry], quotes: Quotes, end: date) -> NavHistory:
+    """Value `entries`, which must not be empty, on each trading day up to `end`.
+
+    Days with an activity, and `end` itself, are valued too, at the prices carried to them.
+    """
+    builder = _Builder(entries, quotes, end)
+    builder.count_holdings()
+    builder.value_holdings()
+    builder.find_flows()
+    return builder.result
+
+
+class _Builder:
+    def __init__(self, entries: Sequence[Entry], quotes: Quotes, end: date) -> None:
+        self.entries, self.quotes = entries, quotes
+        self.symbols = list(dict.fromkeys(move.symbol for e in entries for move in e.moves))
+        self.first = entries[0].activity.day
+        events = np.array([entry.activity.day.toordinal() for entry in entries] + [end.toordinal()])
+        trading = self._trading_days(events[0], events[-1])
+        self.days = union_of_days(trading, events)
+        self.index: list[int] = self.days.searchsorted(events[:-1]).tolist()
+        is_trading = np.isin(self.days, trading)
+        self.in_cash = np.ones(len(self.days), dtype=bool)
+        track = Track(self.days, np.zeros(len(self.days)), [], is_trading, self.in_cash)
+        self.result = NavHistory(track)
+        self.quantity: dict[_Asset, Floats] = {}
+        self.worth: dict[_Asset, Floats] = {}
+        self.valued_from: dict[_Asset, int] = {}
+        self.moved_to_opening: dict[str, Decimal] = defaultdict(Decimal)
+
+    def _trading_days(self, first: int, last: int) -> Days:
+        days = union_of_days(*(self.quotes.prices(symbol).closes.days for symbol in self.symbols))
+        if not len(days):
+            currencies = {currency for entry in self.entries for currency, _ in entry.cash}
+            days = union_of_days(
+                *(self.quotes.rates(each).dated for each in currencies - {self.quotes.base})
+            )
+        found: Days = days[(days >= first) & (days <= last)]
+        return found
+
+    def count_holdings(self) -> None:
+        """Each asset's quantity at each day's end. An open fund order is cash at face value."""
+        points: dict[_Asset, dict[int, Decimal]] = defaultdict(dict)
+        cash: dict[str, Decimal] = defaultdict(Decimal)
+        for at, entry in zip(self.index, self.entries, strict=True):
+            for move in entry.moves:
+                points[False, move.symbol][at] = move.held
+            if self._is_in_price(entry):
+                self.result.income_in_price[entry.activity.symbol] += 1
+                self.moved_to_opening[entry.activity.currency] += entry.cash_effect
+                points[True, entry.activity.currency].setdefault(0, ZERO)
+                continue
+            for currency, amount in _cash_legs(entry):
+                cash[currency] += amount
+                points[True, currency][at] = cash[currency]
+        every = np.arange(len(self.days))
+        for asset, steps in points.items():
+            held = Series.of(list(steps), [float(each) for each in steps.values()])
+            self.quantity[asset] = np.nan_to_num(held.at(every))
+        for currency, amount in self.moved_to_opening.items():
+            self.quantity[True, currency] += float(amount)
+
+    def value_holdings(self) -> None:
+        result, rates = self.result, {}
+        filled = np.zeros(len(self.days), dtype=bool)
+        for asset, quantity in self.quantity.items():
+            is_cash, name = asset
+            currency = name if is_cash else self.quotes.instrument(name).currency
+            if currency not in rates:
+                rates[currency] = self.quotes.rates(currency).at(self.days)
+            worth, held = rates[currency], quantity != 0
+            if not is_cash:
+                prices = self.quotes.prices(name)
+                worth = worth * prices.at(self.days) * self.quotes.instrument(name).scale
+                closed = prices.closes.dated_at(self.days)
+                self.in_cash &= ~held
+                filled |= held & (closed > 0) & (closed < self.days)
+                result.worth[name], result.held[name] = worth, quantity
+                if (held & (closed == 0) & ~np.isnan(prices.marks.at(self.days))).any():
+                    result.cost_fallback.append(name)
+            unknown = np.isnan(worth)
+            if (unknown & held).any():
+                result.unvalued.append(name)
+            self.worth[asset], self.valued_from[asset] = worth, int(unknown.sum())
+            result.track.values[:] += np.nan_to_num(quantity * worth)
+        result.filled_days = int((filled & result.track.trading).sum())
+
+    def find_flows(self) -> None:
+        flows = self.result.track.flows
+        for asset, at in self.valued_from.items():
+            if 0 < at < len(self.days) and self.quantity[asset][at - 1]:
+                value = self.quantity[asset][at] * self.worth[asset][at]
+                flows.append(Flow(at, float(value), at_close=True))
+                self.valued_from[asset] += 1
+        opening = [((True, code), amount) for code, amount in self.moved_to_opening.items()]
+        self.result.opening = self._value(opening, 0)
+        late = {asset for asset, at in self.valued_from.items() if at}
+        for at, entry in zip(self.index, self.entries, strict=True):
+            a, external = entry.activity, is_external(entry.activity)
+            if not (external or late) or self._is_in_price(entry):
+                continue
+            legs = _legs(entry)
+            unconverted = any(at < self.valued_from[asset] for asset, _ in legs)
+            self.result.unconverted_flows += any(np.isnan(self.worth[x][at]) for x, _ in legs)
+            if not (external or unconverted):
+                continue
+            amount = None if unconverted else self._paid(entry)
+            amount = self._value(legs, at) if amount is None else amount
+            if a.action is Action.OPENING and not at:
+                self.result.opening += amount
+            elif a.action is Action.CORRECTION and amount > 0:
+                used = amount * self._share_used(*legs[0], at)
+                flows += [Flow(at, used), Flow(at, amount - used, at_close=True)]
+            elif amount:
+                flows.append(Flow(at, amount))
+        if self.result.opening:
+            flows.insert(0, Flow(0, self.result.opening))
+
+    def _share_used(self, asset: _Asset, added: Decimal, at: int) -> float:
+        """How much of what a correction added was spent or sold that day, and so was at work."""
+        return min(max(1 - float(self.quantity[asset][at]) / float(added), 0.0), 1.0)
+
+    def _paid(self, entry: Entry) -> float | None:
+        paid = paid_from_outside(entry.activity)
+        if paid is None:
+            return None
+        day = entry.activity.day
+        return sum(float(amount) * (self.quotes.rate(code, day) or 0.0) for code, amount in paid)
+
+    def _value(self, legs: Iterable[tuple[_Asset, Decimal]], at: int) -> float:
+        known = ((asset, size) for asset, size in legs if at >= self.valued_from[asset])
+        return float(sum(float(size) * self.worth[asset][at] for asset, size in known))
+
+    def _is_in_price(self, entry: Entry) -> bool:
+        """Whether this payout is already in the adjusted closes that its symbol is valued at."""
+        a = entry.activity
+        paid_out = a.action in _PAYOUTS and a.symbol in self.symbols
+        return paid_out and self.quotes.prices(a.symbol).basis == "adjusted"
+
+
+def _cash_legs(entry: Entry) -> Sequence[tuple[str, Decimal]]:
+    return (*entry.cash, (entry.activity.currency, entry.pending)) if entry.pending else entry.cash
+
+
+def _legs(entry: Entry) -> list[tuple[_Asset, Decimal]]:
+    moves = (move for move in entry.moves if move.units and move.kind is not MoveKind.SCALE)
+    cash = [((True, currency), amount) for currency, amount in _cash_legs(entry)]
+    return [*cash, *(((False, move.symbol), move.units) for move in moves)]

@@ -1,0 +1,1 @@
+"""What every reader of a statement shares: cells, spellings, profiles and meanings."""

@@ -1,0 +1,141 @@
+"""Rows under a row of headings, read by field."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+from itertools import islice
+
+from openinvest.formats.parsing.grid import Line
+from openinvest.formats.parsing.profile import NUMBERS, SUMMED, Profile, heading_key, split_unit
+from openinvest.formats.parsing.spelling import Spelling, currency_named, is_blank
+from openinvest.model.errors import InvestError
+
+Money = tuple[Decimal | None, str]
+"""A number, if the cell has one, and its currency, if the file says."""
+
+_FIGURES_ONLY = re.compile(r"[-+$]?\d[\d.,:/ -]*")
+
+
+@dataclass(slots=True)
+class Table:
+    """One run of rows in one profile's columns. `above` is the text before the headings."""
+
+    profile: Profile
+    headings: Line
+    above: list[Line]
+    lines: list[Line] = field(default_factory=list)
+    columns: dict[str, list[int]] = field(init=False)
+    _units: dict[int, str] = field(init=False)
+    _beside: dict[int, int] = field(init=False)
+
+    def __post_init__(self) -> None:
+        cells = self.headings.cells
+        self.columns = self.profile.locate(cells)
+        self._units = {index: split_unit(heading)[1] for index, heading in enumerate(cells)}
+        keys = [heading_key(each) for each in cells]
+        self._beside = {}
+        for index, key in enumerate(keys):
+            named = [form for form in (f"currency{key}", f"{key}currency") if key and form in keys]
+            if named:
+                self._beside[index] = keys.index(named[0])
+            elif self.profile.paired_columns and keys[index + 1 : index + 2] == [""]:
+                self._beside[index] = index + 1
+
+    def cells(self, line: Line, name: str) -> list[tuple[str, str]]:
+        """The field's cells, each with the currency of its heading or of the column beside it."""
+        found = []
+        for index in self.columns.get(name, ()):
+            text, unit = _at(line, index), self._units[index]
+            if beside := _at(line, self._beside.get(index, -1)):
+                if currency := currency_named(beside):
+                    unit = currency
+                elif self.profile.paired_columns:
+                    text, unit = beside, currency_named(text) or unit
+                elif not is_blank(beside):
+                    unit = beside
+            found.append((text, unit))
+        return found
+
+    def figures(self) -> Iterator[tuple[int, str]]:
+        """Every cell that should hold a number."""
+        names = [name for name in self.columns if name in NUMBERS]
+        for line in self.lines:
+            for name in names:
+                yield from ((line.number, text) for text, _ in self.cells(line, name))
+
+
+@dataclass(slots=True)
+class Record:
+    """One row. `found` holds fields drawn from its text, which stand in for empty columns."""
+
+    table: Table
+    line: Line
+    spelling: Spelling
+    found: dict[str, str] = field(default_factory=dict)
+    _sums: dict[str, list[tuple[Decimal, str]]] = field(default_factory=dict)
+
+    def text(self, name: str) -> str:
+        cells = self.line.cells
+        for index in self.table.columns.get(name, ()):
+            if index < len(cells) and not is_blank(cells[index]):
+                return cells[index]
+        return self.found.get(name, "")
+
+    def texts(self, name: str) -> list[str]:
+        cells = (_at(self.line, index) for index in self.table.columns.get(name, ()))
+        filled = [text for text in cells if not is_blank(text)]
+        return filled or ([self.found[name]] if name in self.found else [])
+
+    def number(self, name: str) -> Decimal | None:
+        return self.money(name)[0]
+
+    def money(self, name: str) -> Money:
+        sums = self.sums(name)
+        return sums[0] if sums else (None, "")
+
+    def sums(self, name: str) -> list[tuple[Decimal, str]]:
+        """The numbers in the field's columns: all of them if it is summed, else the first."""
+        if name not in self.table.columns and name not in self.found:
+            return []
+        if name not in self._sums or name in self.found:
+            self._sums[name] = list(islice(self._numbers(name), None if name in SUMMED else 1))
+        return self._sums[name]
+
+    def _numbers(self, name: str) -> Iterator[tuple[Decimal, str]]:
+        drawn = [(self.found[name], "")] if name in self.found else []
+        for text, unit in (*self.table.cells(self.line, name), *drawn):
+            number, written = self.spelling.money(text, name)
+            if number is not None:
+                if unit and not currency_named(unit):
+                    raise InvestError(f"{unit[:20]!r} is not a currency")
+                yield number, unit if unit and written in ("", "$", "¥") else written
+
+    def raw(self, heading: str) -> str:
+        """The cell under a heading that the profile does not name."""
+        keys = [heading_key(each) for each in self.table.headings.cells]
+        key = heading_key(heading)
+        return _at(self.line, keys.index(key)) if key in keys else ""
+
+
+def find_tables(lines: Sequence[Line], profiles: Sequence[Profile]) -> list[Table]:
+    """Split rows at each row of headings. After the first, only its own format's count."""
+    tables: list[Table] = []
+    for index, line in enumerate(lines):
+        if profile := profile_of(line, profiles):
+            tables.append(Table(profile, line, [] if tables else list(lines[:index])))
+            profiles = [each for each in profiles if each.name == profile.name]
+        elif tables:
+            tables[-1].lines.append(line)
+    return tables
+
+
+def profile_of(line: Line, profiles: Sequence[Profile]) -> Profile | None:
+    """The first profile for which this is a row of headings."""
+    if len(line.cells) < 2 or any(map(_FIGURES_ONLY.fullmatch, line.cells)):
+        return None
+    return next((each for each in profiles if each.knows(line.cells)), None)
+
+
+def _at(line: Line, index: int) -> str:
+    return line.cells[index] if 0 <= index < len(line.cells) else ""

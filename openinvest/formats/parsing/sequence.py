@@ -1,0 +1,156 @@
+"""What only a file's rows taken together show: their order, short positions and balances."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+from itertools import groupby, pairwise
+
+from openinvest.formats.parsing.meaning import SHORT
+from openinvest.formats.parsing.statement import Entry, Kind
+from openinvest.model.money import ZERO, minor_unit
+
+_NOT_COUNTED = (Kind.POSITION, Kind.OUTSIDE_TRADE)
+_COVERS = "covers a short sale"
+
+
+@dataclass(frozen=True, slots=True)
+class Balances:
+    """One currency's running balance: where it starts, where our sum ends, and the first row
+    at which the two differ, with our figure there."""
+
+    account: str
+    currency: str
+    opening: Decimal
+    closing: Decimal
+    last: Entry
+    difference: tuple[Entry, Decimal] | None
+
+
+def oldest_first(entries: list[Entry], usually_newest_first: bool) -> list[Entry]:
+    """The entries by day, each day's in the order in which they happened."""
+    dated = [entry for entry in entries if entry.day]
+    trend = _trend([each.day for each in dated]) or _trend([e.time for e in dated if e.time])
+    trend = trend or _balance_trend(dated) or (-1 if usually_newest_first else 1)
+    if trend < 0:
+        dated.reverse()
+    return by_time(dated) + [entry for entry in entries if not entry.day]
+
+
+def by_time(entries: Iterable[Entry]) -> list[Entry]:
+    """Sort by day, and within a day by time if every entry has one. Ties keep their order."""
+    ordered: list[Entry] = []
+    for _, run in groupby(sorted(entries, key=_day), key=_day):
+        day = list(run)
+        timed = all(entry.time for entry in day if entry.kind is Kind.TRADE)
+        trades = iter(sorted((e for e in day if e.kind is Kind.TRADE), key=lambda e: e.time))
+        ordered += [next(trades) if timed and e.kind is Kind.TRADE else e for e in day]
+    return ordered
+
+
+def set_aside_shorts(
+    entries: Iterable[Entry], earlier: Mapping[tuple[str, str], Decimal] | None = None
+) -> None:
+    """Mark short sales unsupported, and with them the purchases that cover them.
+
+    `earlier` are the units short at the start, by account and security. Entries may be passed
+    again once those are known.
+    """
+    owed: dict[tuple[str, str], Decimal] = defaultdict(Decimal, earlier or {})
+    for entry in entries:
+        key = (entry.account, entry.security.label)
+        if entry.short:
+            entry.shorted = -min(entry.units, owed[key])
+            entry.leave_out(Kind.UNSUPPORTED, SHORT)
+        elif entry.kind in (Kind.TRADE, Kind.TRANSFER) and entry.units > 0 and owed[key]:
+            _cover(entry, min(owed[key], entry.units))
+        owed[key] += entry.shorted
+
+
+def _cover(entry: Entry, units: Decimal) -> None:
+    """Of the units that arrive, these go back to their lender."""
+    entry.shorted = -units
+    entry.parts = [part for part in entry.parts if part.note != _COVERS]
+    if units == entry.units:
+        entry.leave_out(Kind.UNSUPPORTED, f"it covers a short sale, and {SHORT}")
+    else:
+        returned = entry.add_part(Kind.TRANSFER, ZERO)
+        returned.units, returned.note = -units, _COVERS
+
+
+def cancel_round_trips(entries: Iterable[Entry]) -> None:
+    """Ignore units that leave an account and come back on the same day."""
+    waiting: dict[tuple[object, ...], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        if entry.kind is Kind.TRANSFER and not entry.parts:
+            place = (entry.account, entry.day, entry.security.label)
+            if others := waiting[*place, -entry.units]:
+                other = others.pop()
+                entry.leave_out(Kind.IGNORED, f"a move within the account, with line {other.line}")
+                other.leave_out(Kind.IGNORED, f"a move within the account, with line {entry.line}")
+            else:
+                waiting[*place, entry.units].append(entry)
+
+
+def check_balances(entries: Sequence[Entry]) -> Iterator[Balances]:
+    """Compare our cash at the end of each day with the balances that the file states that day.
+
+    Brokers do not always list a day's rows in the order in which they ran the balance.
+    """
+    runs: dict[tuple[str, str], list[Entry]] = defaultdict(list)
+    for entry in entries:
+        moves = entry.cash or entry.parts or entry.balance is not None
+        if entry.day and moves and entry.kind not in _NOT_COUNTED:
+            runs[entry.account, entry.currency].append(entry)
+    for (account, currency), run in runs.items():
+        if any(entry.balance for entry in run) or any(
+            e.kind is Kind.IGNORED and e.balance == 0 for e in run
+        ):
+            yield _follow(account, currency, [list(day) for _, day in groupby(run, key=_day)])
+
+
+def _follow(account: str, currency: str, days: list[list[Entry]]) -> Balances:
+    opening, moved, slack, slip = None, ZERO, minor_unit(currency) / 2, None
+    for day in days:
+        before, moved = moved, moved + sum(map(_change, day))
+        stated = {entry.balance for entry in day if entry.balance is not None}
+        if stated and opening is None:
+            starts = [e.balance - _change(e) - before for e in day if e.balance is not None]
+            opening = next((start for start in starts if start + moved in stated), starts[0])
+        if opening is not None and stated and not slip:
+            differs = all(abs(opening + moved - balance) > slack for balance in stated)
+            slip = _first_slip(day, opening + before) if differs else None
+    opening = opening or ZERO
+    return Balances(account, currency, opening, opening + moved, days[-1][-1], slip)
+
+
+def _first_slip(day: list[Entry], ours: Decimal) -> tuple[Entry, Decimal]:
+    for entry in day:
+        ours += _change(entry)
+        if entry.balance is not None and entry.balance != ours:
+            return entry, ours
+    return next(e for e in reversed(day) if e.balance is not None), ours
+
+
+def _change(entry: Entry) -> Decimal:
+    if entry.kind is Kind.IGNORED:
+        return ZERO
+    return entry.cash + sum(part.cash for part in entry.parts if part.currency == entry.currency)
+
+
+def _day(entry: Entry) -> date:
+    return entry.day or date.max
+
+
+def _trend(values: Sequence[object]) -> int:
+    marks = list(map(str, values))
+    return sum((later > earlier) - (later < earlier) for earlier, later in pairwise(marks))
+
+
+def _balance_trend(entries: Sequence[Entry]) -> int:
+    stated = [(entry.balance, entry.cash) for entry in entries if entry.balance is not None]
+    return sum(
+        (first + change == second) - (second + earlier == first)
+        for (first, earlier), (second, change) in pairwise(stated)
+    )

@@ -1,0 +1,1 @@
+"""The outside services that prices, news and macro series come from."""

@@ -1,0 +1,181 @@
+"""Eastmoney (天天基金): NAVs and profiles of Chinese open-end funds."""
+
+import html
+import json
+import math
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import date, datetime
+from itertools import count
+from typing import Any
+
+import httpx
+
+from openinvest.market.sources.fund_calendar import BEIJING
+from openinvest.market.sources.fund_returns import Published, fund_history
+from openinvest.market.sources.provider import (
+    FAILED,
+    NOT_FOUND,
+    RATE_LIMITED,
+    TIMEOUT_SECONDS,
+    Description,
+    FetchError,
+    routed,
+)
+from openinvest.model.market import History, SymbolInfo
+from openinvest.model.symbols import FUND_PREFIX
+
+_PAGE_SIZE = 20
+_MAX_PAGES = 500
+_PROFILE_CELL = re.compile(r"<th[^>]*>([^<]*)</th>\s*<td[^>]*>(.*?)(?=</td>|<th|</tr>)", re.DOTALL)
+# The first that matches a fund's type or name gives its kind and its days to confirmation.
+_FUND_KINDS = (("FOF", "fof", 3), ("QDII|海外", "qdii", 2), ("货币", "money_market", 1))
+
+
+class Eastmoney:
+    """A `Provider` for `FUND:nnnnnn`."""
+
+    def __init__(self, relay: str = "") -> None:
+        self._relay = relay
+
+    def history(self, symbol: str, start: date) -> History:
+        """The whole life of the fund in one request, else page by page from `start`."""
+        with self._client(symbol) as client:
+            with suppress(FetchError), _translated():
+                if (history := self._whole(client, symbol)).bars:
+                    return history
+            rows, money_market = self._pages(client, symbol, start, None)
+        history = fund_history(symbol, rows, money_market=money_market)
+        if not history.bars:
+            raise FetchError(NOT_FOUND, "Eastmoney has no NAVs under that code")
+        return history
+
+    def recent(self, symbol: str, start: date) -> History | None:
+        """None for a money-market fund, each of whose days restates the closes before it."""
+        with self._client(symbol) as client:
+            rows, money_market = self._pages(client, symbol, start, None)
+        return None if money_market else fund_history(symbol, rows, money_market=False)
+
+    def navs(self, symbol: str, first: date, last: date) -> list[tuple[date, float]]:
+        """The unit NAVs published for these days, ascending."""
+        with self._client(symbol) as client:
+            rows, money_market = self._pages(client, symbol, first, last)
+        bars = fund_history(symbol, rows, money_market=money_market).bars
+        return [(b.day, b.close_raw) for b in bars if b.close_raw and first <= b.day <= last]
+
+    def describe(self, symbol: str, kind: str | None, today: date) -> Description:
+        url = f"https://fundf10.eastmoney.com/jbgk_{_code(symbol)}.html"
+        with self._client(symbol) as client:
+            page = self._get(client, url).text
+        cells = {
+            label.strip(): html.unescape(re.sub(r"<[^>]*>", "", value)).strip(" \r\n\t-")
+            for label, value in _PROFILE_CELL.findall(page)
+        }
+        if not cells.get("基金类型"):
+            raise FetchError(NOT_FOUND, "Eastmoney has no profile under that code")
+        words = " ".join(cells.get(label, "") for label in ("基金类型", "基金全称", "基金简称"))
+        fund_kind, lag = next(
+            ((name, days) for mark, name, days in _FUND_KINDS if re.search(mark, words.upper())),
+            ("default", 1),
+        )
+        index = cells.get("跟踪标的", "")
+        tracked = index if index and "无跟踪标的" not in index else None
+        name = cells.get("基金简称") or cells.get("基金全称") or None
+        return Description(SymbolInfo(symbol, "CNY", name, "fund", tracked), (), fund_kind, lag)
+
+    @contextmanager
+    def _client(self, symbol: str) -> Iterator[httpx.Client]:
+        referer = {"Referer": f"https://fundf10.eastmoney.com/jjjz_{_code(symbol)}.html"}
+        with (
+            _translated(),
+            httpx.Client(
+                headers=referer,
+                timeout=TIMEOUT_SECONDS,
+                follow_redirects=True,
+                trust_env=not self._relay,
+            ) as client,
+        ):
+            yield client
+
+    def _get(self, client: httpx.Client, url: str, **params: str | int) -> httpx.Response:
+        response = client.get(routed(url, self._relay), params=params)
+        if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
+            raise FetchError(RATE_LIMITED, "Eastmoney is limiting requests")
+        if not response.is_success:
+            raise FetchError(FAILED, f"Eastmoney answered HTTP {response.status_code}")
+        return response
+
+    def _whole(self, client: httpx.Client, symbol: str) -> History:
+        url = f"https://fund.eastmoney.com/pingzhongdata/{_code(symbol)}.js"
+        script = self._get(client, url).text
+        income = _variable(script, "Data_millionCopiesIncome")
+        points = (
+            [(moment, figure, "") for moment, figure in income]
+            if income
+            else [
+                (point["x"], point["y"], point.get("unitMoney") or "")
+                for point in _variable(script, "Data_netWorthTrend") or ()
+            ]
+        )
+        rows = [
+            Published(datetime.fromtimestamp(moment / 1000, BEIJING).date(), _figure(figure), event)
+            for moment, figure, event in points
+        ]
+        name = _variable(script, "fS_name")
+        return fund_history(symbol, rows, money_market=bool(income), name=name and str(name))
+
+    def _pages(
+        self, client: httpx.Client, symbol: str, first: date, last: date | None
+    ) -> tuple[list[Published], bool]:
+        rows: dict[str, Published] = {}
+        money_market = False
+        for page in count(1):
+            answer = self._get(
+                client,
+                "https://api.fund.eastmoney.com/f10/lsjz",
+                fundCode=_code(symbol),
+                pageIndex=page,
+                pageSize=_PAGE_SIZE,
+                startDate=first.isoformat(),
+                endDate=last.isoformat() if last else "",
+            ).json()
+            if answer["ErrCode"] != 0:
+                raise FetchError(FAILED, f"Eastmoney refused the request ({answer['ErrCode']})")
+            data, before = answer["Data"], len(rows)
+            money_market |= data.get("FundType") == "005" or "收益" in (data.get("SYType") or "")
+            for row in data["LSJZList"] or ():
+                day = date.fromisoformat(row["FSRQ"])
+                rows[row["FSRQ"]] = Published(day, _figure(row["DWJZ"]), row.get("FHSP") or "")
+            if len(rows) == before or len(rows) >= answer["TotalCount"] or page == _MAX_PAGES:
+                break
+        return list(rows.values()), money_market
+
+
+@contextmanager
+def _translated() -> Iterator[None]:
+    try:
+        yield
+    except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
+        raise FetchError(FAILED, "Eastmoney could not be reached") from error
+    except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
+        raise FetchError(FAILED, "Eastmoney's answer could not be read") from error
+
+
+def _code(symbol: str) -> str:
+    code = symbol.removeprefix(FUND_PREFIX)
+    if not re.fullmatch(r"\d{6}", code):
+        raise FetchError(NOT_FOUND, "a fund's code is six digits")
+    return code
+
+
+def _variable(script: str, name: str) -> Any:
+    """The JSON assigned to a variable. The script is never run."""
+    match = re.search(rf"\bvar\s+{name}\s*=\s*", script)
+    return json.JSONDecoder().raw_decode(script, match.end())[0] if match else None
+
+
+def _figure(value: Any) -> float:
+    """Zero for a figure that was not published: no NAV, and no income."""
+    number = 0.0 if value in (None, "", "--", "---") else float(value)
+    return number if math.isfinite(number) else 0.0

@@ -1,0 +1,59 @@
+"""Yahoo's headlines and company calendars, through yfinance. Importing this loads pandas."""
+
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from typing import Any
+
+from openinvest.calc.text.news_selection import NewsEvent, NewsSource
+from openinvest.market.sources.calendar_events import CalendarEvent
+from openinvest.market.sources.yahoo import Yahoo, translated
+
+HEADLINES_A_SYMBOL = 10
+_DATES = {
+    "Earnings Date": "earnings",
+    "Ex-Dividend Date": "ex_dividend",
+    "Dividend Date": "payment",
+}
+
+
+class YahooNews(Yahoo):
+    """Each method raises `FetchError`, and may be called from several threads."""
+
+    def headlines(self, symbol: str) -> list[NewsEvent]:
+        """Ungraded. An article without a title, an address or a time is passed over."""
+        with translated():
+            articles = self._ticker(symbol).get_news(HEADLINES_A_SYMBOL)
+            found = [_headline(symbol, article["content"]) for article in articles]
+        return [event for event in found if event]
+
+    def calendar(self, symbol: str) -> list[CalendarEvent]:
+        """Yahoo gives an unconfirmed earnings date as the two ends of a range."""
+        with translated():
+            known = self._ticker(symbol).calendar
+        events = []
+        for key, kind in _DATES.items():
+            given = known.get(key) or []
+            if days := sorted({given} if isinstance(given, date) else set(given)):
+                guess = len(days) > 1 or bool(known.get("Is Earnings Date Estimate"))
+                until = days[-1] if len(days) > 1 else None
+                events.append(
+                    CalendarEvent(days[0], symbol, kind, guess and kind == "earnings", until)
+                )
+        return events
+
+
+def _headline(symbol: str, article: dict[str, Any]) -> NewsEvent | None:
+    title, moment = " ".join((article.get("title") or "").split()), None
+    url = (article.get("canonicalUrl") or article.get("clickThroughUrl") or {}).get("url")
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(article.get("pubDate") or "")
+    if not (title and url and moment):
+        return None
+    name = (article.get("provider") or {}).get("displayName") or "Yahoo Finance"
+    return NewsEvent(
+        one_line_claim=title,
+        ts=moment if moment.tzinfo else moment.replace(tzinfo=UTC),
+        affected_symbols=(symbol,),
+        ingested_by="yahoo",
+        sources=(NewsSource(name, url, title, article.get("summary") or ""),),
+    )

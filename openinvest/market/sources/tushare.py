@@ -1,0 +1,85 @@
+"""Tushare Pro's HTTP API. The token goes in the request's body, over TLS, and nowhere else."""
+
+import calendar
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from statistics import fmean
+from typing import Any
+
+from openinvest.market.sources.macro_http import ask, finite
+from openinvest.market.sources.provider import FAILED, NOT_FOUND, RATE_LIMITED, FetchError
+from openinvest.model.dates import parse_day
+from openinvest.model.errors import InvestError
+
+TOKEN_VARIABLE = "TUSHARE_TOKEN"
+_URL = "https://api.tushare.pro"
+_MAX_PAGES = 20
+_PERIOD = re.compile(r"(\d{4})(?:Q([1-4])|(\d\d))")
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """A row's value is the mean of its `value_fields`: one field, or a bid and an ask."""
+
+    api_name: str
+    params: Mapping[str, str]
+    date_field: str
+    value_fields: Sequence[str]
+
+
+def fetch_tushare(query: Query, token: str, start: date, relay: str = "") -> dict[date, float]:
+    """The values from `start` on. A month or quarter is dated at its end. Raises `FetchError`."""
+    if not token:
+        raise FetchError(NOT_FOUND, f"{TOKEN_VARIABLE} is not set")
+    found: dict[date, float] = {}
+    try:
+        for dated, *values in _rows(query, token, start, relay):
+            if not {None, ""} & set(values):
+                day, value = _day(str(dated)), fmean(map(finite, values))
+                if found.setdefault(day, value) != value:
+                    message = f"Tushare gave several values for {day}: narrow the series' params"
+                    raise FetchError(NOT_FOUND, message)
+    except FetchError:
+        raise
+    except (ValueError, TypeError, LookupError, InvestError):
+        raise FetchError(FAILED, "Tushare's answer could not be read") from None
+    return found
+
+
+def _rows(query: Query, token: str, start: date, relay: str) -> Iterator[list[Any]]:
+    fields, offset = [query.date_field, *query.value_fields], 0
+    asked = {"api_name": query.api_name, "token": token, "fields": ",".join(fields)}
+    for _ in range(_MAX_PAGES):
+        paging = {"offset": str(offset)} if offset else {}
+        params = {**_since(query.date_field, start), **query.params, **paging}
+        answer = ask("Tushare", "POST", _URL, relay, json=asked | {"params": params}).json()
+        if answer["code"] != 0:
+            said = str(answer.get("msg")).replace(token, "***")[:200]
+            code = RATE_LIMITED if "最多访问" in said else NOT_FOUND
+            raise FetchError(code, f"Tushare refused: {said}")
+        data = answer["data"]
+        columns = [name.lower() for name in map(str, data["fields"])]
+        if absent := [name for name in fields if name.lower() not in columns]:
+            raise FetchError(NOT_FOUND, f"Tushare's {query.api_name} has no field {absent[0]}")
+        places = [columns.index(name.lower()) for name in fields]
+        yield from ([item[place] for place in places] for item in data["items"])
+        offset += len(data["items"])
+        if not (data.get("has_more") and data["items"]):
+            return
+    raise FetchError(NOT_FOUND, f"Tushare has over {_MAX_PAGES} pages: narrow the series' params")
+
+
+def _since(date_field: str, start: date) -> dict[str, str]:
+    return {
+        "month": {"start_m": f"{start:%Y%m}"},
+        "quarter": {"start_q": f"{start.year}Q{(start.month + 2) // 3}"},
+    }.get(date_field.lower(), {"start_date": f"{start:%Y%m%d}"})
+
+
+def _day(text: str) -> date:
+    if not (period := _PERIOD.fullmatch(text)):
+        return parse_day(text)
+    year, month = int(period[1]), int(period[3] or int(period[2]) * 3)
+    return date(year, month, calendar.monthrange(year, month)[1])

@@ -1,0 +1,42 @@
+"""aliases.yaml: the symbol that each ISIN, CUSIP or broker's ticker stands for."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from openinvest.memory.documents.document import Document
+from openinvest.memory.storage.files import locked
+from openinvest.memory.storage.home import Home
+from openinvest.model.errors import InvestError
+from openinvest.model.symbols import parse_symbol
+
+_HEADING = b"# What brokers' files call a security, and its symbol here. Read by `import`.\n"
+
+
+def aliases_path(home: Home) -> Path:
+    return home.memory / "aliases.yaml"
+
+
+def load_aliases(home: Home) -> dict[str, str]:
+    """Symbols by upper-case id. There are none until the first is saved."""
+    document, aliases = _load(aliases_path(home)), {}
+    for name, symbol in document.data.items():
+        try:
+            aliases[name.strip().upper()] = parse_symbol(symbol if isinstance(symbol, str) else "")
+        except InvestError as error:
+            raise document.error([name], f"{name}: {error.message}", error.hint) from None
+    return aliases
+
+
+def save_aliases(home: Home, aliases: Mapping[str, str]) -> None:
+    """Add or change aliases, keeping the file's comments and its other lines."""
+    path = aliases_path(home)
+    with locked(path):
+        document = _load(path)
+        spelt = {name.strip().upper(): name for name in document.data}
+        for name, symbol in aliases.items():
+            document.set([spelt.get(name, name)], symbol)
+        document.save()
+
+
+def _load(path: Path) -> Document:
+    return Document.load(path) if path.exists() else Document(path, _HEADING)

@@ -1,0 +1,127 @@
+"""memory/manual_prices.csv: the prices that the user typed."""
+
+import csv
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+from io import StringIO
+from pathlib import Path
+
+from openinvest.memory.storage.files import append_lines, locked, read_text
+from openinvest.model.errors import FileError, InvestError, Problem
+from openinvest.model.market import TypedPrice
+from openinvest.model.money import EXACT, major_unit, parse_currency, parse_number, plain
+from openinvest.model.sheet import Row, Sheet, read_sheet
+from openinvest.model.symbols import parse_symbol
+
+HEADER = "symbol,date,price,currency,note"
+_HEADINGS = {
+    "symbol": "symbol ticker",
+    "date": "date tradedate day",
+    "price": "price close nav rate",
+    "currency": "currency ccy",
+    "note": "note notes",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class TypedPrices:
+    """Each symbol's prices by ascending day. Of two rows for one day, the later one wins."""
+
+    by_symbol: dict[str, list[TypedPrice]] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def load_typed_prices(path: Path) -> TypedPrices:
+    """Every readable row, and a problem naming each other one."""
+    try:
+        sheet = _sheet(path)
+    except FileError as error:
+        return TypedPrices(problems=[_problem(error)])
+    loaded = TypedPrices()
+    if sheet is None:
+        return loaded
+    latest = {}
+    for row in sheet.rows:
+        try:
+            price = _read_row(sheet, row)
+            latest[price.symbol, price.day] = price
+        except InvestError as error:
+            loaded.problems.append(_problem(sheet.fault(row, error)))
+    for (symbol, _), price in sorted(latest.items()):
+        loaded.by_symbol.setdefault(symbol, []).append(price)
+    return loaded
+
+
+def typed_price(symbol: str, day: date, price: Decimal, unit: str | None) -> TypedPrice:
+    """A price quoted in `unit`, in major units: 450 GBp is 4.5 GBP."""
+    if price <= 0:
+        raise InvestError(
+            f"price must be more than zero, not {plain(price)}",
+            "For something worthless, type a tiny price or sell it.",
+        )
+    if not unit:
+        return TypedPrice(symbol, day, price)
+    major, per_major = major_unit(unit)
+    return TypedPrice(symbol, day, EXACT.divide(price, per_major), parse_currency(major))
+
+
+def append_typed_price(path: Path, price: TypedPrice, note: str = "") -> None:
+    """Add a row in the file's own separator, column order and decimal mark."""
+    with locked(path):
+        sheet = _sheet(path)
+        heading = [] if sheet else [HEADER]
+        sheet = sheet or _parse(HEADER, path)
+        note = " ".join(note.split())
+        values = {
+            "symbol": price.symbol,
+            "date": price.day.isoformat(),
+            "price": _spell(price.price, sheet),
+            "currency": price.currency or "",
+            "note": f"'{note}" if note.startswith(tuple("=+-@")) else note,
+        }
+        cells = [""] * len(sheet.header.cells)
+        for column, value in values.items():
+            if column in sheet.columns:
+                cells[sheet.columns[column]] = value
+            elif value:
+                hint = f"Add `{column}` to the end of that line."
+                raise FileError(path, sheet.header.line, f"has no {column} column", hint)
+        line = StringIO()
+        csv.writer(line, delimiter=sheet.delimiter, lineterminator="").writerow(cells)
+        append_lines(path, [*heading, line.getvalue()])
+
+
+def _spell(price: Decimal, sheet: Sheet) -> str:
+    """Three decimals get a fourth wherever they could be read as thousands."""
+    text = plain(price)
+    if price.as_tuple().exponent == -3 and (sheet.delimiter != "," or "," in sheet.decimal_marks):
+        text += "0"
+    return text.replace(".", ",") if sheet.decimal_marks == {","} else text
+
+
+def _sheet(path: Path) -> Sheet | None:
+    text = read_text(path) if path.exists() else ""
+    return _parse(text, path) if text.strip() else None
+
+
+def _parse(text: str, path: Path) -> Sheet:
+    needed = {"symbol", "date", "price"}
+    sheet = read_sheet(text, str(path), _HEADINGS, lambda found: needed <= found, {"price"})
+    if sheet is None:
+        raise FileError(path, 1, "has no header", f"Make the first line: {HEADER}")
+    return sheet
+
+
+def _read_row(sheet: Sheet, row: Row) -> TypedPrice:
+    sheet.require_width(row)
+    return typed_price(
+        parse_symbol(sheet.text(row, "symbol")),
+        sheet.day(row),
+        parse_number(sheet.figure(row, "price", one_writer=False), "price"),
+        sheet.text(row, "currency"),
+    )
+
+
+def _problem(error: FileError) -> Problem:
+    return Problem("typed_price_unreadable", error.message, error.hint, error.file, error.line)

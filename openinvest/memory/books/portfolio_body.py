@@ -1,0 +1,110 @@
+"""The tables in portfolio.md's body. They hold no market prices, so diffs stay quiet."""
+
+import html
+import re
+from contextlib import suppress
+from decimal import Decimal
+
+from openinvest.memory.storage.markdown import table_lines
+from openinvest.model.errors import InvestError
+from openinvest.model.money import grouped, parse_number, round_cash
+from openinvest.model.snapshot import Holding, Snapshot
+
+BEGIN = "<!-- openinvest:begin -->"
+END = "<!-- openinvest:end -->"
+_CASH, _HOLDINGS, _ORDERS = "## Cash", "## Holdings", "## Pending fund orders"
+_NOTHING = "Nothing yet."
+_NOTICE = "_These tables are generated. To change a figure, edit it at the top of this file._"
+_OLD_HEADING = re.compile(r"# 当前持仓|## (现金|持仓|说明|(在途申购|追踪仓)(（.*）)?)")
+_NUMBER = r"-?\d[\d,.]*(e[+-]\d+)?"
+_OLD_LINE = re.compile(
+    rf"- \*\*[A-Z]{{3,5}}( 现金)?\*\*: [¥$]?{_NUMBER}"
+    rf"|- \*\*.*\*\* \(`[^`]+`\): {_NUMBER}( [^，（]{{0,8}})?"
+    rf"(，均价 {_NUMBER} [A-Za-z]+/[^（]{{0,8}})?(（渠道 .*）)?"
+    rf"|- \*\*.*\*\* \(\S+\): {_NUMBER} .{{0,8}} @ avg {_NUMBER} [A-Za-z]+ \[.*\]"
+    r"|- 🔍 \*\*.*\*\* \(`[^`]+`\)"
+    r"|- `FUND:\d+`: .*下单 .*确认"
+    r"|- [(（]无[)）]|（暂无持仓）"
+    r"|(_schema_version: 2_\s+)?此文件由 daily_report [\w /]+自动更新(。|；不要手动编辑。)"
+    r"|不要手动编辑——如需调整，请走 GUI / NapCat /cmd 命令。"
+    r"|(由 onboarding 写入。之后)?通过 .{1,40}调整，不要手动编辑 frontmatter。"
+)
+
+
+def rewritten_body(body: str, snapshot: Snapshot, newline: str) -> str:
+    """The body with fresh tables between the markers, and every line of the user's kept.
+
+    A note typed between the markers moves to just below them. A body with no markers gets them
+    at its top, in place of the sections that 0.67 generates.
+    """
+    block = newline.join([BEGIN, *_tables(snapshot), END])
+    before, found, after = body.partition(END)
+    above, begun, inside = before.rpartition(BEGIN)
+    if not (found and begun):
+        own = _without_old_sections(body)
+        return block + newline + (newline + own if own else "")
+    ours = ("", _CASH, _HOLDINGS, _ORDERS, _NOTHING, _NOTICE)
+    lines = inside.splitlines()
+    notes = [line for line in lines if line.strip() not in ours and not line.startswith("|")]
+    return above + newline.join([block, *([""] if notes else []), *notes]) + after
+
+
+def table_figures(body: str) -> list[tuple[str, bool, Decimal]]:
+    """What the tables now say: each name, whether it is cash, and its balance or units."""
+    inside = body.partition(END)[0].rpartition(BEGIN)[2] if BEGIN in body and END in body else ""
+    found = []
+    for line in inside.partition(_ORDERS)[0].splitlines():
+        cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]]
+        if len(cells) in (2, 5) and "(tracking only)" not in cells[1]:
+            with suppress(InvestError):
+                name = html.unescape(cells[0].replace("\\", "")).upper()
+                found.append((name, len(cells) == 2, parse_number(cells[len(cells) // 2])))
+    return found
+
+
+def _tables(snapshot: Snapshot) -> list[str]:
+    cash = [
+        (code, f"{round_cash(amount, code):,f}" if round_cash(amount, code) == amount else amount)
+        for code, amount in snapshot.cash.items()
+    ]
+    held = [_row(each) for each in snapshot.holdings if each.units or each.is_tracking_only]
+    orders = [
+        (
+            o.symbol,
+            grouped(o.amount),
+            o.currency,
+            o.details.get("expected_confirm_date"),
+            o.order_id,
+        )
+        for o in snapshot.pending_fund_orders()
+    ]
+    headings = ["Symbol", "Name", ">Units", ">Average cost", "Currency"]
+    lines = [_NOTICE, "", _CASH, ""]
+    lines += [*(table_lines(["Currency", ">Balance"], cash) if cash else [_NOTHING])]
+    lines += ["", _HOLDINGS, "", *(table_lines(headings, held) if held else [_NOTHING])]
+    if orders:
+        headings = ["Fund", ">Amount", "Currency", "Expected", "Order"]
+        lines += ["", _ORDERS, "", *table_lines(headings, orders)]
+    return [*lines, ""]
+
+
+def _row(holding: Holding) -> tuple[object, ...]:
+    name = (holding.display_name or "") + (" (tracking only)" if holding.is_tracking_only else "")
+    cost = None if holding.avg_cost is None else grouped(holding.avg_cost)
+    return holding.symbol, name, grouped(holding.units), cost, holding.cost_currency
+
+
+def _without_old_sections(body: str) -> str:
+    """Only lines of the very shape that 0.67 writes go, and the gaps that they leave."""
+    kept: list[str] = []
+    generated = just_dropped = False
+    for line in body.splitlines(keepends=True):
+        text = line.strip()
+        if text.startswith("#"):
+            generated = bool(_OLD_HEADING.fullmatch(text))
+        if generated and (text.startswith("#") or _OLD_LINE.fullmatch(text)):
+            just_dropped = True
+        elif text or not just_dropped or (kept and kept[-1].strip()):
+            kept.append(line)
+            just_dropped = just_dropped and not text
+    return "".join(kept).lstrip("\r\n")

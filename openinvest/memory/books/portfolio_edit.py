@@ -1,0 +1,222 @@
+"""Carrying a change in the books over to portfolio.md, touching only the lines it must."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from openinvest.calc.ledger.instruments import description, rows_by_symbol
+from openinvest.calc.ledger.reconcile import same_cash, same_cost, same_units
+from openinvest.memory.books.portfolio_file import PortfolioFile
+from openinvest.memory.documents.document import Place
+from openinvest.model.activity import Action, Activity
+from openinvest.model.money import ZERO, round_cash, round_price, tidy
+from openinvest.model.snapshot import Holding
+from openinvest.model.state import FundOrder, LedgerState, Position
+
+FINISHED_ORDERS_KEPT = 20
+_BOOKED_KEYS = ("symbol", "units", "avg_cost", "cost_currency", "percent_of_face", "extra")
+
+
+@dataclass(frozen=True)
+class Advance:
+    """The books before and after some transactions.
+
+    A value in the file that matches one of the `before` states becomes the one in `after`. Any
+    other is a hand edit, and moves by the difference from the last of them. `history` is every
+    activity in the ledger, and `applied` those of the transactions.
+    """
+
+    before: Sequence[LedgerState]
+    after: LedgerState
+    history: Sequence[Activity]
+    applied: Sequence[Activity]
+
+    @cached_property
+    def undone(self) -> set[str]:
+        return {a.voids for a in self.applied if a.voids}
+
+    @cached_property
+    def by_symbol(self) -> dict[str, list[Activity]]:
+        return rows_by_symbol(self.history)
+
+
+def advance(file: PortfolioFile, step: Advance) -> None:
+    """Edit the document in memory, and its snapshot with it."""
+    step = _follow_renames(file, step)
+    changes = [*_cash_changes(file, step)]
+    added, gone = [], []
+    deleted = {a.symbol for a in step.applied if a.action is Action.DELETE_HOLDING}
+    waiting = step.after.pending_fund_orders()
+    ordered = {o.symbol for o in waiting if step.before[-1].orders.get(o.order_id) != o}
+    for symbol in dict.fromkeys([*step.after.positions, *_symbols_before(step), *deleted]):
+        index, position = file.index(symbol), step.after.positions.get(symbol)
+        unchanged = all(_same(state.positions.get(symbol), position) for state in step.before)
+        if unchanged and symbol not in deleted and (index is not None or symbol not in ordered):
+            continue
+        if index is None:
+            added += _new_holding(symbol, step)
+        elif position is None and (symbol in deleted or _is_spent(file, index, step)):
+            gone.append(index)
+        else:
+            changes += _holding_changes(file, index, step)
+    file.document.update(changes)
+    for index in sorted(gone, reverse=True):
+        file.document.remove(["holdings", index])
+    if added:
+        file.document.append(["holdings"], *added)
+    file.reread()
+    _advance_orders(file, step)
+
+
+def _symbols_before(step: Advance) -> list[str]:
+    return [symbol for state in step.before for symbol in state.positions]
+
+
+def _same(one: Position | None, other: Position | None) -> bool:
+    if one is None or other is None:
+        return one is other
+    return (one.units, one.cost, one.currency) == (other.units, other.cost, other.currency)
+
+
+def _cash_changes(file: PortfolioFile, step: Advance) -> list[tuple[Place, object]]:
+    changes: list[tuple[Place, object]] = []
+    for currency in {**step.before[-1].cash, **step.after.cash}:
+        shown, after = file.snapshot.cash.get(currency, ZERO), step.after.cash.get(currency, ZERO)
+        earlier = [state.cash.get(currency, ZERO) for state in step.before]
+        unedited = any(same_cash(shown, each, currency) for each in earlier)
+        new = tidy(after if unedited else shown + after - earlier[-1])
+        if new != shown and any(after != each for each in earlier):
+            padded = round_cash(new, currency)
+            spelt = padded if padded == new and new % 1 else new
+            changes.append((["cash", file.cash_key(currency)], spelt))
+    return changes
+
+
+def _merged(holding: Holding | None, symbol: str, step: Advance) -> tuple[Decimal, Decimal | None]:
+    """The units and average cost that the file should show."""
+    blank = Position(symbol, "")
+    after = step.after.positions.get(symbol, blank)
+    earlier = [state.positions.get(symbol, blank) for state in step.before]
+    shown = holding.counted_units if holding else ZERO
+    cost = holding.avg_cost if holding and shown else None
+    if any(same_units(shown, each.units) and same_cost(cost, each) for each in earlier):
+        return after.units, after.avg_cost
+    before = earlier[-1]
+    units = max(shown + after.units - before.units, ZERO)
+    if cost is None or not units or before.cost is None or after.cost is None:
+        return units, after.avg_cost
+    if same_cost(cost, before) and before.avg_cost == after.avg_cost:
+        return units, cost
+    return units, max(cost * shown + (after.cost - before.cost) / after.scale, ZERO) / units
+
+
+def _holding_changes(file: PortfolioFile, index: int, step: Advance) -> list[tuple[Place, object]]:
+    holding = file.snapshot.holdings[index]
+    position = step.after.positions.get(holding.symbol)
+    units, cost = _merged(holding, holding.symbol, step)
+    if holding.is_tracking_only and not units:
+        return []
+    wanted: dict[str, object] = {} if units == holding.units else {"units": tidy(units)}
+    if position and units:
+        was = step.before[-1].positions.get(holding.symbol)
+        moved = was is None or cost != was.avg_cost or not same_cost(holding.avg_cost, was)
+        if moved and holding.avg_cost != (shown := None if cost is None else round_price(cost)):
+            wanted["avg_cost"] = shown
+        if was is None or was.currency != position.currency or holding.cost_currency is None:
+            wanted["cost_currency"] = position.currency
+        wanted |= {"percent_of_face": True} if position.percent_of_face else {}
+        wanted["is_tracking_only"] = False
+    return [
+        (["holdings", index, key], value)
+        for key, value in wanted.items()
+        if value != getattr(holding, key)
+    ]
+
+
+def _new_holding(symbol: str, step: Advance) -> list[dict[str, Any]]:
+    position = step.after.positions.get(symbol)
+    units, cost = _merged(None, symbol, step)
+    ordered = any(order.symbol == symbol for order in step.after.pending_fund_orders())
+    if position is None or not (units > 0 or ordered):
+        return []
+    facts = description(symbol, position.currency, step.by_symbol.get(symbol, ()))
+    fields = {"symbol": symbol, "kind": facts.pop("kind"), "units": tidy(units)}
+    fields |= {} if cost is None else {"avg_cost": round_price(cost)}
+    fields |= {"cost_currency": position.currency, **facts}
+    fields |= {"percent_of_face": True} if position.percent_of_face else {}
+    return [fields | _saved_by_deletion(symbol, step)]
+
+
+def _saved_by_deletion(symbol: str, step: Advance) -> dict[str, Any]:
+    """The user's own keys of a holding whose deletion is being undone."""
+    for a in step.by_symbol.get(symbol, ()):
+        saved = a.details.get("holding")
+        if a.transaction_id in step.undone and isinstance(saved, dict):
+            return {key: value for key, value in saved.items() if key not in _BOOKED_KEYS}
+    return {}
+
+
+def _is_spent(file: PortfolioFile, index: int, step: Advance) -> bool:
+    """Whether a holding that the books no longer have holds nothing that the user wrote."""
+    holding = file.snapshot.holdings[index]
+    rows = step.by_symbol.get(holding.symbol, ())
+    ours = {*_BOOKED_KEYS, *description(holding.symbol, holding.cost_currency or "", rows)}
+    typed = file.document.get(["holdings", index])
+    own_keys = set(typed) - ours or set(typed.get("extra") or ()) - {"pending_orders"}
+    commented = file.document.has_comments(["holdings", index])
+    return not (own_keys or commented or _merged(holding, holding.symbol, step)[0])
+
+
+def _follow_renames(file: PortfolioFile, step: Advance) -> Advance:
+    """A renamed holding keeps its lines, and gets its old name back if that is undone."""
+    pairs = [(a.symbol, a.to_symbol) for a in step.applied if a.action is Action.RENAME]
+    renames = (a for a in step.history if a.action is Action.RENAME)
+    pairs += [(a.to_symbol, a.symbol) for a in renames if a.transaction_id in step.undone]
+    for old, new in pairs:
+        index = file.index(old)
+        if index is not None and file.index(new) is None and old not in step.after.positions:
+            file.document.set(["holdings", index, "symbol"], new)
+            if file.snapshot.holdings[index].yfinance_proxy == old:
+                file.document.set(["holdings", index, "yfinance_proxy"], new)
+            file.reread()
+            step = replace(step, before=[_renamed(state, old, new) for state in step.before])
+    return step
+
+
+def _renamed(state: LedgerState, old: str, new: str) -> LedgerState:
+    positions = {symbol: each for symbol, each in state.positions.items() if symbol != new}
+    return replace(state, positions={new if s == old else s: p for s, p in positions.items()})
+
+
+def _advance_orders(file: PortfolioFile, step: Advance) -> None:
+    before = step.before[-1].orders
+    for order_id, order in (before | step.after.orders).items():
+        after = step.after.orders.get(order_id)
+        index = file.index(order.symbol)
+        if index is not None and after != before.get(order_id):
+            _write_order(file, index, order, gone=after is None)
+            file.reread()
+
+
+def _write_order(file: PortfolioFile, index: int, order: FundOrder, *, gone: bool) -> None:
+    document = file.document
+    place: Place = ["holdings", index, "extra", "pending_orders"]
+    listed = file.snapshot.holdings[index].fund_orders()
+    at = next((i for i, each in enumerate(listed) if each.order_id == order.order_id), None)
+    fields = {"order_id": order.order_id, "status": order.status, "amount": order.amount}
+    fields |= {"currency": order.currency, **order.details}
+    if at is None:
+        document.append(place, *([] if gone else [fields]))
+    elif gone:
+        document.remove([*place, at])
+    else:
+        typed = document.get([*place, at])
+        document.update([([*place, at, k], v) for k, v in fields.items() if typed.get(k) != str(v)])
+        for key in {"confirmed_on", "cancelled_on", "nav", "units", "fee"} - set(fields):
+            document.remove([*place, at, key])
+    statuses = [each["status"].lower() for each in document.get(place) or []]
+    finished = [i for i, status in enumerate(statuses) if status != "placed"]
+    for old in reversed(finished[:-FINISHED_ORDERS_KEPT]):
+        document.remove([*place, old])

@@ -1,0 +1,1 @@
+"""Judgments and the committee's transcripts."""

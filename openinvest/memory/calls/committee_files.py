@@ -1,0 +1,139 @@
+"""memory/.committee/: each day's transcripts, in the layout of openinvest 0.67."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import date, datetime
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from openinvest.memory.storage.files import locked, read_bytes, read_text, replace_file
+from openinvest.memory.storage.home import Home
+from openinvest.memory.storage.journal import Journal
+from openinvest.memory.storage.markdown import escaped
+from openinvest.model import jsontext
+from openinvest.model.errors import FileError
+
+_RECORD = "_committee.json"
+_HEADER = re.compile(r"^\*\*([A-Z][\w ]*?)(?:\*\*:|:\*\*)(.*)$", re.MULTILINE)
+_VERDICT = re.compile(r"(\w+)(?: \(confidence ([\d.]+)\))?")
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    """A transcript, and the JSON `record` beside it: ours, 0.67's, or else its own top lines."""
+
+    path: Path
+    markdown: str
+    record: dict[str, Any]
+
+
+def transcript_path(home: Home, day: date, symbol: str) -> Path:
+    return home.memory / ".committee" / str(day) / f"{re.sub(r'[^A-Za-z0-9_-]', '_', symbol)}.md"
+
+
+def interventions(home: Home) -> Journal:
+    return Journal(home.memory / ".dreams" / "interventions.jsonl")
+
+
+def transcript_ids(home: Home) -> list[str]:
+    """`date/file name` of each day's latest runs, newest first."""
+    paths = sorted((home.memory / ".committee").glob("????-??-??/*.md"), reverse=True)
+    return [f"{path.parent.name}/{path.stem}" for path in paths]
+
+
+def save_transcript(home: Home, now: datetime, record: Mapping[str, Any]) -> Path:
+    """Write a run, after copying an earlier one of that day to `runs/`."""
+    path = transcript_path(home, now.date(), record["symbol"])
+    with locked(home.memory / ".committee" / "transcripts"):
+        if path.exists():
+            _keep_earlier(path, now)
+        replace_file(_record_path(path), jsontext.dumps(record, indent=2) + "\n")
+        replace_file(path, _markdown(record, now))
+    return path
+
+
+def load_transcript(home: Home, day: date, symbol: str) -> Stored | None:
+    """The day's latest run on a symbol, if there was one."""
+    path = transcript_path(home, day, symbol)
+    if not path.exists():
+        return None
+    markdown, beside = read_text(path), _record_path(path)
+    if not beside.exists():
+        return Stored(path, markdown, _from_header(markdown))
+    try:
+        record = jsontext.loads(read_text(beside))
+        if not isinstance(record, dict) or not isinstance(record.get("verdict"), dict):
+            raise ValueError("it holds no verdict")
+    except ValueError as error:
+        hint = "Repair it, or delete it to read the transcript alone."
+        raise FileError(beside, None, f"cannot be read: {error}", hint) from None
+    return Stored(path, markdown, record)
+
+
+def path_snapshot(stored: Stored) -> Any:
+    """The price-path forecast that 0.67 saved beside some transcripts, or None."""
+    path = stored.path.with_name(f"{stored.path.stem}_path.json")
+    try:
+        return jsontext.loads(read_text(path)) if path.exists() else None
+    except ValueError as error:
+        raise FileError(path, None, f"cannot be read: {error}", "Repair or delete it.") from None
+
+
+def _record_path(path: Path) -> Path:
+    return path.with_name(path.stem + _RECORD)
+
+
+def _keep_earlier(path: Path, now: datetime) -> None:
+    content = read_bytes(path)
+    ran = re.search(rb"\*\*Run at\*\*: \S+T(\d\d):(\d\d):(\d\d)", content)
+    stem = f"{path.stem}_{b''.join(ran.groups()).decode() if ran else f'{now:%H%M%S}'}"
+    names = (stem if n == 1 else f"{stem}_{n}" for n in count(1))
+    kept = next(p for name in names if not (p := path.parent / "runs" / f"{name}.md").exists())
+    replace_file(kept, content)
+    if _record_path(path).exists():
+        replace_file(_record_path(kept), read_bytes(_record_path(path)))
+
+
+def _from_header(markdown: str) -> dict[str, Any]:
+    stated = {label: text.strip() for label, text in _HEADER.findall(markdown)[::-1]}
+    said = _VERDICT.match(stated.get("Verdict", ""))
+    verdict = {"verdict": said[1], "confidence": said[2]} if said else {}
+    for label, text in stated.items():
+        if label.startswith("Suggested allocation"):
+            verdict |= {"alloc_cny": text, "alloc_currency": label.split()[-1]}
+    return {"symbol": stated.get("Symbol"), "verdict": verdict}
+
+
+def _markdown(record: Mapping[str, Any], now: datetime) -> str:
+    said, gate = record["verdict"], record["gate"]
+    facts = dict(record["facts"])
+    del facts["input_health"]
+    header = {
+        "Date": now.date(),
+        "Symbol": record["symbol"],
+        "Provider": escaped(f"{record['provider']} ({record['input_health']['model']})"),
+        "Run at": now.isoformat(timespec="seconds"),
+        "Verdict": f"{said['verdict']} (confidence {said['confidence']:.2f})",
+        "Dominant view": said["dominant_view"],
+        f"Suggested allocation {said['alloc_currency']}": said["alloc_cny"],
+        "Risk gate": gate and escaped(gate["summary"]),
+        "Judgment": record["judgment_id"],
+    }
+    parts = [f"# Committee: {record['symbol']}"]
+    parts.append("\n".join(f"**{k}**: {v}" for k, v in header.items() if v is not None))
+    parts += ["## Input Health (deterministic)", _as_json(record["input_health"]), "## Reports"]
+    for name, text in record["sections"].items():
+        parts += [f"### {name}", _fenced(text)]
+    return "\n\n".join([*parts, "## Fact sheet (deterministic)", _as_json(facts)]) + "\n"
+
+
+def _as_json(value: object) -> str:
+    return _fenced(jsontext.dumps(value, indent=2), "json")
+
+
+def _fenced(text: str, language: str = "text") -> str:
+    """In a fence longer than any inside it, so that a model's words are never markup."""
+    fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
+    return f"{fence}{language}\n{text}\n{fence}"

@@ -1,0 +1,105 @@
+"""memory/judgments.jsonl, and the candidates that wait to enter it."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import Any, TypeVar
+
+import msgspec
+
+from openinvest.memory.storage.home import Home
+from openinvest.memory.storage.journal import Journal, json_object
+from openinvest.model.errors import Problem, locate
+from openinvest.model.jsontext import FLATTEN
+from openinvest.model.judgment import Case, Judgment, Outcome
+from openinvest.model.judgment_rules import parse_rule
+from openinvest.model.money import parse_number, parse_positive
+from openinvest.model.symbols import parse_symbol
+
+Record = TypeVar("Record")
+
+
+@dataclass(frozen=True, slots=True)
+class Discard:
+    """A candidate that was withdrawn."""
+
+    judgment_id: str
+    discarded_at: datetime
+
+
+@dataclass(frozen=True, slots=True)
+class Row:
+    """A record as it is written: its own fields, after what kind of row it is."""
+
+    type: str
+    record: Judgment | Outcome | Discard = field(metadata=FLATTEN)
+    schema_version: int = 1
+
+
+def row(record: Judgment | Outcome | Discard) -> Row:
+    return Row(type(record).__name__.lower(), record)
+
+
+def judgment_journal(home: Home) -> Journal:
+    """Its lock also guards the choice between confirming and discarding a candidate."""
+    return Journal(home.memory / "judgments.jsonl")
+
+
+def candidate_journal(home: Home) -> Journal:
+    return Journal(home.memory / ".state" / "judgment_candidates.jsonl")
+
+
+def read_cases(home: Home) -> tuple[dict[str, Case], list[Problem]]:
+    """The confirmed judgments by id, oldest first. Of two rows with one id, the first counts."""
+    journal = judgment_journal(home)
+    entries, problems = journal.read(_record)
+    judgments: dict[str, Judgment] = {}
+    outcomes: dict[str, list[Outcome]] = {}
+    for entry in entries:
+        record = entry.record
+        if isinstance(record, Outcome):
+            outcomes.setdefault(record.judgment_id, []).append(record)
+        elif (
+            isinstance(record, Judgment)
+            and judgments.setdefault(record.judgment_id, record) != record
+        ):
+            path = str(journal.path)
+            message = f"{locate(path, entry.line)}: repeats the id {record.judgment_id[:40]}"
+            hint = "The first row counts. Give this one its own id, or delete it."
+            problems.append(Problem("duplicate_judgment", message, hint, path, entry.line))
+    cases = {key: Case(each, tuple(outcomes.get(key, ()))) for key, each in judgments.items()}
+    return cases, problems
+
+
+def read_candidates(home: Home) -> tuple[dict[str, Judgment], set[str], list[Problem]]:
+    """Everything ever proposed, by id, and the ids of those that were discarded."""
+    entries, problems = candidate_journal(home).read(_record)
+    records = [entry.record for entry in entries]
+    proposed = {each.judgment_id: each for each in records if isinstance(each, Judgment)}
+    return proposed, {each.judgment_id for each in records if isinstance(each, Discard)}, problems
+
+
+def converted(fields: dict[str, Any], kind: type[Record]) -> Record:
+    """A row's fields as a record, unknown keys ignored. Raises `ValueError` naming a bad one."""
+    try:
+        return msgspec.convert(fields, kind)
+    except msgspec.ValidationError as error:
+        raise ValueError(str(error)) from None
+
+
+def _record(line: bytes) -> Judgment | Outcome | Discard:
+    fields = json_object(line)
+    for key in ("rating", "conviction", "verdict", "verification_status"):
+        if isinstance(fields.get(key), str):
+            fields[key] = fields[key].strip().lower()
+    if "verification_status" in fields:
+        return converted(fields, Outcome)
+    if "discarded_at" in fields:
+        return converted(fields, Discard)
+    judgment = converted(fields | {"snapshot": fields.get("snapshot") or None}, Judgment)
+    if snapshot := judgment.snapshot:
+        parse_positive(snapshot.spot, "spot")
+        parse_positive(snapshot.hold_band_pct or 1, "hold_band_pct")
+        for reading in filter(None, (snapshot.previous_close, *snapshot.baseline.values())):
+            parse_positive(parse_number(reading.value or 0), reading.metric, or_zero=True)
+    rules = tuple(map(parse_rule, judgment.rules))
+    return replace(judgment, symbol=parse_symbol(judgment.symbol), rules=rules)

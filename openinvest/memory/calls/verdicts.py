@@ -1,0 +1,123 @@
+"""Stored committee verdicts, and the notes on whether calls were followed, as 0.67 keeps them."""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime
+from decimal import Decimal
+from typing import Any, TypeVar
+
+from openinvest.memory.calls.committee_files import interventions, load_transcript, transcript_ids
+from openinvest.memory.calls.judgments import converted
+from openinvest.memory.storage.home import Home
+from openinvest.memory.storage.journal import Journal, json_object
+from openinvest.model.dates import parse_day
+from openinvest.model.errors import InvestError, Problem
+from openinvest.model.money import parse_number
+from openinvest.model.symbols import parse_symbol
+
+Record = TypeVar("Record")
+
+
+@dataclass(frozen=True, slots=True)
+class StoredVerdict:
+    """A run in .committee/. `verdict` is in upper case; `staged_as` is its judgment's id."""
+
+    day: date
+    symbol: str
+    verdict: str
+    confidence: Decimal | None
+    allocation: Decimal | None
+    currency: str | None
+    staged_as: str = ""
+
+    @property
+    def decision_id(self) -> str:
+        return f"{self.day}/{self.symbol}"
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Execution:
+    """A row of .dreams/executions.jsonl. The last for a decision counts."""
+
+    schema: int = 1
+    decision_id: str
+    executed: bool
+    reason: str | None = None
+    trade_ids: list[str | int] | None = None
+    recorded_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class VerdictReview:
+    """How 0.67 scored a verdict: returns as fractions and hits, by `1d`, `7d` and `30d`."""
+
+    date: date
+    asset: str
+    actual_returns: dict[str, Decimal | None] = field(default_factory=dict)
+    hits: dict[str, bool | None] = field(default_factory=dict)
+    macro_shock: Any = None
+
+
+def execution_journal(home: Home) -> Journal:
+    return Journal(home.memory / ".dreams" / "executions.jsonl")
+
+
+def read_executions(home: Home) -> tuple[list[Execution], list[Problem]]:
+    return _rows(execution_journal(home), Execution)
+
+
+def read_verdict_reviews(home: Home) -> tuple[dict[str, VerdictReview], list[Problem]]:
+    """By decision id."""
+    journal = Journal(home.memory / ".dreams" / "verdict_review.jsonl")
+    rows, problems = _rows(journal, VerdictReview)
+    return {f"{row.date}/{row.asset.upper()}": row for row in rows}, problems
+
+
+def read_interventions(home: Home) -> tuple[dict[str, dict[str, Any]], list[Problem]]:
+    """The cuts that rules made to committee verdicts, by judgment id or else DATE/SYMBOL."""
+    entries, problems = interventions(home).read(json_object)
+    found = {
+        str(row.get("judgment_id") or f"{row.get('date')}/{row.get('asset')}".upper()): row
+        for row in (entry.record for entry in entries)
+    }
+    return found, problems
+
+
+def read_verdicts(home: Home) -> tuple[list[StoredVerdict], list[Problem]]:
+    """Each day's last verdict on each symbol, oldest first."""
+    found, problems = [], []
+    for name in transcript_ids(home)[::-1]:
+        try:
+            found.append(_verdict(home, name))
+        except InvestError as error:
+            path = str(home.memory / ".committee" / f"{name}.md")
+            message = f"{path} is left out: {error.message}"
+            hint = error.hint or "It needs its **Symbol** and **Verdict** lines."
+            problems.append(Problem("unreadable_verdict", message, hint, path))
+    return found, problems
+
+
+def _rows(journal: Journal, kind: type[Record]) -> tuple[list[Record], list[Problem]]:
+    entries, problems = journal.read(lambda line: converted(json_object(line), kind))
+    return [entry.record for entry in entries], problems
+
+
+def _verdict(home: Home, name: str) -> StoredVerdict:
+    dated, _, stem = name.partition("/")
+    day = parse_day(dated)
+    stored = load_transcript(home, day, stem)
+    if not stored or not stored.record["verdict"].get("verdict"):
+        raise InvestError("it states no verdict")
+    record, said = stored.record, stored.record["verdict"]
+    confidence, amount = (
+        None if said.get(key) is None else parse_number(str(said[key]), key)
+        for key in ("confidence", "alloc_cny")
+    )
+    return StoredVerdict(
+        day,
+        parse_symbol(str(record.get("symbol") or stem)),
+        str(said["verdict"]).upper(),
+        confidence,
+        amount,
+        None if amount is None else str(said.get("alloc_currency", "CNY")),
+        str(record.get("judgment_id") or ""),
+    )

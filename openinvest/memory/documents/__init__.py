@@ -1,0 +1,1 @@
+"""YAML that people edit: read as typed, and changed without respelling."""

@@ -1,0 +1,147 @@
+"""Changes to YAML as splices into its text, so that every other byte stays as it was typed."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from openinvest.memory.documents.yaml_emit import block, inline
+from openinvest.memory.documents.yaml_tree import Node
+
+
+class Splice(NamedTuple):
+    """Put `text` in place of the characters from `start` up to `end`."""
+
+    start: int
+    end: int
+    text: str
+
+
+def assign(text: str, parent: Node, step: str | int, value: object) -> list[Splice]:
+    """Give a key of a mapping, or an item of a list, a new value. A missing one is added."""
+    node = parent.child(step)
+    if node is None:
+        return [_add(text, parent, step, value)]
+    if parent.flow or not _is_block(value) or (node.flow and node.value):
+        return [_put_inline(text, parent, step, node, value)]
+    if isinstance(step, int):
+        indent = " " * _column(text, node.start)
+        return [Splice(node.start, _end(text, node), f"\n{indent}".join(block(value)))]
+    key = parent.keys[step]
+    lines = _indented(block(value), _column(text, key.start) + 2)
+    after = _line_end(text, _end(text, node))
+    return [Splice(_colon(text, key), _end(text, node), ""), Splice(after, after, lines)]
+
+
+def remove(text: str, parent: Node, step: str | int) -> list[Splice]:
+    """Take out a key or item that is not its parent's only one. Comments on its lines stay."""
+    assert isinstance(parent.value, list | dict)
+    steps = list(parent.value) if isinstance(parent.value, dict) else range(len(parent.value))
+    spans = [_span(text, parent, each) for each in steps]
+    index = list(steps).index(step)
+    start, end = spans[index]
+    shares_line = text[start - _column(text, start) : start].strip()
+    if parent.flow or shares_line:
+        if index + 1 < len(spans):
+            return [Splice(start, spans[index + 1][0], "")]
+        return [Splice(spans[index - 1][1], end, "")]
+    indent = _column(text, start)
+    comments = comments_in(text, parent, step)
+    return [Splice(start - indent, _line_end(text, end), _indented(comments, indent))]
+
+
+def comments_in(text: str, parent: Node, step: str | int) -> list[str]:
+    """The comments on the lines of one key or item."""
+    start, end = _span(text, parent, step)
+    characters = list(text[start : _line_end(text, end)])
+    node = parent.child(step)
+    for scalar in _scalars(node) if node else []:
+        first, last = scalar.start - start, scalar.end - start
+        characters[first:last] = "x" * len(characters[first:last])
+    return [found.rstrip() for found in re.findall(r"(?<=\s)#.*", "".join(characters))]
+
+
+def apply(text: str, splices: list[Splice]) -> str:
+    """Make splices that do not overlap, in the text's own line ends."""
+    newline = "\r\n" if "\r\n" in text else "\n"
+    pieces, position = [], 0
+    for start, end, new in sorted(splices, key=lambda splice: splice[:2]):
+        pieces += [text[position:start], new.replace("\n", newline)]
+        position = end
+    return "".join([*pieces, text[position:]])
+
+
+def _add(text: str, parent: Node, step: str | int, value: object) -> Splice:
+    if parent.flow:
+        new = inline(value) if isinstance(step, int) else f"{inline(step)}: {inline(value)}"
+        last = max((scalar.end for scalar in _children(parent)), default=parent.start + 1)
+        return Splice(last, last, f", {new}" if parent.value else new)
+    if isinstance(step, int):
+        first = _span(text, parent, 0)[0]
+        like_sibling = _children(parent)[-1].flow
+        lines = [f"- {inline(value)}"] if like_sibling else block([value])
+    else:
+        first = next(iter(parent.keys.values())).start
+        lines = block({step: value}) if _is_block(value) else [f"{inline(step)}: {inline(value)}"]
+    after = _line_end(text, _end(text, parent))
+    return Splice(after, after, _indented(lines, _column(text, first)))
+
+
+def _put_inline(text: str, parent: Node, step: str | int, node: Node, value: object) -> Splice:
+    is_block = isinstance(node.value, list | dict) and not node.flow
+    if isinstance(step, str) and (is_block or node.start == node.end):
+        return Splice(_colon(text, parent.keys[step]), _end(text, node), f" {inline(value)}")
+    return Splice(node.start, _end(text, node), inline(value))
+
+
+def _span(text: str, parent: Node, step: str | int) -> tuple[int, int]:
+    node = parent.child(step)
+    assert node is not None
+    if isinstance(step, str):
+        return parent.keys[step].start, _end(text, node)
+    if parent.flow:
+        return node.start, node.end
+    dashes = re.compile(r"^[ -]*(-)(?=\s)", re.MULTILINE)
+    before = _children(parent)[step - 1].end if step else parent.start - _column(text, parent.start)
+    dash = dashes.search(text, before)
+    return dash.start(1) if dash else node.start, _end(text, node)
+
+
+def _children(node: Node) -> list[Node]:
+    if isinstance(node.value, dict):
+        return list(node.value.values())
+    return node.value if isinstance(node.value, list) else []
+
+
+def _scalars(node: Node) -> list[Node]:
+    if not isinstance(node.value, list | dict):
+        return [node]
+    inside = (child for child in _children(node) if child.start >= node.start)
+    return [scalar for child in inside for scalar in _scalars(child)]
+
+
+def _is_block(value: object) -> bool:
+    return isinstance(value, Mapping | list | tuple) and bool(value)
+
+
+def _end(text: str, node: Node) -> int:
+    """Where a node's last character is, a block scalar's closing line break aside."""
+    end = node.end
+    while end > node.start and text[end - 1] in "\r\n ":
+        end -= 1
+    return end
+
+
+def _colon(text: str, key: Node) -> int:
+    return text.index(":", key.end) + 1
+
+
+def _column(text: str, offset: int) -> int:
+    return offset - text.rfind("\n", 0, offset) - 1
+
+
+def _line_end(text: str, offset: int) -> int:
+    return text.index("\n", offset) + 1
+
+
+def _indented(lines: list[str], width: int) -> str:
+    return "".join(f"{' ' * width}{line}\n" for line in lines)

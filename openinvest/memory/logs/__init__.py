@@ -1,0 +1,1 @@
+"""What the program has done: checks, model requests and heartbeats."""

@@ -1,0 +1,53 @@
+"""memory/.state/heartbeat.json: what one home's heartbeat has done, and has still to send."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+
+import msgspec
+
+from openinvest.memory.storage.files import read_text, replace_file
+from openinvest.model.errors import FileError
+
+_MAX_BYTES = 32 * 2**20
+
+
+@dataclass(slots=True)
+class Letter:
+    """A message to send. `delivered` numbers the home's addresses that have it."""
+
+    day: date
+    title: str
+    text: str
+    html: str = ""
+    delivered: list[int] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class HeartbeatState:
+    """`done` is the last day on which each daily job succeeded, and `failed` on which it failed.
+
+    `raised` holds, by topic, what the user has been told of and is not to be told again while it
+    lasts. `recurring` is each plan's last settled due date. `unsent` are lines not yet in a letter.
+    """
+
+    done: dict[str, date] = field(default_factory=dict)
+    failed: dict[str, date] = field(default_factory=dict)
+    raised: dict[str, list[str]] = field(default_factory=dict)
+    recurring: dict[str, date] = field(default_factory=dict)
+    unsent: list[str] = field(default_factory=list)
+    outbox: list[Letter] = field(default_factory=list)
+
+
+def load_state(path: Path) -> HeartbeatState:
+    if not path.exists():
+        return HeartbeatState()
+    try:
+        return msgspec.json.decode(read_text(path, _MAX_BYTES), type=HeartbeatState)
+    except (msgspec.MsgspecError, RecursionError) as error:
+        hint = "Delete it. Today's report and alerts may then repeat, but no purchase will."
+        raise FileError(path, None, f"cannot be read: {error}", hint) from None
+
+
+def save_state(path: Path, state: HeartbeatState) -> None:
+    replace_file(path, msgspec.json.format(msgspec.json.encode(state), indent=2) + b"\n")

@@ -1,0 +1,1 @@
+"""Notes, insights, saved reports and their index."""

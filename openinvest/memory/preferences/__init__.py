@@ -1,0 +1,1 @@
+"""What the user has decided: settings, targets, rules and policies."""

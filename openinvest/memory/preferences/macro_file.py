@@ -1,0 +1,150 @@
+"""memory/macro_series.yaml: which macro series are watched, and their thresholds."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from openinvest.memory.documents.document import Document
+from openinvest.memory.storage.files import locked
+from openinvest.memory.storage.home import Home
+from openinvest.model.fields import Size, Symbol, Word
+from openinvest.risk.macro import Scale
+
+MAX_SERIES = 50
+_DEFAULT = """\
+# The series that `openinvest macro` and `check --review` read. A series warns or restricts when
+# its latest change, up or down, is larger than the level given here.
+text_weight: 0.3  # the share of the model's grade of the news in the macro severity
+series:
+  US10Y:
+    source: yahoo
+    symbol: ^TNX
+    change: absolute
+    basis_points: true
+    warn: 12
+    restrict: 25
+  VIX:
+    source: yahoo
+    symbol: ^VIX
+    change: percent
+    warn: 20
+    restrict: 40
+"""
+_NEEDED = {"yahoo": ("symbol",), "fred": ("id",), "tushare": ("api_name",)}
+
+_Code = Annotated[str, Field(pattern=r"^\w{1,60}$")]
+
+
+class MacroSeries(BaseModel):
+    """`symbol` is Yahoo's and `id` FRED's. From `api_name` to `ask_field` is Tushare's."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    source: Annotated[Literal["yahoo", "fred", "tushare"], Word]
+    description: str = ""
+    symbol: Symbol = ""
+    id: _Code = ""
+    api_name: _Code = ""
+    params: dict[str, str] = {}
+    date_field: _Code = "trade_date"
+    value_field: _Code = ""
+    bid_field: _Code = ""
+    ask_field: _Code = ""
+    change: Annotated[Literal["percent", "absolute"], Word] = "percent"
+    basis_points: bool = False
+    warn: Size | None = None
+    restrict: Size | None = None
+    publication_lag_days: int = Field(default=0, ge=0, le=730)
+    stale_days: int = Field(default=7, ge=0, le=3660)
+
+    @property
+    def value_fields(self) -> tuple[str, ...]:
+        """The value is the mean of these."""
+        return (self.value_field,) if self.value_field else (self.bid_field, self.ask_field)
+
+    @property
+    def origin(self) -> str:
+        """All that decides the values, so that an edited series never reads another's."""
+        if self.source != "tushare":
+            return f"{self.source}:{self.symbol if self.source == 'yahoo' else self.id.upper()}"
+        asked = ",".join(f"{key}={value}" for key, value in sorted(self.params.items()))
+        return f"tushare:{self.api_name}({asked}):{self.date_field}:{'+'.join(self.value_fields)}"
+
+    @property
+    def scale(self) -> Scale:
+        warn, restrict = (None if at is None else float(at) for at in (self.warn, self.restrict))
+        days = (self.publication_lag_days, self.stale_days)
+        return Scale("bps" if self.basis_points else self.change, warn, restrict, *days)
+
+
+class _File(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    text_weight: Annotated[Size, Field(le=1)] = Decimal("0.3")
+    series: dict[str, MacroSeries] = {}
+
+
+@dataclass(frozen=True, slots=True)
+class MacroConfig:
+    """Without a file these are the defaults, and `saved` is False."""
+
+    text_weight: float
+    series: dict[str, MacroSeries]
+    saved: bool
+
+
+def macro_path(home: Home) -> Path:
+    return home.memory / "macro_series.yaml"
+
+
+def load_macro(home: Home) -> MacroConfig:
+    """The file, or the defaults. A fault is reported by line."""
+    document = _open(macro_path(home))
+    read = document.validate(_File)
+    if len(read.series) > MAX_SERIES:
+        raise document.error(["series"], f"has over {MAX_SERIES} series", "Remove some.")
+    for name in document.get(["series"]) or ():
+        if name not in read.series:
+            raise document.error(["series", name], f"{name} is empty", "Give it a `source`.")
+        _require_whole(document, name, read.series[name])
+    return MacroConfig(float(read.text_weight), read.series, macro_path(home).exists())
+
+
+def save_thresholds(home: Home, levels: Mapping[str, tuple[float, float]]) -> None:
+    """Set each named series' warn and restrict, keeping every other character of the file."""
+    path = macro_path(home)
+    with locked(path):
+        document = _open(path)
+        document.update(
+            [
+                (["series", name, key], Decimal(f"{level:g}"))
+                for name, pair in levels.items()
+                for key, level in zip(("warn", "restrict"), pair, strict=True)
+            ]
+        )
+        document.save()
+
+
+def _open(path: Path) -> Document:
+    return Document.load(path) if path.exists() else Document(path, _DEFAULT.encode())
+
+
+def _require_whole(document: Document, name: str, series: MacroSeries) -> None:
+    place = ["series", name]
+    for key in _NEEDED[series.source]:
+        if not getattr(series, key):
+            raise document.error(place, f"{name} has no {key}", f"Add a line `{key}: ...`.")
+    given = tuple(map(bool, (series.value_field, series.bid_field, series.ask_field)))
+    if series.source == "tushare" and given not in ((True, False, False), (False, True, True)):
+        hint = "Give value_field, or else both bid_field and ask_field."
+        raise document.error(place, f"{name} does not say which field is its value", hint)
+    if series.basis_points and series.change != "absolute":
+        reason = f"{name} measures a percent change in basis points"
+        raise document.error([*place, "basis_points"], reason, "Add `change: absolute`.")
+    if series.warn is not None and series.restrict is not None and series.warn > series.restrict:
+        reason = f"{name}'s warn is above its restrict"
+        raise document.error([*place, "warn"], reason, "Make warn the smaller.")

@@ -1,0 +1,195 @@
+"""memory/ as a git repository, driven by plumbing so that no hook or personal setting applies."""
+
+import os
+import subprocess
+import tempfile
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import datetime
+from fnmatch import fnmatchcase
+from pathlib import Path, PurePosixPath
+
+from openinvest.memory.storage.files import append_lines, make_folder, read_bytes
+from openinvest.model.errors import InvestError
+
+NEVER_SAVED = (
+    *("*.lock", "*.flock", ".consolidate-lock", "*.tmp", "*.tmp.*", "*.bak", "*.bak.*"),
+    *("*~", "*.swp", "*.swo", ".#*", ".~lock.*", "~$*", ".ds_store", "thumbs.db"),
+    *(".env", ".env.*", "*.env", ".envrc", ".netrc", "*.pem", "*.key", "id_rsa*", "id_ed25519*"),
+)
+"""Locks, temporary files and keys, by name."""
+
+_SETTINGS = (
+    *(f"core.{name}={os.devnull}" for name in ("hooksPath", "excludesFile", "attributesFile")),
+    *("core.autocrlf=false", "core.fsmonitor=false", "core.fsync=committed,reference"),
+    *("i18n.commitEncoding=UTF-8", "i18n.logOutputEncoding=UTF-8", "log.showSignature=false"),
+    *("gc.auto=500", "gc.autoDetach=false"),
+)
+_UNFINISHED = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+_TIMEOUT_SECONDS = 120
+_PATHS_PER_CALL = 200
+
+
+@dataclass(frozen=True, slots=True)
+class Commit:
+    """`rev` is short, and what `diff` and `restore` accept."""
+
+    rev: str
+    time: datetime
+    message: str
+
+
+class Repository:
+    """The repository in exactly this folder, never one above it.
+
+    A tree is a mapping from a file's path, relative and with `/`, to the id of its content.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+
+    @property
+    def exists(self) -> bool:
+        return (self.folder / ".git").exists()
+
+    def set_up(self) -> None:
+        """Create it if need be, private to its owner, and have it keep line ends as they are."""
+        if not self.exists:
+            make_folder(self.folder / ".git")
+        if (self.folder / ".git").is_dir() and not any((self.folder / ".git").iterdir()):
+            self._run("init", "--quiet", "--template=", "--initial-branch=main")
+        for name, lines in (("exclude", NEVER_SAVED), ("attributes", ("* -text -ident",))):
+            path = self._internal(f"info/{name}")
+            present = read_bytes(path).splitlines() if path.exists() else []
+            if missing := [line for line in lines if line.encode() not in present]:
+                append_lines(path, missing)
+
+    def require_settled(self) -> None:
+        """A commit made mid-merge or on no branch could be lost."""
+        folder = self._internal("HEAD").parent
+        if any((folder / name).exists() for name in _UNFINISHED):
+            hint = "Finish or abort it with git, then try again."
+            raise InvestError(f"a git merge or rebase is unfinished in {self.folder}", hint)
+        if not self._text("symbolic-ref", "--quiet", "HEAD", may_say_no=True):
+            hint = "Return to your branch with `git switch -` there, then try again."
+            raise InvestError(f"git is on no branch in {self.folder}", hint)
+
+    def find(self, rev: str) -> Commit | None:
+        """The commit that `rev` names. It is never read as an option."""
+        if not self.exists or not rev.isprintable() or rev.startswith(("-", "^")):
+            return None
+        found = self._text("rev-parse", "--verify", "--quiet", f"{rev}^{{commit}}", may_say_no=True)
+        return self._log("--max-count=1", found)[0] if found else None
+
+    def log(self) -> list[Commit]:
+        """The current branch, newest first."""
+        return self._log("--first-parent", "HEAD") if self.find("HEAD") else []
+
+    def tree(self, commit: Commit | None) -> dict[str, str]:
+        """The ordinary files of a commit that lie inside the folder and may be saved."""
+        listing = self._run("ls-tree", "-r", "-z", commit.rev) if commit else b""
+        entries = (os.fsdecode(entry).split("\t", 1) for entry in listing.split(b"\0") if entry)
+        return {
+            name: facts.split()[2]
+            for facts, name in entries
+            if facts.startswith("100") and _may_save(name)
+        }
+
+    def content(self, name: str, content_id: str) -> bytes:
+        return self._run("cat-file", "--filters", f"--path={name}", content_id)
+
+    def scan(self, also: Iterable[str], *, store: bool) -> tuple[dict[str, str], list[str]]:
+        """The tree of the folder as it is, and the links and repositories in it left out.
+
+        A .gitignore is obeyed except for `also`. A link to a file counts as that file.
+        """
+        listing = self._run("ls-files", "-z", "--cached", "--others", "--exclude-standard")
+        listed = {os.fsdecode(name) for name in listing.split(b"\0") if name}
+        names = sorted(name for name in {*listed, *also} if _may_save(name))
+        files = [name for name in names if self._is_plain(name)]
+        ids: list[str] = []
+        for start in range(0, len(files), _PATHS_PER_CALL):
+            batch = files[start : start + _PATHS_PER_CALL]
+            ids += self._text("hash-object", *(["-w"] if store else []), "--", *batch).split()
+        tree = dict(zip(files, ids, strict=True))
+        others = [self.folder / name for name in names if name not in tree]
+        return tree, [
+            str(path.relative_to(self.folder))
+            for path in others
+            if path.is_symlink() or (path / ".git").exists()
+        ]
+
+    def commit(self, tree: Mapping[str, str], message: str, now: datetime) -> Commit:
+        """Add a stored tree to the current branch."""
+        parent = self._text("rev-parse", "--verify", "--quiet", "HEAD", may_say_no=True)
+        listing = b"".join(os.fsencode(f"100644 {tree[name]}\t{name}\0") for name in tree)
+        identity = {"NAME": "openinvest", "EMAIL": "openinvest@localhost"}
+        identity["DATE"] = f"@{int(now.timestamp())} {now:%z}"
+        env = {f"GIT_{who}_{k}": v for who in ("AUTHOR", "COMMITTER") for k, v in identity.items()}
+        with tempfile.TemporaryDirectory() as scratch:
+            index = {"GIT_INDEX_FILE": str(Path(scratch) / "index")}
+            self._run("update-index", "-z", "--index-info", stdin=listing, env=index)
+            written = self._run("write-tree", env=index).decode().strip()
+        text = message.replace("\0", "").encode(errors="replace") + b"\n"
+        parents = ["-p", parent] if parent else []
+        made = self._run("commit-tree", "--no-gpg-sign", *parents, written, stdin=text, env=env)
+        self._run("update-ref", "HEAD", made.decode().strip(), parent, env=env)
+        for housekeeping in (("read-tree", "HEAD"), ("gc", "--auto", "--quiet")):
+            with suppress(InvestError):  # the commit stands without either
+                self._run(*housekeeping)
+        return self._log("--max-count=1", "HEAD")[0]
+
+    def _is_plain(self, name: str) -> bool:
+        path = self.folder / name
+        return path.is_file() and _may_save(path.resolve().name)
+
+    def _internal(self, name: str) -> Path:
+        return self.folder / self._text("rev-parse", "--git-path", name)
+
+    def _log(self, *arguments: str) -> list[Commit]:
+        text = self._run("log", "-z", "--abbrev=10", "--format=%h %cI %s", *arguments, "--")
+        rows = (row.split(" ", 2) for row in text.decode(errors="replace").split("\0") if row)
+        return [Commit(rev, datetime.fromisoformat(time), subject) for rev, time, subject in rows]
+
+    def _text(self, *arguments: str, may_say_no: bool = False) -> str:
+        return os.fsdecode(self._run(*arguments, may_say_no=may_say_no)).strip()
+
+    def _run(
+        self,
+        *arguments: str,
+        stdin: bytes = b"",
+        env: Mapping[str, str] | None = None,
+        may_say_no: bool = False,
+    ) -> bytes:
+        environment = {k: v for k, v in os.environ.items() if not k.startswith("GIT_")}
+        environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1", "LC_ALL": "C"}
+        environment |= {"GIT_DIR": str(self.folder / ".git"), "GIT_WORK_TREE": str(self.folder)}
+        settings = [word for setting in _SETTINGS for word in ("-c", setting)]
+        try:
+            done = subprocess.run(
+                ["git", "-C", str(self.folder), *settings, *arguments],
+                input=stdin,
+                env=environment | dict(env or {}),
+                capture_output=True,
+                timeout=_TIMEOUT_SECONDS,
+                check=False,
+            )
+        except FileNotFoundError:
+            raise InvestError("git is not installed", "Install git; backups need it.") from None
+        except subprocess.TimeoutExpired:
+            message = f"git {arguments[0]} took over {_TIMEOUT_SECONDS} seconds in {self.folder}"
+            raise InvestError(message, "Move very large files out of that folder.") from None
+        if done.returncode and not (may_say_no and done.returncode == 1):
+            reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
+            hint = "Check that you may write there, and see what `git status` says in that folder."
+            raise InvestError(f"git {arguments[0]} failed in {self.folder}: {reason}", hint)
+        return done.stdout
+
+
+def _may_save(name: str) -> bool:
+    path = PurePosixPath(name.lower())
+    return not path.is_absolute() and not any(
+        part in ("..", ".git") or any(fnmatchcase(part, pattern) for pattern in NEVER_SAVED)
+        for part in path.parts
+    )

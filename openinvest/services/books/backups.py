@@ -1,0 +1,118 @@
+"""Backups: commits of memory/ to the git repository inside it."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+
+from openinvest.memory.storage.files import locked
+from openinvest.memory.storage.git import Commit, Repository
+from openinvest.model.dates import parse_day
+from openinvest.model.errors import InvestError, Problem
+from openinvest.services.books.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class Backup:
+    """`rev` holds the present state. `created` is false if the last backup already did."""
+
+    rev: str
+    time: datetime
+    message: str
+    created: bool
+    files: list[str]
+    repository: str
+    problems: list[Problem] = field(default_factory=list)
+    status: str = "ok"
+
+
+@dataclass(frozen=True, slots=True)
+class BackupList:
+    """Newest first; `total` counts those beyond the limit too."""
+
+    backups: list[Commit]
+    total: int
+    problems: list[Problem] = field(default_factory=list)
+
+
+def backup(workspace: Workspace, message: str | None = None) -> Backup:
+    """Commit memory/ between two writes, however broken its files. Needs the books unlocked."""
+    workspace.require_home()
+    with locked(workspace.home.portfolio):
+        return backup_while_locked(workspace, message)
+
+
+def back_up_if_asked(workspace: Workspace, summary: str) -> list[Problem]:
+    """Commit memory/ after a change outside the books, if `auto_backup` is on."""
+    if not workspace.settings.auto_backup:
+        return []
+    return backup_after_write(workspace, summary)
+
+
+def backup_after_write(workspace: Workspace, summary: str) -> list[Problem]:
+    """Back up a write that has already succeeded, so a failure is a problem and not an error."""
+    try:
+        return backup(workspace, summary).problems
+    except (InvestError, OSError) as error:
+        remedy = error.hint if isinstance(error, InvestError) else ""
+        hint = f"Do not record it again. {remedy} Then run `openinvest backup`.".replace("  ", " ")
+        return [Problem("backup_failed", f"It is recorded, but not backed up: {error}", hint)]
+
+
+def backup_while_locked(
+    workspace: Workspace, message: str | None, also: Iterable[str] = ()
+) -> Backup:
+    """As `backup`, for a holder of the books' lock. `also` are saved despite any .gitignore."""
+    home = workspace.home
+    repository = Repository(home.memory)
+    repository.set_up()
+    repository.require_settled()
+    last = repository.find("HEAD")
+    before = repository.tree(last)
+    tree, left_out = repository.scan([home.portfolio.name, home.ledger.name, *also], store=True)
+    changed = sorted(name for name in {*before, *tree} if before.get(name) != tree.get(name))
+    created = last is None or bool(changed)
+    if last is None or changed:
+        subject = (message or "").strip() or _subject(changed, first=last is None)
+        last = repository.commit(tree, subject, _backup_time(workspace))
+    hint = "It is a link or a repository of its own: back it up where it lives."
+    problems = [
+        Problem("not_backed_up", f"{name} is not in the backup", hint, str(home.memory / name))
+        for name in left_out
+    ]
+    return Backup(last.rev, last.time, last.message, created, changed, str(home.memory), problems)
+
+
+def list_backups(workspace: Workspace, limit: int = 20) -> BackupList:
+    commits = Repository(workspace.home.memory).log()
+    return BackupList(commits[: max(limit, 0)], len(commits))
+
+
+def find_backup(workspace: Workspace, rev: str) -> Commit:
+    """The backup that a git revision names, or the last one made on or before a YYYY-MM-DD."""
+    repository, rev = Repository(workspace.home.memory), rev.strip()
+    if not repository.find("HEAD"):
+        message = f"there is no backup of {repository.folder} yet"
+        raise InvestError(message, "Run `openinvest backup` to make the first.")
+    if re.fullmatch(r"\d{4}-\d\d-\d\d", rev):
+        day = parse_day(rev)
+        found = next((each for each in repository.log() if each.time.date() <= day), None)
+    else:
+        found = repository.find(rev)
+    if found is None:
+        hint = "`openinvest backup --list` shows them. HEAD~1 is the one before the last."
+        raise InvestError(f"no backup matches {rev[:40]!r}", hint)
+    return found
+
+
+def _backup_time(workspace: Workspace) -> datetime:
+    """The user's time, or this computer's when the settings are what is broken."""
+    try:
+        return workspace.now()
+    except InvestError:
+        return datetime.now().astimezone()
+
+
+def _subject(changed: list[str], *, first: bool) -> str:
+    more = f" and {len(changed) - 3:,} more" if len(changed) > 3 else ""
+    return "First backup" if first else f"Back up {', '.join(changed[:3])}{more}"

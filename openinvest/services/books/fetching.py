@@ -1,0 +1,171 @@
+"""Fetching the prices of given symbols into the store."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import partial
+
+from openinvest.market import planning, reading, recording
+from openinvest.market.fetching import Fetched, fetch_all
+from openinvest.market.planning import Job
+from openinvest.market.sources.provider import (
+    FAILED,
+    NOT_FOUND,
+    RELAY_VARIABLE,
+    TIMED_OUT,
+    FetchError,
+)
+from openinvest.market.store import StoreError, read_store, write_store
+from openinvest.market.stored import store_problem
+from openinvest.memory.books.manual_prices import load_typed_prices
+from openinvest.model.errors import InvestError, Problem
+from openinvest.services.books.workspace import Workspace
+
+Progress = Callable[[int, int], None]
+
+
+_BUSY_IN_BUDGET = 0.5
+
+
+_NAMED_AT_MOST = 8
+
+
+@dataclass(frozen=True, slots=True)
+class RefreshedSymbol:
+    """`outcome` is loaded (for the first time), reloaded, updated or failed."""
+
+    symbol: str
+    outcome: str
+    rows: int = 0
+    last: date | None = None
+    error: str | None = None
+
+
+def refresh_within(
+    workspace: Workspace,
+    symbols: Mapping[str, date],
+    currencies: Mapping[str, date],
+    budget_seconds: float,
+) -> list[Problem]:
+    """What `refresh_stale` does when there is a network."""
+    deadline, now = time.monotonic() + budget_seconds, workspace.now()
+    run = FetchRun(workspace, _BUSY_IN_BUDGET)
+
+    def plan(db: sqlite3.Connection) -> list[Job]:
+        catalogue, jobs = reading.read_catalogue(db), []
+        base = workspace.settings.base_currency
+        wanted = planning.with_rates(symbols, currencies, base, catalogue.spellings)
+        for symbol, first in wanted.items():
+            if not planning.is_stale(db, catalogue, symbol, first, now):
+                continue
+            if failure := planning.recent_failure(catalogue, symbol, now):
+                run.errors[symbol] = FetchError(failure.code, failure.reason)
+            else:
+                jobs.append(planning.plan_job(db, catalogue, symbol, first))
+        return sorted(jobs, key=lambda job: catalogue.fetched_at.get(job.symbol, 0))
+
+    try:
+        jobs = read_store(workspace.home.price_store, plan)
+        run.fetch(jobs, deadline)
+        run.give_up([job.symbol for job in jobs if job.symbol not in run.outcomes], budget_seconds)
+    except StoreError as error:
+        run.problems.append(store_problem(error))
+    if any(error.code == NOT_FOUND for error in run.errors.values()):
+        for symbol in load_typed_prices(workspace.home.manual_prices).by_symbol:
+            if symbol in run.errors and run.errors[symbol].code == NOT_FOUND:
+                del run.errors[symbol]  # priced by hand, so no provider is expected to know it
+    return failure_problems(run.errors) + run.problems
+
+
+class FetchRun:
+    """One round of fetching. Each symbol is stored as it arrives, in its own transaction."""
+
+    def __init__(self, workspace: Workspace, busy_seconds: float) -> None:
+        self.outcomes: dict[str, RefreshedSymbol] = {}
+        self.errors: dict[str, FetchError] = {}
+        self.problems: list[Problem] = []
+        self._workspace, self._now = workspace, workspace.now()
+        self._write = partial(write_store, workspace.home.price_store, busy_seconds)
+
+    def fetch(
+        self, jobs: Sequence[Job], deadline: float | None = None, progress: Progress | None = None
+    ) -> None:
+        if not jobs:
+            return
+        with self._write():
+            pass  # a store that cannot be written is found out before any waiting
+        relay = self._workspace.env.get(RELAY_VARIABLE, "").strip()
+        for fetched in fetch_all(jobs, relay, self._now.date(), deadline):
+            self._keep(fetched)
+            if progress:
+                progress(len(self.outcomes), len(jobs))
+
+    def give_up(self, symbols: Sequence[str], seconds: float) -> None:
+        """Note what ran out of time. It is tried again at once only if others got through."""
+        error = FetchError(TIMED_OUT, f"no answer came within {seconds:g} seconds")
+        self.errors.update(dict.fromkeys(symbols, error))
+        if symbols and all(each.error for each in self.outcomes.values()):
+            with self._write() as db:
+                for symbol in symbols:
+                    recording.record_failure(db, symbol, error, self._now)
+
+    def _keep(self, fetched: Fetched) -> None:
+        symbol, error = fetched.job.symbol, fetched.error
+        try:
+            if fetched.history:
+                self._store(fetched)
+                return
+        except StoreError:
+            raise
+        except InvestError as conflict:
+            error = FetchError(FAILED, conflict.message)
+            self.problems.append(
+                Problem("currency_conflict", conflict.message, conflict.hint, symbol=symbol)
+            )
+        assert error
+        self.errors[symbol] = error
+        self.outcomes[symbol] = RefreshedSymbol(symbol, "failed", error=error.message)
+        with self._write() as db:
+            recording.record_failure(db, symbol, error, self._now)
+
+    def _store(self, fetched: Fetched) -> None:
+        job, history = fetched.job, fetched.history
+        assert history
+        with self._write() as db:
+            known = job.symbol in reading.read_spellings(db)
+            if fetched.whole:
+                self.problems += recording.record_whole(db, history, job.start)
+            else:
+                recording.record_recent(db, history)
+            if fetched.description:
+                recording.record_description(db, fetched.description, self._now.date())
+            recording.record_success(db, job.symbol, self._now)
+        if fetched.error:
+            message = f"{job.symbol}'s industry and holdings were not fetched: {fetched.error}"
+            hint = "Its prices were. `prices import` also reads these from a CSV file."
+            self.problems.append(Problem("description_missing", message, hint, symbol=job.symbol))
+        outcome = "updated" if not fetched.whole else "reloaded" if known else "loaded"
+        self.outcomes[job.symbol] = RefreshedSymbol(
+            job.symbol, outcome, len(history.bars), history.bars[-1].day
+        )
+
+
+def failure_problems(errors: Mapping[str, FetchError]) -> list[Problem]:
+    """One problem for each cause, however many symbols it stopped."""
+    groups: dict[tuple[str, str], list[str]] = {}
+    for symbol, error in sorted(errors.items()):
+        groups.setdefault((error.code, error.message), []).append(symbol)
+    problems = []
+    for (code, reason), symbols in groups.items():
+        named = ", ".join(symbols[:_NAMED_AT_MOST])
+        named += f" and {len(symbols) - _NAMED_AT_MOST} more" * (len(symbols) > _NAMED_AT_MOST)
+        hint = (
+            "Check the spelling and its exchange suffix, or type a price with `prices set`."
+            if code == NOT_FOUND
+            else "Stored prices are used. Try `openinvest prices refresh` later."
+        )
+        only = symbols[0] if len(symbols) == 1 else None
+        problems.append(Problem(code, f"{named} not refreshed: {reason}", hint, symbol=only))
+    return problems

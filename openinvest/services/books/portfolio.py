@@ -1,0 +1,163 @@
+"""The account on one day: its books, its prices, and the one valuation of the two."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from openinvest.calc.ledger.instruments import Instrument, instrument, rows_by_symbol
+from openinvest.calc.ledger.replay import Replay, replay
+from openinvest.calc.prices.quotes import Quotes
+from openinvest.calc.valuation.appraisal import Appraisal, appraise
+from openinvest.calc.valuation.nav import NavHistory, nav_history
+from openinvest.model.activity import Activity
+from openinvest.model.errors import Problem
+from openinvest.model.settings import Settings
+from openinvest.model.state import Entry, LedgerState
+from openinvest.model.symbols import GOLD, implied_currency
+from openinvest.services.books.loading import Books
+
+if TYPE_CHECKING:
+    from openinvest.services.books.prices import Market
+
+RISK_HISTORY = timedelta(days=400)
+"""How far back prices are wanted before today, for volatility and liquidity."""
+
+
+@dataclass(frozen=True)
+class Portfolio:
+    """`history` is the replay of all `activities`, even those after `day`.
+
+    Market data after `cutoff` is not seen; it is `day` except in `at_previous_close()`.
+    """
+
+    books: Books
+    market: "Market"
+    settings: Settings
+    activities: Sequence[Activity]
+    history: Replay
+    day: date
+    cutoff: date
+    today: date
+
+    @property
+    def is_today(self) -> bool:
+        return self.day == self.today
+
+    @property
+    def base(self) -> str:
+        return self.settings.base_currency
+
+    @property
+    def state(self) -> LedgerState:
+        """The balances at the end of `day`."""
+        return self._replay.state
+
+    @property
+    def entries(self) -> Sequence[Entry]:
+        """What had happened by the end of `day`."""
+        return self._replay.entries
+
+    @property
+    def problems(self) -> list[Problem]:
+        """Of the books and of the price files. Ask after reading prices, which load lazily."""
+        return [*self.books.problems, *self.market.problems]
+
+    @cached_property
+    def quotes(self) -> Quotes:
+        return Quotes(self.market, self.base, self.cutoff, self.history.entries, self.instrument)
+
+    def appraise(self) -> Appraisal:
+        return self._appraisal
+
+    @cached_property
+    def nav(self) -> NavHistory | None:
+        """The value on every day so far; None with no history. The last is `appraise().total`."""
+        if not self.entries:
+            return None
+        return nav_history(self.entries, self.quotes, self.day)
+
+    def on(self, day: date) -> "Portfolio":
+        """The same books at the end of another day."""
+        return self if day == self.day == self.cutoff else replace(self, day=day, cutoff=day)
+
+    def with_activities(self, more: Sequence[Activity]) -> "Portfolio":
+        """The account as it would be with these added to the ledger."""
+        activities = [*self.activities, *more]
+        return replace(self, activities=activities, history=replay(activities)) if more else self
+
+    def at_previous_close(self) -> "Portfolio":
+        """The same holdings, at the prices and rates known before `day`."""
+        return replace(self, cutoff=self.day - timedelta(days=1))
+
+    def instrument(self, symbol: str) -> Instrument:
+        """Any symbol, held or not. One whose currency nothing settles has an empty one."""
+        if symbol not in self._instruments:
+            holding = self.books.snapshot.holding(symbol)
+            position = self.history.state.positions.get(symbol)
+            own = self._activities_by_symbol.get(symbol, ()) if holding is None else ()
+            face = position.percent_of_face if position else any(a.percent_of_face for a in own)
+            currency = self.currency_of(symbol) or ("" if set(symbol) & set(".^") else "USD")
+            found = instrument(symbol, currency, holding, own, percent_of_face=face)
+            self._instruments[symbol] = found
+        return self._instruments[symbol]
+
+    def currency_of(self, symbol: str) -> str | None:
+        """As held, else as last held, else as quoted, else as the symbol's suffix says."""
+        position = self.history.state.positions.get(symbol)
+        if position and position.units:
+            return position.currency
+        if held_in := self.books.currencies.get(symbol) or self._currencies_held.get(symbol):
+            return held_in
+        if symbol == GOLD:
+            return "CNY"
+        info, typed = self.market.info(symbol), self.market.typed(symbol)
+        quoted = (info and info.currency) or (typed[-1].currency if typed else None)
+        return quoted or implied_currency(symbol)
+
+    def wanted_prices(self, also: Sequence[str] = ()) -> tuple[dict[str, date], dict[str, date]]:
+        """The symbols and currencies that the books and `also` need, from their first days."""
+        recent = self.day - RISK_HISTORY
+        first: dict[str, date] = {}
+        currencies: dict[str, date] = {}
+        for entry in self.history.entries:
+            day = min(entry.activity.day - timedelta(days=7), recent)
+            for currency in (*(code for code, _ in entry.cash), *(m.currency for m in entry.moves)):
+                currencies.setdefault(currency, day)
+            for move in entry.moves:
+                first.setdefault(move.symbol, day)
+        for symbol in (*also, *(holding.symbol for holding in self.books.snapshot.holdings)):
+            first.setdefault(symbol, recent)
+        if benchmark := self.settings.benchmark_symbol:
+            first[benchmark] = min([recent, *first.values(), *currencies.values()])
+        symbols: dict[str, date] = {}
+        for symbol, day in sorted(first.items(), key=lambda item: item[1]):
+            found = self.instrument(symbol)
+            if found.price_symbol:
+                symbols.setdefault(found.price_symbol, day)
+            for currency in (found.currency, self.quotes.quote_currency(symbol)):
+                currencies[currency] = min(currencies.get(currency, day), day)
+        return symbols, {c: day for c, day in currencies.items() if c not in (self.base, "")}
+
+    @cached_property
+    def _replay(self) -> Replay:
+        entries = self.history.entries
+        later = entries and entries[-1].activity.day > self.day
+        return replay(self.activities, self.day) if later else self.history
+
+    @cached_property
+    def _appraisal(self) -> Appraisal:
+        return appraise(self.state, self.quotes, self.day)
+
+    @cached_property
+    def _instruments(self) -> dict[str, Instrument]:
+        return {}
+
+    @cached_property
+    def _currencies_held(self) -> dict[str, str]:
+        return {move.symbol: move.currency for e in self.history.entries for move in e.moves}
+
+    @cached_property
+    def _activities_by_symbol(self) -> dict[str, list[Activity]]:
+        return rows_by_symbol(entry.activity for entry in self.history.entries)

@@ -1,0 +1,130 @@
+"""Putting a transaction's purchases through the risk gate, and keeping the verdicts."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from openinvest.calc.ledger.narration import narrate
+from openinvest.model.activity import BALANCES, Action, Activity, Funding
+from openinvest.model.errors import InvestError, Problem
+from openinvest.model.options import WriteOptions
+from openinvest.services.books.receipt import Receipt, RiskRefusal
+from openinvest.services.books.transaction import Transaction
+from openinvest.services.books.workspace import Workspace
+
+if TYPE_CHECKING:
+    from openinvest.risk.case import Review
+    from openinvest.risk.result import RiskResult
+
+_PURCHASES = (Action.BUY, Action.FUND_ORDER_PLACED)
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    """`outcome` is `booked`, `assessed`, `overridden` or `refused`."""
+
+    purchase: Activity
+    risk: "RiskResult"
+    outcome: str
+    override: str | None = None
+
+    def row_fields(self) -> dict[str, Any]:
+        risk = {"decision": self.risk.decision, "trace_id": self.risk.trace_id}
+        return {"risk": risk | ({"override": self.override} if self.override else {})}
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReviewedOptions(WriteOptions):
+    """A write's options, with the findings of a review for the gate to add to its own."""
+
+    review: "Review"
+
+
+def screen(workspace: Workspace, tx: Transaction) -> list[Verdict]:
+    """Assess each purchase, and raise `RiskRefusal` for the first that may not be booked.
+
+    What has already happened (an existing position, a reinvested dividend) is assessed but not
+    refused. Imported rows are history, and are left to the import's own report.
+    """
+    verdicts = []
+    for a in tx.added:
+        if a.action in _PURCHASES and a.units >= 0 and not a.source.startswith("import"):
+            verdict = _judge(workspace, tx, a)
+            if verdict.outcome == "refused":
+                raise RiskRefusal(_refusal(tx, verdict, record(workspace, tx, [verdict])))
+            verdicts.append(verdict)
+    if not tx.options.may_add_blocked:
+        _refuse_blocked(workspace, tx)
+    return verdicts
+
+
+def refuse_if_blocklisted(workspace: Workspace, tx: Transaction) -> None:
+    """For a purchase with another fault too: nobody should go and fund what will be blocked."""
+    from openinvest.memory.preferences.rules_file import is_blocklisted
+
+    rules = workspace.home.rules
+    if any(a.action in _PURCHASES and is_blocklisted(rules, a.symbol) for a in tx.added[:1]):
+        screen(workspace, tx)
+
+
+def record(workspace: Workspace, tx: Transaction, verdicts: list[Verdict]) -> list[Problem]:
+    """Add the verdicts to the audit trail. A dry run leaves none, unless it is a `check`."""
+    if not verdicts or (tx.options.dry_run and not tx.is_check):
+        return []
+    from openinvest.services.books.gate import record_check
+
+    return [
+        problem
+        for each in verdicts
+        for problem in record_check(
+            workspace,
+            each.risk,
+            outcome="checked" if tx.is_check else each.outcome,
+            transaction_id=None if tx.is_check or each.outcome == "refused" else tx.id,
+            override=each.override,
+        )
+    ]
+
+
+def _judge(workspace: Workspace, tx: Transaction, a: Activity) -> Verdict:
+    from openinvest.services.books.gate import assess_purchase
+
+    review = tx.options.review if isinstance(tx.options, ReviewedOptions) else None
+    risk = assess_purchase(workspace, tx.just_before(a).at_previous_close(), a, review)
+    if risk.decision == "block" and not tx.options.may_add_blocked:
+        return Verdict(a, risk, "refused")
+    if a.funding is Funding.EXISTING or a.source == "drip" or a.id in tx.assess_only:
+        return Verdict(a, risk, "assessed")
+    if not risk.refuses:
+        return Verdict(a, risk, "booked")
+    reason = (tx.options.override or "").strip()
+    return Verdict(a, risk, "overridden" if reason else "refused", reason or None)
+
+
+def _refusal(tx: Transaction, verdict: Verdict, problems: list[Problem]) -> Receipt:
+    summary = f"Refused by the risk gate ({verdict.risk.decision}): {narrate(verdict.purchase)}"
+    hint = 'Nothing was booked. If the trade really happened, add --override "your reason".'
+    return Receipt(
+        status="refused",
+        summary=summary,
+        trade_date=verdict.purchase.day,
+        dry_run=tx.options.dry_run,
+        facts={"symbol": verdict.purchase.symbol, "error": summary, "hint": hint},
+        risk=verdict.risk,
+        problems=tx.problems + problems,
+    )
+
+
+def _refuse_blocked(workspace: Workspace, tx: Transaction) -> None:
+    """Catch every other way in: gifts, imports, renames, mergers and undone sales."""
+    from openinvest.memory.preferences.rules_file import is_blocklisted
+
+    rules, before = workspace.home.rules, tx.before.history.state
+    splits = {a.symbol for a in tx.added if a.action in (Action.SPLIT, Action.FUND_ORDER_CONFIRMED)}
+    grown = {s for s, p in tx.state.positions.items() if p.units > before.units(s)} - splits
+    adding = (*_PURCHASES, *BALANCES, Action.GIFT)
+    grown |= {a.symbol for a in tx.added if a.action in adding and a.symbol and a.units >= 0}
+    grown |= {a.to_symbol for a in tx.added if a.to_symbol}
+    for symbol in sorted(grown):
+        if is_blocklisted(rules, symbol, tx.after.instrument(symbol).price_symbol):
+            hint = "Only the user can add it, from the command line."
+            raise InvestError(f"{symbol} is on the blocklist in rules.yaml", hint)

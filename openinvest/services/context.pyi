@@ -1,0 +1,1 @@
+from openinvest.services.notebook.context import *  # noqa: F403

@@ -1,0 +1,1 @@
+from openinvest.services.planning.correlate import *  # noqa: F403

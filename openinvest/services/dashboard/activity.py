@@ -1,0 +1,103 @@
+"""The ledger by trade date, a page at a time, with what each row did to the cash."""
+
+from dataclasses import dataclass, field
+from datetime import date
+from decimal import Decimal
+
+from openinvest.calc.ledger.narration import narrate
+from openinvest.calc.ledger.replay import voided_ids
+from openinvest.model.activity import Activity
+from openinvest.model.errors import Problem
+from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.dashboard.paging import one_page
+from openinvest.services.valuation.history import history
+
+PAGE_SIZE = 50
+
+
+@dataclass(frozen=True, slots=True)
+class ActivityRow:
+    """`cash` is the change in each currency's balance. An undone row changes nothing."""
+
+    id: str
+    day: date
+    action: str
+    symbol: str
+    summary: str
+    account: str
+    note: str
+    cash: tuple[tuple[str, Decimal], ...]
+    undone: bool
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ActivityPage:
+    """`total` rows matched. `symbols`, `actions` and `accounts` are all those in the ledger."""
+
+    rows: list[ActivityRow]
+    total: int
+    page: int
+    pages: int
+    symbols: list[str]
+    actions: list[str]
+    accounts: list[str]
+    problems: list[Problem] = field(default_factory=list)
+
+
+def activity_page(
+    workspace: Workspace,
+    *,
+    symbol: str | None = None,
+    action: str | None = None,
+    account: str | None = None,
+    start: date | str | None = None,
+    end: date | str | None = None,
+    text: str = "",
+    page: int = 1,
+) -> ActivityPage:
+    """The rows that `history` matches and whose wording, note or id holds `text`, newest first."""
+    found = history(
+        workspace, 0, symbol=symbol, action=action, account=account, start=start, end=end
+    )
+    wanted = text.strip().casefold()
+    lines = {
+        row["line"]
+        for row in found.recent_trades
+        if wanted in f"{row['summary']} {row.get('note') or ''} {row['id']}".casefold()
+    }
+    loaded = PortfolioManager(workspace).read()
+    everything = loaded.books.ledger.activities
+    matching = sorted((a for a in everything if a.line in lines), key=lambda a: (a.day, a.line))
+    page, pages, shown = one_page(matching[::-1], page, PAGE_SIZE)
+    return ActivityPage(
+        rows=activity_rows(loaded, shown),
+        total=len(matching),
+        page=page,
+        pages=pages,
+        symbols=sorted({name for a in everything for name in (a.symbol, a.to_symbol) if name}),
+        actions=sorted({str(a.action) for a in everything}),
+        accounts=sorted({name for a in everything for name in (a.account, a.to_account) if name}),
+        problems=found.problems,
+    )
+
+
+def activity_rows(portfolio: Portfolio, activities: list[Activity]) -> list[ActivityRow]:
+    """These activities of the account, in the order given."""
+    cash = {(e.activity.id, e.activity.line): e.cash for e in portfolio.history.entries}
+    undone = voided_ids(portfolio.books.ledger.activities)
+    return [
+        ActivityRow(
+            id=a.id,
+            day=a.day,
+            action=str(a.action),
+            symbol=a.symbol,
+            summary=narrate(a),
+            account=a.account,
+            note=a.note,
+            cash=tuple(change for change in cash.get((a.id, a.line), ()) if change[1]),
+            undone=a.transaction_id in undone,
+        )
+        for a in activities
+    ]

@@ -1,0 +1,185 @@
+"""The holdings side by side, and one holding in full."""
+
+from dataclasses import dataclass, field
+from datetime import date, timedelta
+
+import numpy as np
+
+from openinvest.calc.ledger.narration import narrate
+from openinvest.calc.prices.splits import later_splits
+from openinvest.calc.valuation.track import DAYS_A_YEAR
+from openinvest.memory.pages.notes import NOTES, Page, load_pages
+from openinvest.model.activity import Action, Funding
+from openinvest.model.errors import InvestError, Problem
+from openinvest.model.money import ZERO, round_price
+from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.dashboard.activity import PAGE_SIZE, ActivityRow, activity_rows
+from openinvest.services.dashboard.judgments import JudgmentEntry, judgment_entry
+from openinvest.services.dashboard.overview import period_start
+from openinvest.services.judgments.records import list_judgments
+from openinvest.services.valuation.breakdown import Breakdown, breakdown
+from openinvest.services.valuation.gains import Gains, gains_of
+from openinvest.services.valuation.holding_status import HoldingStatus
+from openinvest.services.valuation.income import Income, income_of
+from openinvest.services.valuation.status import Status, status_of
+
+_TREND = timedelta(days=91)
+_LEAD_IN = timedelta(days=90)
+_SIDES = {Action.BUY: "buy", Action.FUND_ORDER_CONFIRMED: "buy", Action.SELL: "sell"}
+
+
+class UnknownHolding(InvestError):
+    """The books have never held or watched the symbol."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HoldingList:
+    """`held` comes largest first. `trends` are each symbol's closes over the last three months.
+
+    `closed` are the symbols once held, each with its result where that can be known.
+    """
+
+    status: Status
+    held: list[HoldingStatus]
+    watched: list[HoldingStatus]
+    closed: dict[str, Breakdown | None]
+    trends: dict[str, list[float]]
+    problems: list[Problem] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class TradeMark:
+    """`price` is on the scale of the closes: the holding's currency, after later splits."""
+
+    day: date
+    side: str
+    price: float
+    summary: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class HoldingPage:
+    """`holding` is None once sold out. `closes` are per unit held today.
+
+    `returns` counts price, currency, income and costs, in the base currency, since the first buy.
+    """
+
+    symbol: str
+    currency: str
+    base_currency: str
+    as_of: date
+    period: str
+    holding: HoldingStatus | None
+    returns: Breakdown | None
+    days: list[date]
+    closes: list[float]
+    trades: list[TradeMark]
+    has_splits: bool
+    gains: Gains
+    income: Income
+    activity: list[ActivityRow]
+    activity_total: int
+    notes: list[Page]
+    judgments: list[JudgmentEntry]
+    problems: list[Problem] = field(default_factory=list)
+
+
+def holding_list(workspace: Workspace) -> HoldingList:
+    """From stored prices, writing nothing."""
+    portfolio = PortfolioManager(workspace).read()
+    status = status_of(workspace, portfolio)
+    listed = status.all_holdings
+    held = [each for each in listed if not each.is_tracking_only]
+    gone = sorted(_ever_held(portfolio) - {each.symbol for each in held})
+    results = _results(portfolio) if gone else {}
+    return HoldingList(
+        status=status,
+        held=sorted(held, key=lambda each: -(each.market_value_base or ZERO)),
+        watched=[each for each in listed if each.is_tracking_only],
+        closed={symbol: results.get(symbol) for symbol in gone},
+        trends={
+            each.symbol: _closes(portfolio, each.symbol, portfolio.day - _TREND)[1]
+            for each in listed
+        },
+        problems=status.problems,
+    )
+
+
+def holding_page(
+    workspace: Workspace, symbol: str, *, period: str = "all", method: str = "average"
+) -> HoldingPage:
+    """A symbol that is held, watched or was once held. `period` bounds its prices only."""
+    portfolio, symbol = PortfolioManager(workspace).read(), symbol.strip().upper()
+    status = status_of(workspace, portfolio)
+    holding = next((each for each in status.all_holdings if each.symbol == symbol), None)
+    own = [
+        e.activity for e in portfolio.entries if symbol in (e.activity.symbol, e.activity.to_symbol)
+    ]
+    if holding is None and not own:
+        hint = "Holdings lists what is held, watched or was once held."
+        raise UnknownHolding(f"{symbol[:40]!r} is not in your books", hint)
+    first = period_start(period, portfolio.day)
+    first = first or min(
+        [portfolio.day - timedelta(days=365), *(a.day - _LEAD_IN for a in own[:1])]
+    )
+    days, closes = _closes(portfolio, symbol, first)
+    gains = gains_of(portfolio, method=method, symbol=symbol)
+    income = income_of(portfolio, symbol=symbol)
+    (notes, unread), judged = (
+        load_pages(workspace.home, NOTES),
+        list_judgments(workspace, symbol=symbol),
+    )
+    problems = dict.fromkeys([*gains.problems, *income.problems, *unread, *judged.problems])
+    return HoldingPage(
+        symbol=symbol,
+        currency=portfolio.instrument(symbol).currency,
+        base_currency=portfolio.base,
+        as_of=portfolio.day,
+        period=period,
+        holding=holding,
+        returns=_results(portfolio).get(symbol),
+        days=days,
+        closes=closes,
+        trades=[mark for mark in _trades(portfolio, symbol) if mark.day >= first],
+        has_splits=bool(portfolio.quotes.prices(symbol).splits),
+        gains=gains,
+        income=income,
+        activity=activity_rows(portfolio, own[::-1][:PAGE_SIZE]),
+        activity_total=len(own),
+        notes=[note for note in notes if symbol in note.symbols],
+        judgments=[judgment_entry(item) for item in (*judged.candidates, *judged.judgments)],
+        problems=[each for each in problems if each.symbol in (None, symbol)],
+    )
+
+
+def _ever_held(portfolio: Portfolio) -> set[str]:
+    return {move.symbol for entry in portfolio.entries for move in entry.moves}
+
+
+def _results(portfolio: Portfolio) -> dict[str | None, Breakdown]:
+    return {row.symbol: row for row in breakdown(portfolio, "holding", None, DAYS_A_YEAR)}
+
+
+def _closes(portfolio: Portfolio, symbol: str, first: date) -> tuple[list[date], list[float]]:
+    closes = portfolio.quotes.prices(symbol).closes
+    shown = closes.days >= first.toordinal()
+    days = [date.fromordinal(day) for day in closes.days[shown].tolist()]
+    return days, [float(f"{close:.7g}") for close in closes.values[shown].tolist()]
+
+
+def _trades(portfolio: Portfolio, symbol: str) -> list[TradeMark]:
+    """A position that was already owned states its cost, not that day's price: no mark."""
+    quotes, currency = portfolio.quotes, portfolio.instrument(symbol).currency
+    marks = []
+    for entry, move in quotes.moves(symbol):
+        a = entry.activity
+        if a.action not in _SIDES or a.funding is Funding.EXISTING or a.day > portfolio.day:
+            continue
+        rate = quotes.rate(move.currency, a.day, currency)
+        if a.price and rate:
+            later = later_splits(quotes.prices(symbol).splits, np.array([a.day.toordinal()]))[0]
+            price = float(round_price(float(a.price) * rate / float(later)))
+            marks.append(TradeMark(a.day, _SIDES[a.action], price, narrate(a)))
+    return marks

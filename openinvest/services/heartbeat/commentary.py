@@ -1,0 +1,194 @@
+"""What the heartbeat asks of the model, with `heartbeat_uses_model` on.
+
+Each part first looks for work, so a quiet day sends nothing. A failure is a problem, never an
+error, and leaves what code worked out as it is.
+"""
+
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+from openinvest.agents.client import ModelClient
+from openinvest.agents.endpoint import ModelError
+from openinvest.agents.runtime import Answer, run_skill
+from openinvest.calc.text.figures import unsupported_figures
+from openinvest.calc.text.news_selection import BIG_MOVE_PCT
+from openinvest.memory.storage.files import replace_file
+from openinvest.memory.storage.markdown import escaped
+from openinvest.model.errors import Problem
+from openinvest.model.jsontext import dumps
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.judgments.charts import Charts
+from openinvest.services.judgments.records import ListedJudgment, list_judgments
+from openinvest.services.llm.access import open_model
+from openinvest.services.llm.judgment_notes import stage_call
+from openinvest.services.pricing.news import grade_event, recent_events
+from openinvest.services.report.content import DailyReport
+from openinvest.services.report.summary import coming, money, signed
+
+_AUTHOR = "heartbeat"
+_RECENT_DAYS = 7
+_MOST_JUDGMENTS, _MOST_HEADLINES, _MOST_MOVERS = 10, 30, 5
+_EVENTFUL_MOVE_PCT = 1
+
+
+@dataclass(frozen=True, slots=True)
+class ModelNote:
+    """The model's word on a judgment. `candidate_id` is a new call that awaits the user."""
+
+    judgment_id: str
+    symbol: str
+    note: str
+    candidate_id: str | None
+    file: Path
+
+    @property
+    def line(self) -> str:
+        confirm = f" It proposes a new call: `openinvest judgment show {self.candidate_id}`."
+        said = f"Model-written, on {self.symbol} ({self.judgment_id}): {self.note}"
+        return said + confirm * bool(self.candidate_id)
+
+
+class ModelRound:
+    """One budget of calls for a home. `problems` gathers what could not be done."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.problems: list[Problem] = []
+        self._workspace = workspace
+        self._client: ModelClient | None = None
+
+    def note_judgments(self) -> list[ModelNote]:
+        """Once for each judgment that is newly triggered, and once for each that is undecidable.
+
+        The model is not told how it was scored, and cannot score it.
+        """
+        workspace = self._workspace
+        listed = list_judgments(workspace).judgments
+        due = [e for e in listed if self._needs_note(e) and not self._note_path(e).exists()]
+        notes = [self._note(each) for each in due[:_MOST_JUDGMENTS]]
+        return [note for note in notes if note]
+
+    def grade_headlines(self) -> int:
+        """Give the newest ungraded headlines a stance and a severity. Their words stay."""
+        events = recent_events(self._workspace, graded=False, limit=_MOST_HEADLINES).events
+        numbered = dict(enumerate(events, 1))
+        headlines = [
+            {
+                "number": n,
+                "text": event.one_line_claim[:300],
+                "symbols": event.affected_symbols[:10],
+            }
+            for n, event in numbered.items()
+        ]
+        answer = events and self._ask("headlines", "No headline was graded", headlines=headlines)
+        for grade in answer["grades"] if answer else ():
+            if event := numbered.pop(grade["number"], None):
+                marks = {key: grade[key] for key in ("stance", "severity")}
+                grade_event(self._workspace, event.event_id, event_type="model_graded", **marks)
+        return len(events) - len(numbered)
+
+    def open_report(self, report: DailyReport) -> DailyReport:
+        """The report with opening lines, if the day was eventful and their figures are its own."""
+        if not _is_eventful(report):
+            return report
+        facts = _report_facts(report)
+        if not (answer := self._ask("report-opening", "No opening was written", facts=facts)):
+            return report
+        lines = [" ".join(line.split()) for line in answer["lines"] if line.strip()]
+        if invented := unsupported_figures("\n".join(lines), dumps(facts)):
+            message = f"The model's opening was dropped: {invented[0]} is not among the facts"
+            self.problems.append(Problem("invented_figure", message))
+            return report
+        return replace(report, opening=lines)
+
+    def _needs_note(self, listed: ListedJudgment) -> bool:
+        if listed.state == "triggered" and listed.reviewed_at:
+            return (self._workspace.today() - listed.reviewed_at.date()).days <= _RECENT_DAYS
+        return listed.verification_status == "pending"
+
+    def _note_path(self, listed: ListedJudgment) -> Path:
+        """Beside the rest of the track record, which no prompt reads."""
+        key = "".join(filter(str.isalnum, listed.judgment.judgment_id))[:64]
+        why = "triggered" if listed.state == "triggered" else "undecided"
+        return self._workspace.home.memory / ".dreams" / "model_notes" / f"{key}-{why}.md"
+
+    def _note(self, listed: ListedJudgment) -> ModelNote | None:
+        judgment, candidate_id = listed.judgment, None
+        failed = f"Judgment {judgment.judgment_id} got no note"
+        if not (answer := self._ask("judgment-note", failed, **self._about(listed))):
+            return None
+        if call := answer["candidate"]:
+            keys = ("rating", "conviction", "horizon_days", "thesis", "invalidation", "rules")
+            terms = {key: call[key] for key in keys}
+            candidate_id, problems = stage_call(self._workspace, judgment.symbol, _AUTHOR, **terms)
+            self.problems += problems
+        said, path = " ".join(answer["note"].split()), self._note_path(listed)
+        note = ModelNote(judgment.judgment_id, judgment.symbol, said, candidate_id, path)
+        replace_file(
+            path, f"# {self._workspace.today()}\n\n{escaped(note.line.replace('`', ''))}\n"
+        )
+        return note
+
+    def _about(self, listed: ListedJudgment) -> dict[str, Any]:
+        judgment, workspace = listed.judgment, self._workspace
+        stated = ("symbol", "rating", "conviction", "day", "horizon", "thesis", "invalidation")
+        chart = Charts(workspace, {}).chart(judgment.symbol)
+        metrics = ("spot", "RSI_14", "EMA_50", "EMA_200")
+        return {
+            "judgment": {name: getattr(judgment, name) for name in stated}
+            | {"rules": list(map(str, judgment.rules))},
+            "baseline": judgment.snapshot,
+            "readings": {
+                "today": workspace.today(),
+                "rules": listed.readings,
+                "latest": [chart.reading(metric) for metric in metrics],
+            },
+        }
+
+    def _ask(self, skill: str, consequence: str, **inputs: Any) -> Answer | None:
+        try:
+            self._client = self._client or open_model(self._workspace, _AUTHOR)
+            run = run_skill(self._client, skill, inputs)
+            self.problems += [each for each in self._client.problems if each not in self.problems]
+            return run.result()
+        except ModelError as error:
+            self.problems.append(error.problem(consequence))
+            return None
+
+
+def _is_eventful(report: DailyReport) -> bool:
+    """A verdict, weighty news of the last day, or a large move at a close of the last day."""
+    moved, today = report.attribution, report.as_of
+    if moved and moved.as_of and (today - moved.as_of).days <= 1:
+        if abs(moved.portfolio_return_pct or Decimal(0)) >= _EVENTFUL_MOVE_PCT:
+            return True
+        if any(abs(each.return_pct) >= BIG_MOVE_PCT for each in moved.holdings):
+            return True
+    events = (event for news in report.news for event in news.events)
+    return bool(report.verdicts) or any((today - e.ts.date()).days <= 1 for e in events)
+
+
+def _report_facts(report: DailyReport) -> dict[str, Any]:
+    """Worded as the report words them. What became of judgments is track record, so is left out."""
+    moved = report.attribution
+    movers = sorted(moved.holdings if moved else (), key=lambda each: -abs(each.contribution_pp))
+    return {
+        "date": report.as_of,
+        "account_value": money(report.total_assets, report.base_currency),
+        "last_close": moved and moved.as_of,
+        "holdings_return": moved and signed(moved.portfolio_return_pct, "%"),
+        "benchmark": moved and moved.benchmark_symbol,
+        "benchmark_return": moved and signed(moved.benchmark_return_pct, "%"),
+        "movers": [
+            f"{e.symbol} {signed(e.return_pct, '%')}, contributing "
+            f"{signed(e.contribution_pp, ' pp')}"
+            for e in movers[:_MOST_MOVERS]
+        ],
+        "news": [f"{n.symbol}: {e.one_line_claim[:300]}" for n in report.news for e in n.events][
+            :20
+        ],
+        "coming": [coming(each) for each in report.calendar.events][:10] if report.calendar else [],
+        "attention": [each.message for each in report.attention if each.kind != "judgment"][:10],
+        "committee": [f"{each.symbol}: {each.verdict}" for each in report.verdicts],
+    }

@@ -1,0 +1,1 @@
+from openinvest.services.dashboard.holding_page import *  # noqa: F403

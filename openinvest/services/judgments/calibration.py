@@ -1,0 +1,84 @@
+"""The track record in figures."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from openinvest.calc.judgments.calibration import ENOUGH_CASES, Score, credit_of, score, strata
+from openinvest.memory.calls.judgments import read_cases
+from openinvest.model.errors import Problem
+from openinvest.model.jsontext import FLATTEN
+from openinvest.model.judgment import Case
+from openinvest.model.symbols import parse_symbol
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.judgments.records import unconfirmed_judgments
+
+
+@dataclass(frozen=True, slots=True)
+class JudgmentCalibration:
+    """`strata` has `quarter`, `asset_class` and `author`, each a score by label.
+
+    `open`, `indeterminate`, `unverifiable` and `never_confirmed` count what `n` leaves out.
+    `scored_by_hand` is the part of `n` whose verdict a person or an agent gave.
+    """
+
+    overall: Score = field(metadata=FLATTEN)
+    strata: dict[str, dict[str, Score]]
+    open: int
+    indeterminate: int
+    unverifiable: int
+    never_confirmed: int
+    scored_by_hand: int
+    note: str
+    problems: list[Problem]
+
+
+def calibration(
+    workspace: Workspace, *, symbol: str | None = None, author: str | None = None
+) -> JudgmentCalibration:
+    """From the recorded scores alone, so no later price moves it."""
+    workspace.require_home()
+    symbol = parse_symbol(symbol) if symbol else None
+    every, problems = read_cases(workspace.home)
+    unconfirmed, more = unconfirmed_judgments(workspace, every)
+
+    def matching(cases: Sequence[Case]) -> list[Case]:
+        return [
+            case
+            for case in cases
+            if symbol in (None, case.judgment.symbol)
+            and (not author or author.casefold() == case.judgment.author.casefold())
+        ]
+
+    cases = matching(list(every.values()))
+    dropped = [Case(each.judgment) for each in unconfirmed.values() if each.stage != "candidate"]
+    counts, overall = Counter(map(_standing, cases)), score(cases)
+    return JudgmentCalibration(
+        overall,
+        strata(cases),
+        open=counts["open"],
+        indeterminate=counts["indeterminate"],
+        unverifiable=counts["unverifiable"],
+        never_confirmed=len(matching(dropped)),
+        scored_by_hand=counts["by_hand"],
+        note=_note(overall),
+        problems=problems + more,
+    )
+
+
+def _standing(case: Case) -> str:
+    if not case.score:
+        return "unverifiable" if case.is_unverifiable else "open"
+    if credit_of(case) is None:
+        return "indeterminate"
+    return "by_review" if case.score.recorded_by == "review" else "by_hand"
+
+
+def _note(overall: Score) -> str:
+    if overall.interval is None:
+        return "No judgment has been scored yet: the sample is too small to say anything."
+    if overall.sample_too_small:
+        return f"The sample is too small to conclude anything: {overall.n} of {ENOUGH_CASES}."
+    low, high = overall.interval
+    side = "above" if 2 * low > 1 else "below" if 2 * high < 1 else "not clearly different from"
+    return f"The hit rate is {side} a coin flip's."

@@ -1,0 +1,128 @@
+"""Judgments and stored committee verdicts in one shape, as calls that a user may follow."""
+
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+
+from openinvest.memory.calls.judgments import read_cases
+from openinvest.memory.calls.verdicts import (
+    StoredVerdict,
+    VerdictReview,
+    read_verdict_reviews,
+    read_verdicts,
+)
+from openinvest.model.errors import Problem
+from openinvest.model.judgment import DIRECTION, PROBABILITY, Case
+from openinvest.services.books.workspace import Workspace
+
+_VERDICT_SPAN = timedelta(days=30)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class CallOutcome:
+    """`return_pct` is the symbol's. `actual_returns`, `hits` and `macro_shock` are 0.67's."""
+
+    settled: bool
+    verification_status: str | None = None
+    verdict: str | None = None
+    return_pct: Decimal | None = None
+    as_of: date | None = None
+    actual_returns: dict[str, Decimal | None] = field(default_factory=dict)
+    hits: dict[str, bool | None] = field(default_factory=dict)
+    macro_shock: bool | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Call:
+    """`decision_id` is a judgment's id, or DATE/SYMBOL for a verdict that never became one.
+
+    `alias` is the other of the two, where a verdict was staged as a judgment.
+    """
+
+    decision_id: str
+    judgment_id: str | None = None
+    horizon: date
+    date: date
+    symbol: str
+    author: str
+    verdict: str
+    confidence: Decimal | None
+    alloc_cny: Decimal | None = None
+    alloc_currency: str | None = None
+    outcome: CallOutcome | None
+    made: datetime | None = field(default=None, repr=False)
+    alias: str = field(default="", repr=False)
+
+    @property
+    def direction(self) -> int:
+        return DIRECTION.get(self.verdict.lower(), 0)
+
+
+def read_calls(workspace: Workspace) -> tuple[list[Call], list[Problem]]:
+    """Newest first. A verdict that was confirmed as a judgment is one call."""
+    cases, problems = read_cases(workspace.home)
+    verdicts, unreadable = read_verdicts(workspace.home)
+    reviews, more = read_verdict_reviews(workspace.home)
+    staged = {each.staged_as: each for each in verdicts}
+    calls = []
+    for case in reversed(cases.values()):
+        call = _of_judgment(case)
+        if same := staged.get(call.decision_id):
+            call = replace(call, alloc_cny=same.allocation, alloc_currency=same.currency)
+            call = replace(call, alias=same.decision_id)
+        calls.append(call)
+    alone = [each for each in verdicts if each.staged_as not in cases]
+    calls += [_of_verdict(each, reviews.get(each.decision_id)) for each in alone]
+    calls.sort(key=lambda call: call.date, reverse=True)
+    return calls, problems + unreadable + more
+
+
+def _of_judgment(case: Case) -> Call:
+    judgment, last, outcome = case.judgment, case.latest, None
+    if last:
+        outcome = CallOutcome(
+            settled=case.score is not None,
+            verification_status=last.verification_status,
+            verdict=last.verdict,
+            return_pct=last.return_pct,
+            as_of=last.as_of,
+        )
+    return Call(
+        decision_id=judgment.judgment_id,
+        judgment_id=judgment.judgment_id,
+        date=judgment.day,
+        symbol=judgment.symbol,
+        author=judgment.author,
+        verdict=judgment.rating.upper(),
+        confidence=Decimal(str(PROBABILITY[judgment.conviction])),
+        horizon=judgment.horizon,
+        outcome=outcome,
+        made=judgment.created_at,
+    )
+
+
+def _of_verdict(verdict: StoredVerdict, review: VerdictReview | None) -> Call:
+    horizon, outcome = min(verdict.day, date.max - _VERDICT_SPAN) + _VERDICT_SPAN, None
+    if review:
+        gain, shock = review.actual_returns.get("30d"), review.macro_shock
+        outcome = CallOutcome(
+            settled=gain is not None,
+            return_pct=None if gain is None else gain.scaleb(2),
+            as_of=None if gain is None else horizon,
+            actual_returns=review.actual_returns,
+            hits=review.hits,
+            macro_shock=shock.get("detected") if isinstance(shock, dict) and review.hits else None,
+        )
+    return Call(
+        decision_id=verdict.decision_id,
+        alias=verdict.staged_as,
+        date=verdict.day,
+        symbol=verdict.symbol,
+        author="committee",
+        verdict=verdict.verdict,
+        confidence=verdict.confidence,
+        horizon=horizon,
+        alloc_cny=verdict.allocation,
+        alloc_currency=verdict.currency,
+        outcome=outcome,
+    )

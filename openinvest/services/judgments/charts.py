@@ -1,0 +1,141 @@
+"""The prices that judgments are frozen from and measured against."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from datetime import UTC, date, datetime, time, timedelta
+from functools import cached_property
+
+import numpy as np
+
+from openinvest.calc.judgments.rules import Chart
+from openinvest.calc.ledger.instruments import GOLD_BY_GRAM, Instrument
+from openinvest.calc.prices.quotes import Quotes
+from openinvest.calc.prices.series import Series
+from openinvest.calc.prices.splits import SAME_SPLIT_DAYS, Split, later_splits
+from openinvest.market.reading import read_catalogue
+from openinvest.market.store import StoreError, read_store
+from openinvest.model.errors import Problem
+from openinvest.model.market import PriceSeries
+from openinvest.model.symbols import GOLD
+from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.prices import open_market, refresh_stale
+from openinvest.services.books.workspace import Workspace
+
+_WARM_UP = timedelta(days=3 * 365)
+"""History fetched before a judgment, so that EMA 200 has forgotten its seed."""
+_LIVE_SOURCE = "yfinance"
+_CLOSED_BY_UTC_HOUR = {
+    **dict.fromkeys(("AUD", "CNY", "HKD", "JPY", "KRW", "NZD", "TWD"), 8.5),
+    **dict.fromkeys(("IDR", "INR", "MYR", "SGD", "THB"), 10.5),
+    **dict.fromkeys(("CHF", "DKK", "EUR", "GBP", "NOK", "PLN", "SEK", "TRY", "ZAR"), 17.0),
+    **dict.fromkeys(("BRL", "CAD", "MXN", "USD"), 21.25),
+}
+
+
+class Charts:
+    """Charts as of today, after a few seconds' try at fetching `wanted` (symbol: first day).
+
+    With `closed_only`, a bar that was fetched while its day was still trading is left out.
+    """
+
+    def __init__(
+        self, workspace: Workspace, wanted: Mapping[str, date], *, closed_only: bool = False
+    ) -> None:
+        self._workspace, self._closed_only = workspace, closed_only
+        self.account = PortfolioManager(workspace).read()
+        self._charts: dict[tuple[str, str], Chart] = {}
+        self._fetching: list[Problem] = []
+        if wanted and not workspace.offline:
+            self._fetch(wanted)
+
+    @property
+    def problems(self) -> list[Problem]:
+        """Of fetching and of the price files. Ask last: prices load lazily."""
+        return [*self._fetching, *self.account.market.problems]
+
+    def chart(self, symbol: str, currency: str = "") -> Chart:
+        """In `currency`, by default the one the symbol is held or quoted in."""
+        if (symbol, currency) not in self._charts:
+            self._charts[symbol, currency] = self._build(self._instrument(symbol, currency))
+        return self._charts[symbol, currency]
+
+    def _fetch(self, wanted: Mapping[str, date]) -> None:
+        symbols, currencies = dict[str, date](), dict[str, date]()
+        for symbol, day in wanted.items():
+            instrument = self._instrument(symbol, "")
+            if instrument.price_symbol:
+                symbols[instrument.price_symbol] = day - _WARM_UP
+            pair = {instrument.currency, self._quotes(instrument).quote_currency(symbol)}
+            if len(pair) > 1:
+                currencies |= dict.fromkeys(pair - {self.account.base, ""}, day - _WARM_UP)
+        self._fetching = refresh_stale(self._workspace, symbols, currencies)
+        self.account = replace(self.account, market=open_market(self._workspace))
+
+    def _instrument(self, symbol: str, currency: str) -> Instrument:
+        portfolio = self.account
+        found = portfolio.instrument(symbol)
+        if symbol != GOLD:
+            return replace(found, currency=currency or found.currency)
+        known = portfolio.books.snapshot.holding(symbol) or portfolio.base == "CNY"
+        currency = currency or (found.currency if known else "USD")
+        if currency == found.currency:
+            return found
+        per = GOLD_BY_GRAM if currency == "CNY" else "direct"
+        return replace(found, currency=currency, proxy_kind=per)
+
+    def _quotes(self, instrument: Instrument) -> Quotes:
+        portfolio = self.account
+        return Quotes(
+            portfolio.market,
+            instrument.currency,  # as the base, so that an index with none needs no rate
+            portfolio.today,
+            portfolio.history.entries,
+            lambda name: instrument if name == instrument.symbol else portfolio.instrument(name),
+        )
+
+    def _build(self, instrument: Instrument) -> Chart:
+        symbol, today = instrument.symbol, self.account.today
+        prices = self._quotes(instrument).prices(symbol)
+        stored, days = prices.stored, prices.closes.days
+        splits = [s for s in _all_splits(stored, list(prices.splits)) if s[0] <= today]
+        closes = Series.of(days, prices.at(days) / later_splits(splits, days))
+        typed = {each.day.toordinal() for each in self.account.market.typed(symbol)}
+        if not stored or (len(days) and int(days[-1]) in typed):
+            source, fetched_at = "typed" if len(days) else "", None
+        else:
+            source, fetched_at = stored.source, self._fetched_at.get(stored.symbol)
+            last = date.fromordinal(int(stored.days[-1]))
+            if self._closed_only and fetched_at and _was_trading(stored, last, fetched_at):
+                closes = closes.until(last - timedelta(days=1))
+        payouts = Series.of()
+        if stored and prices.basis == "raw":
+            payouts = Series.of(stored.days, stored.close / stored.close_raw)
+            if len(payouts) and payouts.days[0] > stored.days[0]:  # no step where raw closes begin
+                payouts = payouts.overlaid(Series.of(np.array([1]), payouts.values[:1]))
+        return Chart(symbol, closes, payouts, splits, instrument.currency, source, fetched_at)
+
+    @cached_property
+    def _fetched_at(self) -> dict[str, datetime]:
+        zone = self._workspace.now().tzinfo
+        try:
+            log = read_store(self._workspace.home.price_store, read_catalogue).fetched_at
+        except StoreError:  # the market's own problems name it
+            return {}
+        return {name: datetime.fromtimestamp(int(at), zone) for name, at in log.items()}
+
+
+def _all_splits(stored: PriceSeries | None, ledger: list[Split]) -> list[Split]:
+    """The ledger's splits, and those of the provider that the ledger lacks."""
+    return ledger + [
+        split
+        for split in (stored.splits if stored else ())
+        if all(abs((split[0] - day).days) > SAME_SPLIT_DAYS for day, _ in ledger)
+    ]
+
+
+def _was_trading(stored: PriceSeries, day: date, fetched_at: datetime) -> bool:
+    """Whether that day's session could still have been open, going by the quote's currency."""
+    all_day = "=" in stored.symbol or stored.symbol.endswith(f"-{stored.currency}")
+    hours = 24 if all_day else _CLOSED_BY_UTC_HOUR.get(stored.currency or "", 24)
+    closed = datetime.combine(day, time(), UTC) + timedelta(hours=hours)
+    return stored.source == _LIVE_SOURCE and fetched_at < closed

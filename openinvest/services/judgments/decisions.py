@@ -1,0 +1,272 @@
+"""Following through: each call beside its risk verdict, its execution and its outcome."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date
+from decimal import Decimal
+from typing import Any, get_args
+
+from openinvest.calc.judgments.following import (
+    FOLLOW_WITHIN,
+    Earnings,
+    direction_of,
+    earnings,
+    seems_to_follow,
+    trade_gain,
+)
+from openinvest.memory.calls.verdicts import Execution, read_executions, read_interventions
+from openinvest.memory.logs.audit import read_audit
+from openinvest.model.activity import Activity
+from openinvest.model.errors import InvestError, Problem
+from openinvest.model.jsontext import FLATTEN
+from openinvest.model.judgment import Rating
+from openinvest.model.judgment_rules import parse_choice
+from openinvest.model.money import ZERO, round_cash, rounded_or_none
+from openinvest.model.symbols import parse_symbol
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.judgments.calls import Call, read_calls
+from openinvest.services.judgments.charts import Charts
+from openinvest.services.judgments.execution import record_execution
+
+__all__ = ["Decision", "Decisions", "Summary", "Trade", "decisions", "record_execution"]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Trade:
+    """`linked` is False for a trade matched only by its direction and date.
+
+    `earned` is in the base currency, against not trading, up to the call's settlement or today.
+    """
+
+    id: str
+    ts: str | None
+    trade_date: date
+    direction: str
+    units: Decimal
+    price: Decimal | None
+    currency: str
+    status: str = "executed"
+    linked: bool
+    earned: Decimal | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Decision:
+    """`executed` is None while it is too soon to say, and for a hold that nobody marked.
+
+    `risk` is the gate's verdict on its last trade or, with none, on a buy refused in the week
+    after it. `call_return_pct` is the settled return in the called direction.
+    """
+
+    call: Call = field(metadata=FLATTEN)
+    risk: dict[str, Any] | None
+    intervention: dict[str, Any] | None
+    executed: bool | None
+    execution: Execution | None
+    matched_trades: list[Trade]
+    call_return_pct: Decimal | None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Summary:
+    """All but `total` and `overridden_by_rule` are of the calls to buy or sell.
+
+    `adoption_rate` is a fraction of those known to be followed or not. `earned` sums the trades,
+    each once, and is None if any cannot be valued.
+    """
+
+    total: int
+    directional: int
+    executed: int
+    not_executed: int
+    unknown: int
+    overridden_by_rule: int
+    with_reason: int
+    adoption_rate: Decimal | None
+    followed: Earnings
+    ignored: Earnings
+    earned: Decimal | None
+
+
+@dataclass(frozen=True, slots=True)
+class Decisions:
+    """Newest first. `count` and `summary` cover all that matched, whatever the limit."""
+
+    count: int
+    returned: int
+    base_currency: str
+    summary: Summary
+    decisions: list[Decision]
+    track_record_withheld: bool
+    problems: list[Problem]
+
+
+def decisions(
+    workspace: Workspace,
+    *,
+    days: int = 90,
+    symbol: str | None = None,
+    verdict: str | None = None,
+    limit: int = 20,
+    for_agent: bool = False,
+) -> Decisions:
+    """The calls of the last `days`, and the judgments that ran into them. 0 lifts either limit.
+
+    `for_agent` leaves out outcomes and earnings unless `share_track_record` is on.
+    """
+    if days < 0 or limit < 0:
+        raise InvestError("days and limit cannot be negative", "Use 0 for all.")
+    symbol = parse_symbol(symbol) if symbol else None
+    rating = parse_choice(verdict, (*get_args(Rating), "unclear"), "a verdict") if verdict else None
+    joiner, (calls, problems) = _Joiner(workspace), read_calls(workspace)
+    found = [
+        joiner.join(call)
+        for call in calls
+        if symbol in (None, call.symbol)
+        and rating in (None, call.verdict.lower())
+        and _is_recent(call, joiner.today, days)
+    ]
+    withheld = for_agent and not workspace.settings.share_track_record
+    found = list(map(_without_results, found)) if withheld else found
+    shown, summary = found[: limit or None], _summary(found)
+    summary = replace(summary, earned=None) if withheld else summary
+    problems += joiner.problems + joiner.charts.problems
+    base = workspace.settings.base_currency
+    return Decisions(len(found), len(shown), base, summary, shown, withheld, problems)
+
+
+class _Joiner:
+    """What the ledger, the audit and the journals say about any call."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        home, self.today = workspace.home, workspace.today()
+        self.charts = Charts(workspace, {})
+        executions, self.problems = read_executions(home)
+        self._executions = {
+            each.decision_id.upper(): (order, each) for order, each in enumerate(executions)
+        }
+        self._interventions, more = read_interventions(home)
+        self._refusals, unreadable = read_audit(home, '"refused"')
+        self.problems += more + unreadable
+        self._trades: dict[str, list[Activity]] = defaultdict(list)
+        for entry in self.charts.account.entries:
+            if direction_of(entry.activity):
+                self._trades[entry.activity.symbol].append(entry.activity)
+        ledger = self.charts.account.books.ledger.activities
+        self._replaced = {a.id: a.replaces for a in ledger if a.replaces}
+
+    def join(self, call: Call) -> Decision:
+        names = {call.decision_id.upper(), call.alias}
+        noted = [self._executions[name] for name in names & self._executions.keys()]
+        execution = max(noted)[1] if noted else None
+        symbols = self.charts.account.quotes.names(call.symbol)
+        own = [a for symbol in symbols for a in self._trades.get(symbol, ())]
+        linked = [a for a in own if self._is_linked(a, call, execution)]
+        matched = [a for a in own if seems_to_follow(a, call.direction, call.date, call.made)]
+        trades = linked if linked or execution else matched
+        outcome = call.outcome
+        gain = outcome.return_pct if outcome and outcome.settled and call.direction else None
+        return Decision(
+            call=call,
+            risk=self._risk(call, trades),
+            intervention=self._interventions.get(
+                call.judgment_id or call.alias or call.decision_id
+            ),
+            executed=execution.executed if execution else self._executed(call, trades),
+            execution=execution,
+            matched_trades=[self._trade(call, a, linked=bool(linked)) for a in trades],
+            call_return_pct=None if gain is None else rounded_or_none(call.direction * gain),
+        )
+
+    def _is_linked(self, a: Activity, call: Call, execution: Execution | None) -> bool:
+        """By the row's judgment, or by a noted trade id, which outlives an amendment."""
+        if a.details.get("judgment_id") == call.decision_id:
+            return True
+        ids = [a.id]
+        while (earlier := self._replaced.get(ids[-1])) and earlier not in ids:
+            ids.append(earlier)
+        noted = execution.trade_ids or () if execution else ()
+        return any(each.partition(".")[0] in noted for each in ids)
+
+    def _executed(self, call: Call, trades: Sequence[Activity]) -> bool | None:
+        if not call.direction:
+            return None
+        if trades:
+            return any(direction_of(a) == call.direction for a in trades)
+        over = bool(call.outcome and call.outcome.settled)
+        return False if over or self.today - call.date > FOLLOW_WITHIN else None
+
+    def _risk(self, call: Call, trades: Sequence[Activity]) -> dict[str, Any] | None:
+        if trades or call.direction <= 0:
+            stated = [risk for a in trades if isinstance(risk := a.details.get("risk"), dict)]
+            return stated[-1] if stated else None
+        for entry in reversed(self._refusals):
+            record, order = entry.record, entry.record.inputs.get("order")
+            soon = 0 <= (record.time.date() - call.date).days <= FOLLOW_WITHIN.days
+            same = isinstance(order, dict) and order.get("symbol") == call.symbol
+            if soon and same and record.outcome == "refused":
+                return {"decision": record.decision, "trace_id": record.trace_id, "refused": True}
+        return None
+
+    def _trade(self, call: Call, a: Activity, *, linked: bool) -> Trade:
+        settled = call.outcome.as_of if call.outcome and call.outcome.settled else None
+        end = min(settled or call.horizon, self.today)
+        end = end if a.day <= end else self.today
+        portfolio = self.charts.account
+        gain = trade_gain(a, self.charts.chart(a.symbol, a.currency), end)
+        rate, earned = portfolio.quotes.rate(a.currency, end), None
+        if gain is not None and rate is not None:
+            earned = round_cash(gain * Decimal(f"{rate:.15g}"), portfolio.base) + ZERO
+        else:
+            lacking = f"close of {a.symbol}" if gain is None else f"{a.currency} rate"
+            message = f"trade {a.id} cannot be valued: no {lacking} from {a.day} to {end}"
+            problem = Problem("no_price", message, "Run `openinvest prices refresh`.")
+            self.problems += [] if problem in self.problems else [problem]
+        return Trade(
+            id=a.id,
+            ts=a.details.get("ts"),
+            trade_date=a.day,
+            direction="BUY" if direction_of(a) > 0 else "SELL",
+            units=a.units,
+            price=a.price,
+            currency=a.currency,
+            linked=linked,
+            earned=earned,
+        )
+
+
+def _is_recent(call: Call, today: date, days: int) -> bool:
+    last = call.horizon if call.judgment_id else call.date
+    return call.date <= today and (not days or (today - last).days <= days)
+
+
+def _without_results(decision: Decision) -> Decision:
+    return replace(
+        decision,
+        call=replace(decision.call, outcome=None),
+        matched_trades=[replace(trade, earned=None) for trade in decision.matched_trades],
+        call_return_pct=None,
+    )
+
+
+def _summary(found: Sequence[Decision]) -> Summary:
+    directional = [each for each in found if each.call.direction]
+    followed = [each for each in directional if each.executed]
+    ignored = [each for each in directional if each.executed is False]
+    known = len(followed) + len(ignored)
+    earned = {t.id: t.earned for each in reversed(followed) for t in each.matched_trades}
+    valued = [amount for amount in earned.values() if amount is not None]
+    return Summary(
+        total=len(found),
+        directional=len(directional),
+        executed=len(followed),
+        not_executed=len(ignored),
+        unknown=len(directional) - known,
+        overridden_by_rule=sum(each.intervention is not None for each in found),
+        with_reason=sum(bool(each.execution and each.execution.reason) for each in directional),
+        adoption_rate=rounded_or_none(len(followed) / known if known else None, 4),
+        followed=earnings([each.call_return_pct for each in followed]),
+        ignored=earnings([each.call_return_pct for each in ignored]),
+        earned=sum(valued, ZERO) if len(valued) == len(earned) else None,
+    )

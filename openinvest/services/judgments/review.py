@@ -1,0 +1,176 @@
+"""Reviewing open judgments by arithmetic, and recording the answer of a person or an agent."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from datetime import date, datetime
+from typing import get_args
+
+from openinvest.calc.judgments.rules import Chart
+from openinvest.calc.judgments.scoring import assess, with_base_rate
+from openinvest.memory.calls.judgments import judgment_journal, read_cases, row
+from openinvest.model.errors import InvestError, Problem
+from openinvest.model.judgment import Case, Judgment, Outcome, Verdict, Verification
+from openinvest.model.judgment_rules import parse_choice, series_of
+from openinvest.services.books.backups import back_up_if_asked
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.judgments.charts import Charts
+from openinvest.services.judgments.proposal import MAX_AUTHOR_CHARS, checked_text
+from openinvest.services.judgments.records import (
+    JudgmentResult,
+    ListedJudgment,
+    listed,
+    require_judgment,
+)
+
+BY_ARITHMETIC = "review"
+_OPEN_STATUSES: tuple[Verification, ...] = ("watching", "pending", "blocked")
+
+
+@dataclass(frozen=True, slots=True)
+class Review:
+    """The judgments that were open, as this review leaves them.
+
+    `attention` has the ids of those that someone should look at: all but the watched ones.
+    `recorded` counts the rows written; a repeat on the same day and readings writes none.
+    """
+
+    reviewed_at: datetime
+    judgments: list[ListedJudgment]
+    attention: list[str]
+    recorded: int
+    dry_run: bool = False
+    problems: list[Problem] = field(default_factory=list)
+
+
+def review_judgments(
+    workspace: Workspace, judgment_id: str | None = None, *, dry_run: bool = False
+) -> Review:
+    """Evaluate every open judgment, or one, and record the outcomes. A scored one is left alone."""
+    workspace.require_home()
+    now = workspace.now().replace(microsecond=0)
+    cases, problems = read_cases(workspace.home)
+    only = require_judgment(workspace, judgment_id) if judgment_id else None
+    due = [
+        case.judgment
+        for key, case in cases.items()
+        if case.is_open and only in (None, key) and case.judgment.day <= now.date()
+    ]
+    if not due:
+        return Review(now, [listed(cases[only])] if only else [], [], 0, dry_run, problems)
+    charts = _charts(workspace, due)
+    found = [_assess(workspace, charts, judgment) for judgment in due]
+    news: list[Outcome] = []
+    if not dry_run:
+        with judgment_journal(workspace.home).writing() as append:
+            cases, problems = read_cases(workspace.home)
+            found = [outcome for outcome in found if outcome.judgment_id in cases]
+            news = [outcome for outcome in found if _is_news(cases[outcome.judgment_id], outcome)]
+            if news:
+                append(*map(row, news))
+    problems += back_up_if_asked(workspace, "judgment review") if news else []
+    after = [listed(_with(cases[outcome.judgment_id], outcome)) for outcome in found]
+    attention = [j.judgment.judgment_id for j in after if j.verification_status != "watching"]
+    return Review(now, after, attention, len(news), dry_run, problems + charts.problems)
+
+
+def record_outcome(
+    workspace: Workspace,
+    judgment_id: str,
+    verdict: str | None = None,
+    *,
+    note: str = "",
+    status: str | None = None,
+    author: str = "user",
+) -> JudgmentResult:
+    """Score a judgment with `verdict`, once; or leave it open with a `status` and a note.
+
+    An answer cannot save a judgment whose rule was breached. One without a snapshot keeps the
+    verdict but stays unverifiable.
+    """
+    key = require_judgment(workspace, judgment_id)
+    verification, answer = _answer(verdict, status)
+    note = checked_text(note, "the note")
+    author = checked_text(" ".join(author.split()), "the author", limit=MAX_AUTHOR_CHARS)
+    judgment = read_cases(workspace.home)[0][key].judgment
+    charts = _charts(workspace, [judgment])
+    computed = _assess(workspace, charts, judgment)
+    outcome = replace(
+        computed,
+        verification_status=verification if judgment.snapshot else "unverifiable",
+        verdict=answer,
+        note=note,
+        base_rate=None,
+        recorded_by="user" if author in ("", BY_ARITHMETIC) else author,
+    )
+    outcome = with_base_rate(judgment, _own_chart(charts, judgment), outcome)
+    with judgment_journal(workspace.home).writing() as append:
+        cases, problems = read_cases(workspace.home)
+        _require_unscored(cases[key], answer)
+        problems += _against_arithmetic(computed, answer)
+        append(row(outcome))
+    problems += back_up_if_asked(workspace, f"judgment outcome {key}")
+    case = _with(cases[key], outcome)
+    return JudgmentResult("ok", listed(case), case.outcomes, problems + charts.problems)
+
+
+def _charts(workspace: Workspace, judgments: Sequence[Judgment]) -> Charts:
+    wanted: dict[str, date] = {}
+    for each in sorted((j for j in judgments if j.snapshot), key=lambda j: j.day):
+        for symbol in filter(None, [each.symbol, *(series_of(r.metric) for r in each.rules)]):
+            wanted.setdefault(symbol, each.day)
+    return Charts(workspace, wanted, closed_only=True)
+
+
+def _own_chart(charts: Charts, judgment: Judgment) -> Chart:
+    return charts.chart(judgment.symbol, judgment.snapshot.currency if judgment.snapshot else "")
+
+
+def _assess(workspace: Workspace, charts: Charts, judgment: Judgment) -> Outcome:
+    now, stale_days = workspace.now().replace(microsecond=0), workspace.settings.price_stale_days
+    return assess(judgment, _own_chart(charts, judgment), charts.chart, now, stale_days)
+
+
+def _with(case: Case, outcome: Outcome) -> Case:
+    return replace(case, outcomes=(*case.outcomes, outcome))
+
+
+def _is_news(case: Case, outcome: Outcome) -> bool:
+    """Whether it is still open, and this day's review has not already said the same."""
+    day = outcome.recorded_at.date()
+    same_day = (each for each in case.outcomes if each.recorded_at.date() == day)
+    said = [replace(each, recorded_at=outcome.recorded_at) for each in same_day]
+    last = [each for each in said if each.recorded_by == BY_ARITHMETIC][-1:]
+    return case.is_open and last != [outcome]
+
+
+def _answer(verdict: str | None, status: str | None) -> tuple[Verification, Verdict | None]:
+    stated = parse_choice(status, ("verified", *_OPEN_STATUSES), "a status") if status else None
+    if verdict and stated in (None, "verified"):
+        return "verified", parse_choice(verdict, get_args(Verdict), "a verdict")
+    if not verdict and stated in _OPEN_STATUSES:
+        return parse_choice(stated, _OPEN_STATUSES, "a status"), None
+    raise InvestError(
+        "an outcome needs either a verdict or an open status",
+        f"Score it with a verdict ({', '.join(get_args(Verdict))}), or leave it open with a "
+        f"status ({', '.join(_OPEN_STATUSES)}).",
+    )
+
+
+def _require_unscored(case: Case, answer: Verdict | None) -> None:
+    given = case.score or next((each for each in case.outcomes if each.verdict), None)
+    if given:
+        raise InvestError(
+            f"judgment {case.judgment.judgment_id} was already scored {given.verdict} on "
+            f"{given.recorded_at.date()}",
+            "A judgment is scored once. Propose a new one for a new view." if answer else "",
+        )
+
+
+def _against_arithmetic(computed: Outcome, answer: Verdict | None) -> list[Problem]:
+    if computed.state == "triggered" and answer != "wrong":
+        hint = "`openinvest judgment review` scores it. If a price is at fault, mend that first."
+        raise InvestError(f"this judgment is wrong by its own rule. {computed.note}", hint)
+    if answer and computed.verdict not in (None, answer):
+        message = f"prices alone would have scored it {computed.verdict}. {computed.note}"
+        return [Problem("verdict_differs", message)]
+    return []

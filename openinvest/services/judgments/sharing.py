@@ -1,0 +1,60 @@
+"""What a model or an agent may be told about judgments.
+
+The track record (outcomes, hit rates, insights, the dream diary) is for the human. It enters a
+prompt or a context only through here, and only when `share_track_record` is on.
+"""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from openinvest.memory.pages.insights import active_insights
+from openinvest.memory.pages.notes import Page
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.judgments.calibration import JudgmentCalibration, calibration
+from openinvest.services.judgments.records import JudgmentResult, ListedJudgment, list_judgments
+
+_TRACK_RECORD = ("judgments.jsonl", "insights", "DREAMS.md", ".dreams")
+_RECENT = 10
+
+
+@dataclass(frozen=True, slots=True)
+class TrackRecord:
+    """`recent` are the last ten judgments to be scored; `insights` those that still hold."""
+
+    calibration: JudgmentCalibration
+    recent: list[ListedJudgment]
+    insights: list[Page]
+
+
+def shared_track_record(workspace: Workspace) -> TrackRecord | None:
+    """All of the track record that may enter a prompt or context: None unless the setting is on."""
+    if not workspace.settings.share_track_record:
+        return None
+    settled = list_judgments(workspace, stage="settled").judgments
+    settled.sort(key=lambda each: -each.reviewed_at.timestamp() if each.reviewed_at else 0)
+    insights = active_insights(workspace.home)[0]
+    return TrackRecord(calibration(workspace), settled[:_RECENT], insights)
+
+
+def shareable(workspace: Workspace, item: ListedJudgment) -> ListedJudgment:
+    """A judgment as an agent may see it. An open one keeps the state of its rules."""
+    if workspace.settings.share_track_record or item.stage not in ("settled", "unverifiable"):
+        return item
+    return ListedJudgment(judgment=item.judgment, stage=item.stage)
+
+
+def shareable_result(workspace: Workspace, result: JudgmentResult) -> JudgmentResult:
+    """As `shareable`, for one judgment with its outcome rows."""
+    item = shareable(workspace, result.listed)
+    return result if item is result.listed else replace(result, listed=item, outcomes=())
+
+
+def may_share(workspace: Workspace, path: Path | str) -> bool:
+    """Whether a file may be shown whole to an agent. A relative path is from memory/."""
+    if workspace.settings.share_track_record:
+        return True
+    target, *private = (
+        Path(str((workspace.home.memory / name).resolve()).lower())
+        for name in (path, *_TRACK_RECORD)
+    )
+    return not any(map(target.is_relative_to, private))

@@ -1,0 +1,122 @@
+"""How often the calls were to do nothing, and what the rules held back, under 0.67's keys."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date, timedelta
+from decimal import Decimal
+from typing import Any
+
+from openinvest.memory.calls.committee_files import interventions
+from openinvest.memory.storage.journal import json_object
+from openinvest.model.dates import parse_day
+from openinvest.model.errors import InvestError, Problem
+from openinvest.model.money import ZERO, parse_currency, parse_number, rounded
+from openinvest.model.symbols import parse_symbol
+from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.judgments.calls import read_calls
+
+WINDOWS = (30, 60, 90)
+CAVEAT = (
+    "A positive sum is a gain that the rules cost you, and a negative one a loss that they spared. "
+    "A few cases prove nothing."
+)
+
+
+@dataclass(frozen=True, slots=True)
+class HeldBack:
+    """Money that a rule kept out of a symbol on a day. A sale that it stopped is negative."""
+
+    family: str
+    symbol: str
+    day: date
+    amount: Decimal
+    currency: str
+
+
+@dataclass(frozen=True, slots=True)
+class Inaction:
+    """Of confirmed judgments and committee verdicts, each once. `hold_rate` is a fraction."""
+
+    total_verdicts: int
+    by_verdict: dict[str, int]
+    hold: int
+    hold_rate: Decimal | None
+
+
+@dataclass(frozen=True, slots=True)
+class Interventions:
+    """Each family has `n`, and for each window `settled_30d` and `sum_pnl_30d`, and so on.
+
+    A sum is what the settled ones would have earned in that many days, in the base currency.
+    """
+
+    total: int
+    by_family: dict[str, dict[str, int | Decimal]]
+    windows: tuple[int, ...] = WINDOWS
+    caveat: str = CAVEAT
+
+
+@dataclass(frozen=True, slots=True)
+class Summary:
+    inaction: Inaction
+    interventions: Interventions
+
+
+def read_cuts(workspace: Workspace, until: date) -> tuple[list[HeldBack], list[Problem]]:
+    """What rules cut from committee verdicts. A day's last run on a symbol counts."""
+    entries, problems = interventions(workspace.home).read(lambda line: _cut(json_object(line)))
+    last = {(e.record.day, e.record.symbol): e.record for e in entries if e.record.day <= until}
+    return list(last.values()), problems
+
+
+def summarise(
+    workspace: Workspace, portfolio: Portfolio, held_back: Sequence[HeldBack]
+) -> tuple[Summary, list[Problem]]:
+    """The summary on the account's day, and the calls that could not be read."""
+    calls, problems = read_calls(workspace)
+    counts = Counter(call.verdict for call in calls if call.date <= portfolio.day)
+    total, holds = counts.total(), counts["HOLD"]
+    rate = rounded(Decimal(holds) / total, 4) if total else None
+    families = defaultdict[str, list[HeldBack]](list)
+    for each in held_back:
+        families[each.family].append(each)
+    by_family = {name: _family(portfolio, families[name]) for name in sorted(families)}
+    inaction = Inaction(total, dict(counts), holds, rate)
+    return Summary(inaction, Interventions(len(held_back), by_family)), problems
+
+
+def _cut(row: dict[str, Any]) -> HeldBack:
+    try:
+        return HeldBack(
+            str(row.get("rule_family") or "other"),
+            parse_symbol(str(row.get("asset") or "")),
+            parse_day(str(row.get("date"))),
+            parse_number(str(row.get("delta_exposure_cny") or 0), "delta_exposure_cny"),
+            parse_currency(str(row.get("currency") or "CNY")),
+        )
+    except InvestError as error:
+        raise ValueError(error.message) from None
+
+
+def _family(portfolio: Portfolio, members: Sequence[HeldBack]) -> dict[str, int | Decimal]:
+    found: dict[str, int | Decimal] = {"n": len(members)}
+    for days in WINDOWS:
+        gains = [gain for each in members if (gain := _gain(portfolio, each, days)) is not None]
+        found[f"settled_{days}d"] = len(gains)
+        found[f"sum_pnl_{days}d"] = rounded(sum(gains)) if gains else ZERO
+    return found
+
+
+def _gain(portfolio: Portfolio, each: HeldBack, days: int) -> float | None:
+    """From that day's close, with payouts. None before the window ends, or with no fresh price."""
+    end = each.day + timedelta(days)
+    if end > portfolio.day:
+        return None
+    levels, stale = portfolio.quotes.total_returns(each.symbol), portfolio.settings.price_stale_days
+    if any((day - (levels.dated_on(day) or date.min)).days > stale for day in (each.day, end)):
+        return None
+    then, later = levels.on(each.day), levels.on(end)
+    rate = portfolio.quotes.rate(each.currency, each.day)
+    return float(each.amount) * rate * (later / then - 1) if rate and then and later else None

@@ -1,0 +1,78 @@
+"""A past check, shown and worked out again from its audit record alone."""
+
+from dataclasses import dataclass, field, replace
+
+from openinvest.memory.logs.audit import AuditRecord, audit_path, read_audit
+from openinvest.memory.storage.journal import Entry
+from openinvest.model.errors import FileError, InvestError, Problem
+from openinvest.model.jsontext import FLATTEN
+from openinvest.risk.constraints import decide
+from openinvest.risk.pipeline import assess
+from openinvest.risk.portfolio import Board
+from openinvest.risk.record import fingerprint, unpack
+from openinvest.risk.result import RiskResult
+from openinvest.risk.rules import Decision
+from openinvest.services.books.workspace import Workspace
+
+_SHORTEST_PREFIX = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Explanation:
+    """`record` is what was stored, and `recomputed` what the pipeline makes of its inputs now.
+
+    `reproduced` says that the two decisions agree, and `intact` that the stored rules and inputs
+    still have their hashes. `deterministic_decision` leaves out any findings from outside.
+    """
+
+    record: AuditRecord = field(metadata=FLATTEN)
+    reproduced: bool
+    intact: bool
+    deterministic_decision: Decision
+    recomputed: RiskResult
+    problems: list[Problem]
+
+
+def explain(workspace: Workspace, trace_id: str | None = None) -> Explanation:
+    """The check with this trace id (or its start) or transaction id. By default, the last."""
+    entry, problems = _find(workspace, (trace_id or "").strip().lower())
+    record, path = entry.record, audit_path(workspace.home)
+    try:
+        case = unpack(record.rules, record.inputs)
+    except ValueError as error:
+        hint = "Restore the line from a backup."
+        raise FileError(path, entry.line, f"cannot be recomputed: {error}", hint) from None
+    again = assess(case, record.trace_id)
+    hashes = (fingerprint(record.rules), fingerprint(record.inputs))
+    intact = hashes == (record.rules_hash, record.inputs_hash)
+    if not intact:
+        message = "the record's rules or inputs were changed after it was written"
+        problems.append(Problem("audit_edited", message, "", str(path), entry.line))
+    if again.decision is not record.decision:
+        message = f"the record says {record.decision}, but its inputs give {again.decision}"
+        problems.append(Problem("audit_differs", message, "", str(path), entry.line))
+    alone = decide(Board(replace(case, review=None)).proposed())
+    return Explanation(record, again.decision is record.decision, intact, alone, again, problems)
+
+
+def _find(workspace: Workspace, wanted: str) -> tuple[Entry[AuditRecord], list[Problem]]:
+    entries, problems = read_audit(workspace.home, wanted)
+    if wanted:
+        entries = [entry for entry in entries if _answers_to(entry.record, wanted)]
+    if not entries and problems:
+        raise InvestError(problems[-1].message, "Restore the line from a backup.")
+    if not entries:
+        what = f"no check {wanted[:40]!r}" if wanted else "no check yet"
+        hint = "A trace id is printed by `buy` and `check`, and kept on a buy's ledger row."
+        raise InvestError(f"there is {what} in {audit_path(workspace.home)}", hint)
+    traces = list(dict.fromkeys(entry.record.trace_id for entry in entries))
+    if wanted and len(traces) > 1:
+        raise InvestError(
+            f"{wanted} fits {len(traces)} checks", f"Use one: {', '.join(traces[:10])}."
+        )
+    return entries[-1], problems
+
+
+def _answers_to(record: AuditRecord, wanted: str) -> bool:
+    prefix = len(wanted) >= _SHORTEST_PREFIX and record.trace_id.startswith(wanted)
+    return prefix or record.transaction_id == wanted

@@ -1,0 +1,107 @@
+"""Reviewing a proposal: the macro series, and what the model makes of news and policies."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime, time, timedelta
+
+from openinvest.agents import compliance_agent, macro_agent
+from openinvest.agents.dossier import Dossier
+from openinvest.agents.endpoint import ModelError
+from openinvest.calc.text.news_selection import NewsEvent
+from openinvest.memory.preferences.macro_file import MacroConfig
+from openinvest.memory.preferences.policies import load_policies
+from openinvest.model.errors import FileError, Problem
+from openinvest.risk.case import DataGap, Review
+from openinvest.risk.result import RiskResult
+from openinvest.services.books.prices import open_market
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.llm.access import open_model
+from openinvest.services.pricing.macro import MacroData, read_macro
+from openinvest.services.pricing.news import event_store
+
+_NEWS_DAYS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Reviewed:
+    """`review` is for the pipeline. `problems` say what was left undone, and the remedy."""
+
+    review: Review
+    problems: list[Problem]
+
+
+def review_proposal(workspace: Workspace, risk: RiskResult) -> Reviewed:
+    """Further findings on a proposal that has been assessed. Call it with no lock held.
+
+    It never fails for want of a model, a source or a readable file.
+    """
+    day = risk.case.day
+    macro = macro_or_none(workspace, day)
+    passages, unread = load_policies(workspace.home, day)
+    events, no_news = events_until(workspace, day, _NEWS_DAYS)
+    market, readings = open_market(workspace), macro.readings()
+    names = {a.symbol: i.name for a in risk.case.assets if (i := market.info(a.symbol)) and i.name}
+    weight = macro.config.text_weight
+    dossier = Dossier(risk, names, readings, macro.points, weight, events, passages)
+    asked, problems = _ask_model(workspace, dossier)
+    findings, calls = macro_agent.measured(readings)
+    problems = [*macro.problems, *unread, *no_news, *problems]
+    gaps = _file_gaps(workspace, [*macro.problems, *unread])
+    for ungraded in (each for each in readings if each.severity is None):
+        code, hint = f"macro_{ungraded.state}", "Run `openinvest macro --refresh`."
+        if macro.config.saved or any(macro.points.values()):
+            gaps.append(DataGap(code, ungraded.describe()))
+        else:
+            problems.append(Problem(code, ungraded.describe(), hint))
+    review = replace(
+        asked,
+        findings=(*findings, *asked.findings),
+        data_gaps=(*gaps, *asked.data_gaps),
+        tool_calls=(*calls, *asked.tool_calls),
+        steps=("macro_series", *asked.steps),
+    )
+    return Reviewed(review, problems)
+
+
+def macro_or_none(workspace: Workspace, day: date) -> MacroData:
+    """The macro series, topped up. A faulty macro_series.yaml gives none, and a problem."""
+    try:
+        return read_macro(workspace, day, fetch=True)
+    except FileError as error:
+        problem = Problem("bad_macro_file", error.message, error.hint, error.file, error.line)
+        return MacroData(day, MacroConfig(0.0, {}, saved=True), {}, [problem])
+
+
+def events_until(
+    workspace: Workspace, day: date, days: int
+) -> tuple[list[NewsEvent], list[Problem]]:
+    """The stored news of the `days` that end with `day`, newest first."""
+    now = workspace.now()
+    end = min(datetime.combine(day, time.max, now.tzinfo), now)
+    try:
+        return event_store(workspace).between(end - timedelta(days), end), []
+    except FileError as error:
+        return [], [Problem("news_unreadable", error.message, error.hint, error.file)]
+
+
+def _ask_model(workspace: Workspace, dossier: Dossier) -> tuple[Review, list[Problem]]:
+    try:
+        client = open_model(workspace, "review")
+    except ModelError as error:
+        unchecked = DataGap("policies_unchecked", f"Your policies were not read: {error.message}.")
+        gaps = (unchecked,) if compliance_agent.has_data(dossier) else ()
+        return Review(data_gaps=gaps), [error.problem("No model reviewed this")]
+    from openinvest.agents.review_graph import run_graph
+
+    review, problems = run_graph(client, dossier)
+    return review, problems + client.problems
+
+
+def _file_gaps(workspace: Workspace, problems: Sequence[Problem]) -> list[DataGap]:
+    """The audit keeps these, so they name files from the home down."""
+    root = str(workspace.home.root)
+    return [
+        DataGap(each.code, each.message.removeprefix(root).lstrip("/\\") + ".")
+        for each in problems
+        if each.code in ("bad_macro_file", "unreadable_policy")
+    ]

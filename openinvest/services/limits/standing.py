@@ -1,0 +1,77 @@
+"""The portfolio against its limits."""
+
+from dataclasses import dataclass
+from datetime import date
+from decimal import Decimal
+
+from openinvest.memory.preferences.rules_file import load_rules
+from openinvest.model.errors import Problem
+from openinvest.model.money import rounded
+from openinvest.risk.case import DataGap
+from openinvest.risk.headroom import Standing, standings
+from openinvest.risk.metrics import describe
+from openinvest.risk.portfolio import Board
+from openinvest.risk.quality import data_gaps, data_quality
+from openinvest.risk.result import DataQuality, PortfolioMetrics
+from openinvest.risk.rules import Decision
+from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.risk_inputs import gather, holdings_of
+from openinvest.services.books.workspace import Workspace
+
+
+@dataclass(frozen=True, slots=True)
+class RiskStatus:
+    """`state` is the worst of the limits', and at least warn when data is missing.
+
+    `blocklisted` and `watchlisted` are the holdings on those lists.
+    """
+
+    as_of: date
+    base_currency: str
+    total_assets: Decimal
+    profile: str
+    state: Decision
+    limits: list[Standing]
+    blocklisted: list[str]
+    watchlisted: list[str]
+    metrics: PortfolioMetrics
+    data_quality: DataQuality
+    data_gaps: tuple[DataGap, ...]
+    problems: list[Problem]
+
+
+def risk_status(
+    workspace: Workspace, as_of: date | str | None = None, *, profile: str | None = None
+) -> RiskStatus:
+    """Each limit with its headroom, after a few seconds' try at fetching stale prices."""
+    portfolio, problems = PortfolioManager(workspace).read_fresh(as_of)
+    status = risk_status_of(workspace, portfolio, profile=profile)
+    status.problems.extend(problems)
+    return status
+
+
+def risk_status_of(
+    workspace: Workspace, portfolio: Portfolio, *, profile: str | None = None
+) -> RiskStatus:
+    """The same for an account already read. Uses no network and writes nothing."""
+    rules = load_rules(workspace.home.rules, profile)
+    gathered = gather(portfolio, rules, holdings_of(portfolio))
+    move = Board(gathered.case).proposed()
+    limits, gaps, assets = standings(move.board), data_gaps(move), gathered.case.assets
+    states = [Decision(each.state) for each in limits if each.state in ("warn", "restrict")]
+    unknown = gaps or any(each.state == "no_data" for each in limits)
+    return RiskStatus(
+        as_of=portfolio.day,
+        base_currency=portfolio.base,
+        total_assets=rounded(portfolio.appraise().total),
+        profile=rules.profile,
+        state=Decision.worst([*states, Decision.WARN if unknown else Decision.PASS]),
+        limits=limits,
+        blocklisted=[a.symbol for a in assets if rules.is_blocked(a.symbol, a.proxy)],
+        watchlisted=[a.symbol for a in assets if rules.is_watched(a.symbol, a.proxy)],
+        metrics=describe(move.before, gathered.case.cash, gathered.returns),
+        data_quality=data_quality(move, gaps),
+        data_gaps=gaps,
+        problems=portfolio.problems,
+    )

@@ -1,0 +1,1 @@
+"""Reaching a language model, and what it has been asked."""

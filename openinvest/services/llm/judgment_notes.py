@@ -1,0 +1,60 @@
+"""Staging a model's call as a candidate judgment. Only the user confirms it."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from openinvest.calc.judgments.rules import breaches
+from openinvest.model.errors import InvestError, Problem
+from openinvest.model.judgment_rules import Rule, parse_rule, series_of
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.judgments.charts import Charts
+from openinvest.services.judgments.proposal import MAX_RULES, propose_judgment
+
+
+def stage_call(
+    workspace: Workspace,
+    symbol: str,
+    author: str,
+    *,
+    rating: str,
+    conviction: str,
+    horizon_days: int,
+    thesis: str,
+    invalidation: str,
+    rules: Sequence[str],
+) -> tuple[str | None, list[Problem]]:
+    """The candidate's id. A rule that cannot be used is dropped, and named as a problem."""
+    charts, kept, problems = Charts(workspace, {}), [], []
+    for text in rules[:MAX_RULES]:
+        try:
+            kept.append(_usable(parse_rule(text), symbol, charts, horizon_days))
+        except InvestError as error:
+            problems.append(Problem("rule_dropped", f"A rule was dropped: {error.message}"))
+    try:
+        staged = propose_judgment(
+            workspace,
+            symbol=symbol,
+            rating=rating,
+            conviction=conviction,
+            horizon=workspace.today() + timedelta(horizon_days),
+            thesis=thesis.strip() or "No reason was given.",
+            invalidation=invalidation.strip() or ("" if kept else "None was given."),
+            rules=kept,
+            author=author,
+        )
+    except InvestError as error:
+        message = f"No judgment was staged: {error.message}"
+        return None, [*problems, Problem("not_staged", message, error.hint)]
+    return staged.judgment_id, problems + staged.problems
+
+
+def _usable(rule: Rule, symbol: str, charts: Charts, horizon_days: int) -> Rule:
+    """Only what is stored counts, so a model's rule never has a new symbol fetched."""
+    now = charts.chart(series_of(rule.metric) or symbol).reading(rule.metric)
+    if now.value is None:
+        raise InvestError(f"{rule} cannot be read ({now.note})")
+    if breaches(rule.op, float(now.value), float(rule.threshold)):
+        raise InvestError(f"{rule} is already breached, at {now.value}")
+    if rule.horizon and not 0 < (rule.horizon - charts.account.today).days <= horizon_days:
+        raise InvestError(f"{rule} ends outside the judgment's time")
+    return rule

@@ -1,0 +1,1 @@
+"""Notes, searching them, and the brief that an agent starts from."""

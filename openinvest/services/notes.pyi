@@ -1,0 +1,1 @@
+from openinvest.services.notebook.notes import *  # noqa: F403

@@ -1,0 +1,1 @@
+from openinvest.services.dashboard.overview import *  # noqa: F403

@@ -1,0 +1,1 @@
+"""Targets, rebalancing and scenarios. Nothing here books a trade."""

@@ -1,0 +1,189 @@
+"""Trying a plan's trades on a copy of the account, each purchase before the real gate."""
+
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from openinvest.calc.ledger.instruments import described
+from openinvest.calc.ledger.trades import consideration
+from openinvest.calc.planning.rebalancing import Conversion, conversions
+from openinvest.calc.valuation.appraisal import appraise_units
+from openinvest.memory.preferences.strategy_file import TargetAsset
+from openinvest.model.activity import Action, Activity
+from openinvest.model.money import ZERO, plain, round_cash, round_price
+from openinvest.model.symbols import is_fund
+from openinvest.risk.lots import lot_size, whole_lots
+from openinvest.services.books.gate import RiskResult, assess_purchase
+from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.risk_inputs import kind_of
+from openinvest.services.books.workspace import Workspace
+
+_GATE_ROUNDS = 4
+
+
+@dataclass(frozen=True, slots=True)
+class Terms:
+    """How one symbol can be traded. `ask` is `price` with the dealer's offset."""
+
+    symbol: str
+    currency: str
+    price: Decimal
+    ask: Decimal
+    rate: Decimal
+    lot: Decimal
+    held: Decimal
+    sell_fee: Decimal
+    percent_of_face: bool
+
+    def worth(self, units: Decimal, price: Decimal) -> Decimal:
+        """In the symbol's own currency."""
+        return consideration(units, price, self.currency, percent_of_face=self.percent_of_face)
+
+    def base_cost(self, units: Decimal) -> Decimal:
+        """What buying them costs in the base currency, unrounded."""
+        return units * self.ask * self.rate / (100 if self.percent_of_face else 1)
+
+    def units_for(self, money: Decimal, price: Decimal, *, up: bool = False) -> Decimal:
+        """The whole lots that `money`, in the symbol's own currency, comes to."""
+        units = round(max(money, ZERO), 6) / price * (100 if self.percent_of_face else 1)
+        return whole_lots(units, self.lot, up=up)
+
+
+@dataclass(frozen=True, slots=True)
+class Fill:
+    """What became of one order. `amount` and `fee` are in the symbol's own currency.
+
+    `refusal` is the gate's reason for cutting the order down, if it did.
+    """
+
+    units: Decimal = ZERO
+    amount: Decimal = ZERO
+    fee: Decimal = ZERO
+    exchanges: tuple[Conversion, ...] = ()
+    risk: RiskResult | None = None
+    refusal: str = ""
+
+
+def terms_of(portfolio: Portfolio, asset: TargetAsset) -> Terms | str:
+    """The terms, or why there are none."""
+    symbol, holding = asset.symbol, portfolio.books.snapshot.holding(asset.symbol)
+    value = appraise_units(symbol, portfolio.state.units(symbol), portfolio.quotes, portfolio.day)
+    if holding and holding.is_tracking_only and holding.units:
+        return "It is tracking-only in portfolio.md."
+    if not (value.priced and value.price):
+        return f"It has no price: run `openinvest prices set {symbol} PRICE`."
+    if not value.rate:
+        return f"There is no rate from {value.instrument.currency or 'its currency'}."
+    bought = [
+        entry.activity.units
+        for entry, _ in portfolio.quotes.moves(symbol)
+        if entry.activity.action is Action.BUY and entry.activity.source != "drip"
+    ]
+    lot = lot_size(symbol, kind_of(portfolio, value.instrument), bought[-1] if bought else None)
+    offset = asset.price_offset_pct or (holding and holding.price_offset_pct) or ZERO
+    price = _quoted(value.price)
+    return Terms(
+        symbol=symbol,
+        currency=value.instrument.currency,
+        price=price,
+        ask=round_price(price * (1 + max(offset, ZERO))),
+        rate=Decimal(f"{value.rate:.15g}"),
+        lot=asset.lot_size or lot,
+        held=value.units,
+        sell_fee=min(asset.sell_fee_pct or (holding and holding.sell_fee_pct) or ZERO, Decimal(1)),
+        percent_of_face=value.instrument.percent_of_face,
+    )
+
+
+def _quoted(price: float) -> Decimal:
+    """Providers store single-precision floats, which make 443.28 into 443.279999."""
+    short = float(f"{price:.7g}")
+    return round_price(short if abs(short - price) < price * 1e-7 else price)
+
+
+class Trial:
+    """`account` has the trades so far, and `commands` would record them. Nothing is written."""
+
+    def __init__(self, workspace: Workspace, portfolio: Portfolio) -> None:
+        self.workspace, self.account = workspace, portfolio
+        self.commands: list[str] = []
+
+    def sell(self, terms: Terms, units: Decimal) -> Fill:
+        amount = terms.worth(units, terms.price)
+        if not amount:
+            return Fill()
+        fee = round_cash(amount * terms.sell_fee, terms.currency)
+        sale = replace(self._trade(Action.SELL, terms, units, terms.price), fee=fee)
+        self.account = self.account.with_activities([sale])
+        self._say("sell", terms.symbol, units, terms.price, *(["--fee", fee] if fee else []))
+        return Fill(units, amount, fee)
+
+    def buy(self, terms: Terms, units: Decimal, reserved: Mapping[str, Decimal]) -> Fill:
+        """Buy as much of `units` as the cash and the gate allow, changing money first if need be.
+
+        `reserved` is the cash that later purchases need, by currency.
+        """
+        refusal = ""
+        for _ in range(_GATE_ROUNDS):
+            if not (cost := terms.worth(units, terms.ask)):
+                break
+            swaps = self._conversions(terms, cost, reserved)
+            funded = self.account.with_activities([self._exchange(swap) for swap in swaps])
+            purchase = self._purchase(terms, units)
+            risk = assess_purchase(self.workspace, funded.at_previous_close(), purchase)
+            cash = risk.case.order.cash if risk.case.order else None
+            if not risk.refuses and cost <= (cash or ZERO):
+                self.account = funded.with_activities([purchase])
+                self._say_purchase(terms, purchase, swaps)
+                return Fill(units, cost, ZERO, tuple(swaps), risk, refusal)
+            refusal = refusal or " ".join(each.message for each in risk.binding_constraints)
+            most = terms.units_for(risk.max_amount or ZERO, terms.ask)
+            most = whole_lots(risk.max_units, terms.lot) if risk.max_units else most
+            units = min(most, units - terms.lot)
+        return Fill(refusal=refusal)
+
+    def _conversions(
+        self, terms: Terms, cost: Decimal, reserved: Mapping[str, Decimal]
+    ) -> list[Conversion]:
+        portfolio, cash = self.account, self.account.state.cash
+        if cost <= cash.get(terms.currency, ZERO):
+            return []
+        known = {code: portfolio.quotes.rate(code, portfolio.day) for code in cash}
+        rates = {code: Decimal(f"{rate:.15g}") for code, rate in known.items() if rate}
+        return conversions(
+            terms.currency, cost, cash, rates | {terms.currency: terms.rate}, reserved
+        )
+
+    def _exchange(self, swap: Conversion) -> Activity:
+        sold = Activity(Action.EXCHANGE, self.account.day, swap.currency, amount=swap.amount)
+        return replace(sold, to_currency=swap.to_currency, to_amount=swap.to_amount)
+
+    def _trade(self, action: Action, terms: Terms, units: Decimal, price: Decimal) -> Activity:
+        figures = (units, price, terms.worth(units, price))
+        trade = Activity(action, self.account.day, terms.currency, terms.symbol, *figures)
+        return replace(trade, percent_of_face=terms.percent_of_face, seq=0)
+
+    def _purchase(self, terms: Terms, units: Decimal) -> Activity:
+        """As `buy` would book it, or for an open-end fund, `place_fund_order`."""
+        trade = self._trade(Action.BUY, terms, units, terms.ask)
+        if is_fund(terms.symbol):
+            order = replace(trade, action=Action.FUND_ORDER_PLACED, units=ZERO, price=None)
+            return replace(order, order_id=f"plan-{terms.symbol}")
+        info = self.account.market.info(terms.symbol)
+        direct = self.account.instrument(terms.symbol).proxy_kind == "direct"
+        return replace(trade, details=described({"kind": info.kind}) if info and direct else {})
+
+    def _say_purchase(self, terms: Terms, purchase: Activity, swaps: list[Conversion]) -> None:
+        for swap in swaps:
+            into = ("--to-currency", swap.to_currency, "--to-amount", swap.to_amount)
+            self._say("exchange", "-c", swap.currency, "-a", swap.amount, *into)
+        if purchase.action is Action.BUY:
+            self._say("buy", terms.symbol, purchase.units, terms.ask, "-c", terms.currency)
+        else:
+            money = ("-a", purchase.amount, "-c", terms.currency)
+            self._say("place_fund_order", "--symbol", terms.symbol, *money)
+
+    def _say(self, *words: object) -> None:
+        spelt = (plain(word) if isinstance(word, Decimal) else str(word) for word in words)
+        self.commands.append(shlex.join(["openinvest", *spelt]))

@@ -1,0 +1,57 @@
+"""`strategy`: what strategy.md says, and the insights that still hold."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from openinvest.memory.pages.insights import active_insights
+from openinvest.memory.preferences.strategy_file import (
+    frontmatter_of,
+    load_strategy_document,
+    read_targets,
+    typed,
+)
+from openinvest.model.errors import Problem
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.planning.strategy_edits import set_allocations, track_asset, untrack_asset
+
+__all__ = [
+    "StrategyReport",
+    "set_allocations",
+    "strategy",
+    "track_asset",
+    "untrack_asset",
+]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class StrategyReport:
+    """`strategy` is the whole frontmatter, and `text` the user's words below it."""
+
+    status: str = "ok"
+    strategy: dict[str, Any]
+    text: str
+    long_term_insights: list[dict[str, Any]]
+    insights_count: int
+    track_record_withheld: bool
+    problems: list[Problem] = field(default_factory=list)
+
+
+def strategy(workspace: Workspace, *, for_agent: bool = False) -> StrategyReport:
+    """Insights are track record: `for_agent` leaves them out unless `share_track_record` is on."""
+    workspace.require_home()
+    document = load_strategy_document(workspace.home.strategy)
+    withheld = for_agent and not workspace.settings.share_track_record
+    pages, problems = ([], []) if withheld else active_insights(workspace.home)
+    insights = [
+        {"slug": page.id, "title": page.title}
+        | {k: v for k, v in typed(page.fields).items() if k not in ("name", "type", "updated")}
+        for page in pages
+    ]
+    return StrategyReport(
+        strategy=frontmatter_of(document),
+        text=document.body.strip(),
+        long_term_insights=insights,
+        insights_count=len(insights),
+        track_record_withheld=withheld,
+        problems=read_targets(document)[1] + problems,
+    )

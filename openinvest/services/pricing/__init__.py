@@ -1,0 +1,1 @@
+"""Prices, news and macro series: fetching, importing and listing them."""

@@ -1,0 +1,126 @@
+"""What an order for a Chinese open-end fund needs to know: its lag, and its NAV."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from decimal import Decimal
+
+import numpy as np
+
+from openinvest.calc.prices.splits import later_splits
+from openinvest.market import reading, recording
+from openinvest.market.sources.fund_calendar import BEIJING, CUT_OFF, next_trading_day
+from openinvest.market.sources.provider import RELAY_VARIABLE, FetchError
+from openinvest.market.store import StoreError, read_store, write_store
+from openinvest.market.stored import Market
+from openinvest.model.money import tidy
+from openinvest.model.symbols import parse_fund_symbol
+from openinvest.services.books.prices import open_market
+from openinvest.services.books.workspace import Workspace
+
+NOT_PUBLISHED = "nav_not_published"
+FETCH_FAILED = "nav_fetch_failed"
+_LONGEST_CLOSURE = timedelta(days=14)
+_SEARCHED = timedelta(days=120)
+
+
+@dataclass(frozen=True, slots=True)
+class FundProfile:
+    """`fund_kind` is default, qdii, fof or money_market; `lag_source` is profile or default."""
+
+    name: str | None
+    fund_kind: str
+    lag_days: int
+    lag_source: str
+
+
+@dataclass(frozen=True, slots=True)
+class FundNav:
+    """A unit NAV and its day, or else `reason`, with `detail` as a sentence for people."""
+
+    nav: Decimal | None
+    day: date | None
+    reason: str | None
+    detail: str = ""
+
+
+def fund_profile(workspace: Workspace, symbol: str) -> FundProfile:
+    """The stored profile, else Eastmoney's (which is then stored), else a lag of one day."""
+    symbol, facts = parse_fund_symbol(symbol), reading.Facts()
+    with suppress(StoreError):
+        facts = read_store(workspace.home.price_store, lambda db: reading.read_facts(db, symbol))
+    if facts.fund_kind and facts.lag_days:
+        return FundProfile(facts.name, facts.fund_kind, facts.lag_days, "profile")
+    if not workspace.offline:
+        from openinvest.market.sources.eastmoney import Eastmoney
+
+        with suppress(FetchError):
+            found = Eastmoney(_relay(workspace)).describe(symbol, "fund", workspace.today())
+            with suppress(StoreError), write_store(workspace.home.price_store, 2.0) as db:
+                recording.record_description(db, found, workspace.today())
+            name = facts.name or found.info.name
+            return FundProfile(name, found.fund_kind or "default", found.lag_days or 1, "profile")
+    return FundProfile(facts.name, "default", 1, "default")
+
+
+def fund_nav(workspace: Workspace, symbol: str, nav_date: date) -> FundNav:
+    """The unit NAV of `nav_date` or, if the fund published none that day, the next one.
+
+    A later price on file is taken only when nothing can lie between: an adjusted close, or the
+    next price that happens to be typed, would confirm the order at the wrong NAV.
+    """
+    symbol, market = parse_fund_symbol(symbol), open_market(workspace)
+    typed = {each.day: each.price for each in market.typed(symbol)}
+    stored = _stored_navs(market, symbol)
+    known = stored | typed
+    day = min((each for each in known if each >= nav_date), default=None)
+    if day == nav_date:
+        return FundNav(known[day], day, None)
+    now = workspace.now().astimezone(BEIJING)
+    if now < datetime.combine(nav_date, CUT_OFF, BEIJING):
+        return FundNav(None, None, NOT_PUBLISHED, f"the market has not closed on {nav_date} yet")
+    fetched = _fetch_nav(workspace, symbol, nav_date, now.date())
+    if fetched.nav or day is None:
+        return fetched
+    before = max((each for each in stored if each < nav_date), default=date.min)
+    in_a_gap = day in stored and day - before <= _LONGEST_CLOSURE
+    if in_a_gap or next_trading_day(nav_date - timedelta(1)) >= day:
+        return FundNav(known[day], day, None)
+    return fetched
+
+
+def _fetch_nav(workspace: Workspace, symbol: str, nav_date: date, today: date) -> FundNav:
+    if workspace.offline:
+        return FundNav(None, None, FETCH_FAILED, f"offline, with no NAV stored for {nav_date}")
+    from openinvest.market.sources.eastmoney import Eastmoney
+
+    source = Eastmoney(_relay(workspace))
+    try:
+        for span in (_LONGEST_CLOSURE, _SEARCHED):
+            if navs := source.navs(symbol, nav_date, min(nav_date + span, today)):
+                return FundNav(_exact(navs[0][1]), navs[0][0], None)
+            if nav_date + span >= today:
+                break
+    except FetchError as error:
+        return FundNav(None, None, FETCH_FAILED, error.message)
+    return FundNav(None, None, NOT_PUBLISHED, f"Eastmoney has no NAV for {nav_date} yet")
+
+
+def _stored_navs(market: Market, symbol: str) -> dict[date, Decimal]:
+    series = market.series(symbol)
+    if series is None:
+        return {}
+    navs = series.close_raw * later_splits(series.splits, series.days)
+    known = ~np.isnan(navs)
+    return {
+        date.fromordinal(day): _exact(nav)
+        for day, nav in zip(series.days[known].tolist(), navs[known].tolist(), strict=True)
+    }
+
+
+def _exact(nav: float) -> Decimal:
+    return tidy(Decimal(f"{nav:.12g}"))
+
+
+def _relay(workspace: Workspace) -> str:
+    return workspace.env.get(RELAY_VARIABLE, "").strip()

@@ -1,0 +1,150 @@
+"""The macro series of macro_series.yaml: their values, their severity and their thresholds."""
+
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from openinvest.market.macro_store import stored_values
+from openinvest.market.store import StoreError
+from openinvest.market.stored import store_problem
+from openinvest.memory.preferences.macro_file import (
+    MacroConfig,
+    MacroSeries,
+    load_macro,
+    macro_path,
+    save_thresholds,
+)
+from openinvest.model.errors import Problem
+from openinvest.risk.macro import (
+    MIN_CHANGES,
+    MacroReading,
+    Point,
+    published,
+    read_series,
+    recent_changes,
+    thresholds,
+)
+from openinvest.services.books.prices import Market, open_market
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.pricing.macro_refresh import refresh_macro
+
+_REMEDY = "Run `openinvest macro --refresh`."
+
+
+@dataclass(frozen=True, slots=True)
+class MacroData:
+    """Each series' `points` that had been published by the end of `day`."""
+
+    day: date
+    config: MacroConfig
+    points: dict[str, list[Point]]
+    problems: list[Problem]
+
+    def readings(self) -> list[MacroReading]:
+        return [
+            read_series(name, series.origin, self.points[name], series.scale, self.day)
+            for name, series in self.config.series.items()
+        ]
+
+
+@dataclass(frozen=True, slots=True)
+class MacroStatus:
+    """`severity` is the worst of the series', and None when none could be graded."""
+
+    as_of: date
+    severity: int | None
+    series: list[MacroReading]
+    problems: list[Problem]
+
+
+@dataclass(frozen=True, slots=True)
+class SeriesThresholds:
+    """A series that was `skipped` says why, and keeps its old levels."""
+
+    name: str
+    unit: str
+    changes: int
+    old_warn: float | None
+    old_restrict: float | None
+    warn: float | None
+    restrict: float | None
+    skipped: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class MacroCalibration:
+    as_of: date
+    file: Path
+    written: bool
+    series: list[SeriesThresholds]
+    problems: list[Problem]
+
+
+def read_macro(workspace: Workspace, day: date, *, fetch: bool = False) -> MacroData:
+    """What is stored. `fetch` first tries for a few seconds to top it up, unless offline."""
+    config = load_macro(workspace.home)
+    problems = refresh_macro(workspace, config, day) if fetch and not workspace.offline else []
+    market, points = open_market(workspace), {}
+    for name, series in config.series.items():
+        try:
+            points[name] = published(_stored(workspace, market, series), series.scale, day)
+        except StoreError as error:
+            points[name] = []
+            problems.append(store_problem(error))
+    return MacroData(day, config, points, list(dict.fromkeys([*problems, *market.problems])))
+
+
+def macro_status(
+    workspace: Workspace, as_of: date | str | None = None, *, refresh: bool = False
+) -> MacroStatus:
+    """Each series' latest change against its thresholds. `refresh` fetches even fresh ones."""
+    workspace.require_home()
+    day = workspace.day(as_of, "as-of date")
+    fetched = (
+        refresh_macro(workspace, load_macro(workspace.home), day, force=True) if refresh else []
+    )
+    data = read_macro(workspace, day, fetch=not refresh)
+    readings = data.readings()
+    graded = [each.severity for each in readings if each.severity is not None]
+    gaps = [
+        Problem(f"macro_{each.state}", each.describe(), _REMEDY)
+        for each in readings
+        if each.severity is None
+    ]
+    return MacroStatus(day, max(graded, default=None), readings, fetched + data.problems + gaps)
+
+
+def calibrate_macro(
+    workspace: Workspace, as_of: date | str | None = None, *, write: bool = False
+) -> MacroCalibration:
+    """Propose thresholds from three years of changes, and with `write` save them."""
+    workspace.require_home()
+    data = read_macro(workspace, workspace.day(as_of, "as-of date"), fetch=True)
+    found, levels = [], {}
+    for name, series in data.config.series.items():
+        scale, skipped = series.scale, None
+        sizes = recent_changes(data.points[name], scale, data.day)
+        if len(sizes) < MIN_CHANGES:
+            skipped = f"under {MIN_CHANGES} changes in three years"
+        elif not (pair := thresholds(sizes))[1]:
+            skipped = "it hardly ever changes"
+        else:
+            levels[name] = pair
+        old = (scale.warn, scale.restrict)
+        new = levels.get(name, old)
+        found.append(SeriesThresholds(name, scale.unit, len(sizes), *old, *new, skipped))
+    if written := write and bool(levels):
+        save_thresholds(workspace.home, levels)
+    return MacroCalibration(data.day, macro_path(workspace.home), written, found, data.problems)
+
+
+def _stored(workspace: Workspace, market: Market, series: MacroSeries) -> list[Point]:
+    """A Yahoo series is the symbol's closes in the price store, under any that were typed."""
+    if series.source != "yahoo":
+        return stored_values(workspace.home.price_store, series.origin)
+    closes = {}
+    if stored := market.series(series.symbol):
+        for day, close in zip(stored.days.tolist(), stored.close.tolist(), strict=True):
+            closes[date.fromordinal(day)] = float(f"{close:.7g}")  # Yahoo's are 32-bit floats
+    closes |= {typed.day: float(typed.price) for typed in market.typed(series.symbol)}
+    return sorted(closes.items())

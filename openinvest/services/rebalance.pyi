@@ -1,0 +1,1 @@
+from openinvest.services.planning.rebalance import *  # noqa: F403

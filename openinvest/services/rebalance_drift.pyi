@@ -1,0 +1,1 @@
+from openinvest.services.planning.rebalance_drift import *  # noqa: F403

@@ -1,0 +1,1 @@
+from openinvest.services.notebook.recall import *  # noqa: F403

@@ -1,0 +1,1 @@
+"""Recording what happened: money, trades, income, corporate actions and their corrections."""

@@ -1,0 +1,1 @@
+from openinvest.services.limits.checking import *  # noqa: F403

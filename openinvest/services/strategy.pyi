@@ -1,0 +1,1 @@
+from openinvest.services.planning.strategy import *  # noqa: F403

@@ -1,0 +1,1 @@
+"""Setting up a home, checking it, and going back to a backup."""

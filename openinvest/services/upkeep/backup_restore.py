@@ -1,0 +1,95 @@
+"""`restore`: putting memory/ back as it was in a backup, without losing the present."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from openinvest.memory.storage.files import locked, replace_file, require_writable
+from openinvest.memory.storage.git import Commit, Repository
+from openinvest.model.errors import InvestError, Problem
+from openinvest.services.books.backups import backup_while_locked, find_backup
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.upkeep.backup_diff import Difference, compare
+
+_GITS_OWN = (".gitignore", ".gitattributes")
+"""Left as they are: older ones would let the next backup take what the user has since kept out."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Restored:
+    """Restoring `previous` takes this back. `undone` is what had changed since `restored`."""
+
+    status: str = "ok"
+    restored: Commit
+    previous: str | None
+    dry_run: bool
+    written: list[str]
+    removed: list[str]
+    undone: Difference
+    problems: list[Problem] = field(default_factory=list)
+
+
+def restore(
+    workspace: Workspace, rev: str, *, books_only: bool = False, dry_run: bool = False
+) -> Restored:
+    """Back up the present, then make memory/ as it was. History is only ever added to.
+
+    `books_only` puts back portfolio.md and the ledger, which always go together, and no more.
+    """
+    home, repository = workspace.home, Repository(workspace.home.memory)
+    target = find_backup(workspace, rev)
+    books, wanted = [home.portfolio.name, home.ledger.name], repository.tree(target)
+    if not set(books) & set(wanted):
+        hint = "`openinvest backup --list` shows the others."
+        raise InvestError(f"backup {target.rev} holds no portfolio", hint)
+    scope = books if books_only else None
+    undone, previous, problems = compare(home, target, None), None, []
+    if dry_run:
+        written, removed = _plan(repository.scan([*books, *wanted], store=False)[0], wanted, scope)
+    else:
+        with locked(home.portfolio):
+            saved = backup_while_locked(workspace, f"Before restoring {target.rev}", wanted)
+            previous, problems = saved.rev, saved.problems
+            present = repository.tree(repository.find(previous))
+            written, removed = _plan(present, wanted, scope)
+            # The snapshot goes first: cut short there, it is rolled forward or called a conflict.
+            written.sort(key=lambda name: (name != books[0], name != books[1]))
+            contents = {name: repository.content(name, wanted[name]) for name in written}
+            _apply(home.memory, contents, removed, previous)
+            if books[0] in written:  # unbooked hand edits are dated by the file's time
+                os.utime(home.portfolio, (target.time.timestamp(),) * 2)
+            backup_while_locked(workspace, f"Restore {target.rev}: {target.message}", wanted)
+    return Restored(
+        restored=target,
+        previous=previous,
+        dry_run=dry_run,
+        written=written,
+        removed=removed,
+        undone=undone,
+        problems=problems,
+    )
+
+
+def _plan(
+    present: Mapping[str, str], wanted: Mapping[str, str], scope: list[str] | None
+) -> tuple[list[str], list[str]]:
+    names = [n for n in scope or sorted({*present, *wanted}) if present.get(n) != wanted.get(n)]
+    names = [name for name in names if Path(name).name not in _GITS_OWN]
+    return [n for n in names if n in wanted], [n for n in names if n not in wanted]
+
+
+def _apply(folder: Path, contents: Mapping[str, bytes], removed: list[str], previous: str) -> None:
+    for name in (*contents, *removed):
+        path = folder / name
+        require_writable(path)
+        if path.is_dir():
+            raise InvestError(f"{path} is a folder now", "Nothing was changed. Move it away first.")
+    try:
+        for name, content in contents.items():
+            replace_file(folder / name, content)
+        for name in removed:
+            (folder / name).unlink(missing_ok=True)
+    except OSError as error:
+        hint = f"Mend that and restore again. The files as they were are in backup {previous}."
+        raise InvestError(f"the restore stopped part-way: {error}", hint) from None

@@ -1,0 +1,137 @@
+"""`demo`: a separate home with made-up symbols and prices, built through the ordinary commands."""
+
+import math
+import random
+import tempfile
+from dataclasses import dataclass
+from datetime import date, timedelta
+from pathlib import Path
+
+from openinvest.memory.documents.document import Document
+from openinvest.model.errors import InvestError
+from openinvest.model.options import WriteOptions
+from openinvest.services.books.receipt import Receipt
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.pricing.importing import import_prices
+from openinvest.services.recording import cash, payments
+from openinvest.services.recording.trading import BuyRequest, SellRequest, buy, sell
+from openinvest.services.upkeep.demo_memory import add_memory
+from openinvest.services.upkeep.setup import init
+from openinvest.services.valuation.status import Status, status
+
+NOTICE = "This is a sample: every symbol, price and trade in it is made up."
+_SESSIONS = 780
+_HISTORY_BEFORE = 270
+_ASSETS = {
+    # symbol: name, kind, currency, first price, last price, daily volatility
+    "DEMO-WORLD": ("World index (made up)", "etf", "USD", 82, 112, 0.007),
+    "DEMO-BONDS": ("Bond fund (made up)", "etf", "USD", 50, 52.5, 0.002),
+    "DEMO-TECH": ("Tech share (made up)", "equity", "USD", 120, 205, 0.019),
+    "DEMO-EURO": ("Euro share (made up)", "equity", "EUR", 41, 39, 0.012),
+}
+_RATE = ("", "", "USD", 1.06, 1.12, 0.003)
+_Closes = dict[str, list[float]]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Demo:
+    status: str = "ok"
+    notice: str = NOTICE
+    home: Path
+    portfolio: Status
+    refused_command: str
+    refused_buy: Receipt
+    next_steps: list[str]
+
+
+def demo(workspace: Workspace, folder: str | Path | None = None) -> Demo:
+    """Build the sample in `folder`, which must be empty, or in a new temporary one.
+
+    Only the clock is taken from `workspace`; its home is never touched.
+    """
+    root = Path(folder or tempfile.mkdtemp(prefix="openinvest-demo-")).expanduser().absolute()
+    if root.exists() and any(root.iterdir()):
+        raise InvestError(f"{root} is not empty", "Name a new folder, or leave --dir out.")
+    now = workspace.now()
+    sample = Workspace(root, offline=True, env={"INVEST_NOW": now.isoformat()})
+    init(sample, base_currency="USD", benchmark="DEMO-WORLD", name="Sample (made-up data)")
+    (root / ".env").write_text("INVEST_OFFLINE=1\n")
+    sample = Workspace(root, env={"INVEST_NOW": now.isoformat()})
+    days = _weekdays(now.date())
+    closes = _store_prices(sample, days)
+    _trade(sample, days, closes)
+    portfolio = Document.load(sample.home.portfolio)
+    portfolio.body += f"\n{NOTICE}\n"
+    portfolio.save()
+    add_memory(sample, days, closes)
+    price = closes["DEMO-TECH"][-1]
+    units = round(45_000 / price)
+    refused = buy(sample, BuyRequest("DEMO-TECH", units, price, external=True))
+    tried = ("performance --by year", "gains", f"buy DEMO-TECH 2 {price}", "history", "undo")
+    return Demo(
+        home=root,
+        portfolio=status(sample),
+        refused_command=f"openinvest buy DEMO-TECH {units} {price} --external",
+        refused_buy=refused,
+        next_steps=[f"openinvest --home {root} {each}" for each in tried] + ["openinvest init"],
+    )
+
+
+def _weekdays(last: date) -> list[date]:
+    days = (last - timedelta(back) for back in range(2 * _SESSIONS))
+    return [day for day in days if day.weekday() < 5][:_SESSIONS][::-1]
+
+
+def _store_prices(sample: Workspace, days: list[date]) -> _Closes:
+    """Random walks that share a market factor, each bent to end at its last price."""
+    dice, closes = random.Random(11), {}
+    market = [dice.gauss(0, 1) for _ in days]
+    path = sample.home.root / "made-up-prices.csv"
+    for symbol, (*_, currency, first, last, spread) in {**_ASSETS, "EURUSD=X": _RATE}.items():
+        steps = [spread * (0.6 * shared + 0.8 * dice.gauss(0, 1)) for shared in market]
+        drift, level, walk = (math.log(last / first) - sum(steps)) / len(days), float(first), []
+        for step in steps:
+            level *= math.exp(step + drift)
+            walk.append(round(level, 4 if first < 2 else 2))
+        bars = (
+            f"{day},{close * (1 + spread):.4f},{close * (1 - spread):.4f},{close},2000000"
+            for day, close in zip(days, walk, strict=True)
+        )
+        path.write_text("\n".join(["Date,High,Low,Close,Volume", *bars]))
+        import_prices(sample, path, symbol, currency=currency)
+        closes[symbol] = walk
+    path.unlink()
+    return closes
+
+
+def _trade(sample: Workspace, days: list[date], closes: _Closes) -> None:
+    def on(session: int) -> WriteOptions:
+        return WriteOptions(trade_date=days[_HISTORY_BEFORE + session], source="demo")
+
+    def purchase(session: int, symbol: str, spend: int) -> None:
+        name, kind, currency, *_ = _ASSETS[symbol]
+        price = closes[symbol][_HISTORY_BEFORE + session]
+        request = BuyRequest(
+            symbol,
+            int(spend / price),
+            price,
+            currency,
+            1,
+            kind=kind,
+            details={"display_name": name},
+        )
+        buy(sample, request, on(session))
+
+    cash.deposit(sample, "USD", 40_000, on(0))
+    for symbol, spend in (("DEMO-WORLD", 11_000), ("DEMO-BONDS", 10_000), ("DEMO-TECH", 6_000)):
+        purchase(1, symbol, spend)
+    euros = round(5_970 / closes["EURUSD=X"][_HISTORY_BEFORE + 60], 2)
+    cash.exchange(sample, "USD", 6_000, "EUR", euros, on(60))
+    purchase(60, "DEMO-EURO", 5_000)
+    for session in (130, 250, 380):
+        cash.deposit(sample, "USD", 4_000, on(session))
+        purchase(session, "DEMO-BONDS" if session == 250 else "DEMO-WORLD", 2_500)
+    for session in (120, 245, 370, 500):
+        payments.record_dividend(sample, 96, "USD", "DEMO-BONDS", on(session), tax_withheld="14.4")
+    price = closes["DEMO-TECH"][_HISTORY_BEFORE + 420]
+    sell(sample, SellRequest("DEMO-TECH", 8, price, fee=1), on(420))

@@ -1,0 +1,248 @@
+"""`doctor`: examining a home however broken it is, and mending what is safe to mend."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from importlib.metadata import version
+
+from openinvest.agents.endpoint import ModelError, read_endpoint
+from openinvest.market.stored import Market
+from openinvest.memory.books.ledger_file import read_ledger
+from openinvest.memory.books.portfolio_file import read_portfolio
+from openinvest.memory.storage.files import locked
+from openinvest.memory.storage.home import Home
+from openinvest.model.errors import InvestError, Problem
+from openinvest.model.settings import Settings
+from openinvest.services.books.backups import backup
+from openinvest.services.books.loading import Books, load_books
+from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.prices import open_market
+from openinvest.services.books.saving import prepare
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.recording.sync import sync
+from openinvest.services.report.notify import check_address
+from openinvest.services.upkeep.doctor_books import check_books, check_fund_orders, check_rows
+from openinvest.services.upkeep.doctor_findings import Examination, Finding
+from openinvest.services.upkeep.doctor_home import check_files
+from openinvest.services.upkeep.doctor_prices import check_prices
+
+_CHECKS = {
+    "memory_initialized": "memory/ has its files",
+    "settings": "user.md can be read",
+    "portfolio_schema": "portfolio.md can be read",
+    "ledger": "every row of the ledger can be read",
+    "books": "portfolio.md and the ledger agree",
+    "prices": "prices and rates are stored, recent and fit the trades",
+    "gold_booking": "no gold is booked in ounces",
+    "fund_orders": "no fund order is overdue",
+    "rules": "the risk rules can be read",
+    "strategy": "the strategy can be read",
+    "journals": "the journals can be read",
+    "backups": "nothing stands in the way of `openinvest backup`",
+    ".env_file": "no keys file is exposed",
+}
+_BOOKED_BY_SYNC = ("hand_edit", "v1_format")
+_DOUBTS = ("looks_like_split", "looks_like_rename", "unit_slip", "zero_cost")
+
+
+@dataclass(frozen=True, slots=True)
+class Check:
+    """`status` is `ok`, `warning`, `fault` or `skipped`, or one of 0.67's words for a lack."""
+
+    name: str
+    status: str
+    detail: str
+    hint: str | None = None
+
+
+_OFFLINE = Check("llm_reachable", "skipped", "doctor uses no network")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Diagnosis:
+    """`status` is `ready`, `needs_repair` when there is a fault, or `needs_setup` with no home.
+
+    After a fix, `findings` are those that remain, and `backup` holds the files as they were.
+    """
+
+    status: str
+    version: str
+    home: str
+    faults: int
+    warnings: int
+    findings: list[Finding]
+    fixed: list[Finding] = field(default_factory=list)
+    backup: str | None = None
+    ready_for_subcommands: bool
+    coordinator_ready: bool
+    direct_ready: bool
+    next_step: str
+    checks: list[Check]
+    problems: list[Problem] = field(default_factory=list)
+
+
+class _Defaults(Workspace):
+    """Stands in for a workspace whose settings are broken, so that its books can still be read."""
+
+    @property
+    def env(self) -> Mapping[str, str]:
+        return {}
+
+    @property
+    def settings(self) -> Settings:
+        return Settings()
+
+
+def doctor(workspace: Workspace, *, fix: bool = False) -> Diagnosis:
+    """Uses no network, and writes nothing without `fix`, which first makes a backup."""
+    found = _diagnose(workspace)
+    mendable = [each for each in found.findings if each.fixable]
+    if not (fix and mendable):
+        return found
+    rev, problems = None, []
+    try:
+        rev = backup(workspace, "Before doctor --fix").rev
+        _mend(workspace, {each.code for each in mendable})
+    except (InvestError, OSError) as error:
+        hint = error.hint if isinstance(error, InvestError) else "Check that you may write there."
+        problems.append(Problem("not_fixed", f"The fixes were not made: {error}", hint))
+    after = _diagnose(workspace)
+    remaining = {each.code for each in after.findings}
+    fixed = [each for each in mendable if each.code not in remaining]
+    return replace(after, fixed=fixed, backup=rev, problems=problems)
+
+
+def _mend(workspace: Workspace, codes: set[str]) -> None:
+    if "open_keys" in codes:
+        (workspace.home.root / ".env").chmod(0o600)
+    if codes.intersection(_BOOKED_BY_SYNC):
+        sync(workspace)
+    elif codes & {"torn_tail", "snapshot_behind"}:
+        with locked(workspace.home.portfolio):
+            books = PortfolioManager(workspace).read().books
+            if books.behind:
+                prepare(books, workspace.now())
+            elif books.ledger.torn:
+                books.ledger.set_torn_aside(workspace.now())
+
+
+def _diagnose(workspace: Workspace) -> Diagnosis:
+    home, exam = workspace.home, Examination()
+    exists = os.path.lexists(home.portfolio) or os.path.lexists(home.ledger)
+    env: Mapping[str, str] = {}
+    with exam.checking("settings", home.user):
+        env = workspace.env
+        exam.warn("settings", workspace.settings_problems)
+        workspace.now()
+    if exists:
+        _examine_books(exam, workspace if "settings" in exam.done else _Defaults(home.root))
+        check_files(exam, home, env)
+    findings = _with_fixes(exam)
+    faults = sum(each.severity == "fault" for each in findings)
+    usable = {"settings", "books"} <= exam.done
+    model = _model_check(env)
+    checks = [_check(name, findings, done=name in exam.done) for name in _CHECKS]
+    step = findings[0].hint if findings else "Nothing needs doing."
+    if not exists:
+        step = "Run `openinvest init`, or name another folder with --home or INVEST_HOME."
+        checks[0] = Check(checks[0].name, "missing", f"there is no portfolio in {home.root}", step)
+    return Diagnosis(
+        status="needs_setup" if not exists else "needs_repair" if faults else "ready",
+        version=version("openinvest"),
+        home=str(home.root),
+        faults=faults,
+        warnings=len(findings) - faults,
+        findings=findings,
+        ready_for_subcommands=usable,
+        coordinator_ready=usable,
+        direct_ready=usable and model.status == "ok",
+        next_step=step,
+        checks=[*checks, model, _delivery_check(workspace), _OFFLINE, _folders_check(home)],
+    )
+
+
+def _examine_books(exam: Examination, workspace: Workspace) -> None:
+    home, today = workspace.home, workspace.today()
+    market, books = Market(home.price_store, today, {}, []), None
+    with exam.checking("prices", home.manual_prices):
+        market = open_market(workspace)
+    has_prices = "prices" in exam.done and "settings" in exam.done
+    exam.done.discard("prices")
+    with exam.checking("portfolio_schema", home.portfolio):
+        read_portfolio(home.portfolio)
+    if "portfolio_schema" in exam.done:
+        with exam.checking("books", home.portfolio):
+            books = load_books(workspace, market)
+            check_books(exam, books)
+    with exam.checking("ledger", home.ledger):
+        check_rows(exam, books.ledger if books else read_ledger(home.ledger))
+    if books:
+        with exam.checking("fund_orders", home.portfolio):
+            check_fund_orders(exam, books, today)
+    if books and has_prices:
+        with exam.checking("prices", home.price_store):
+            check_prices(exam, _account(workspace, books, market))
+            exam.done.add("gold_booking")
+
+
+def _account(workspace: Workspace, books: Books, market: Market) -> Portfolio:
+    day, settings = workspace.today(), workspace.settings
+    return Portfolio(books, market, settings, books.activities, books.replay, day, day, day)
+
+
+def _with_fixes(exam: Examination) -> list[Finding]:
+    """Faults first. Edits are booked for the user only when nothing casts doubt on them."""
+    doubtful = any(
+        each.code in _DOUBTS
+        or (
+            each.severity == "fault"
+            and each.code not in ("torn_tail", "missing_price", "missing_rate")
+        )
+        for each in exam.findings
+    )
+    readable = {"settings", "books"} <= exam.done
+    findings = [
+        replace(each, fixable=not doubtful)
+        if each.code in _BOOKED_BY_SYNC
+        else replace(each, fixable=each.fixable and (readable or each.code == "open_keys"))
+        for each in exam.findings
+    ]
+    return sorted(findings, key=lambda each: each.severity != "fault")
+
+
+def _check(name: str, findings: list[Finding], *, done: bool) -> Check:
+    if own := [each for each in findings if each.check == name]:
+        more = f" (and {len(own) - 1:,} more)" if len(own) > 1 else ""
+        status = "needs_migration" if own[0].code == "v1_format" else own[0].severity
+        return Check(name, status, own[0].message + more, own[0].hint)
+    if done:
+        return Check(name, "ok", _CHECKS[name])
+    return Check(name, "skipped", "it needs a file that is missing or cannot be read")
+
+
+def _model_check(env: Mapping[str, str]) -> Check:
+    try:
+        read_endpoint(env)
+    except ModelError as error:
+        hint = f"Only a model's commentary needs it. {error.hint}"
+        return Check("llm_key", "optional_for_coordinator", error.message, hint)
+    return Check("llm_key", "ok", "a model is set up")
+
+
+def _delivery_check(workspace: Workspace) -> Check:
+    try:
+        check_address(workspace)
+    except InvestError as error:
+        hint = f"Only sending reports and alerts needs it. {error.hint}"
+        return Check("gmail_credentials", "optional_for_email", error.message, hint)
+    except OSError as error:
+        return Check("gmail_credentials", "skipped", f".env cannot be read: {error.strerror}")
+    return Check("gmail_credentials", "ok", "there is an address for reports and alerts")
+
+
+def _folders_check(home: Home) -> Check:
+    for path in (home.memory, home.db):
+        if os.path.lexists(path) and not os.access(path, os.W_OK):
+            return Check("data_dirs", "read_only", f"{path} cannot be written")
+    return Check("data_dirs", "ok", "memory/ and db/ can be written, or will be made")

@@ -1,0 +1,89 @@
+"""`doctor`'s checks of the home's other files."""
+
+import os
+import stat
+from collections.abc import Iterator, Mapping
+
+from openinvest.memory.preferences.rules_file import load_rules
+from openinvest.memory.preferences.strategy_file import load_strategy
+from openinvest.memory.storage.files import read_bytes
+from openinvest.memory.storage.git import Repository
+from openinvest.memory.storage.home import Home
+from openinvest.memory.storage.journal import Journal, json_object
+from openinvest.model.errors import InvestError, Problem
+from openinvest.services.upkeep.doctor_findings import Examination
+
+_CONFLICT_COPIES = ("*conflicted copy*", "*.sync-conflict-*")
+
+
+def check_files(exam: Examination, home: Home, env: Mapping[str, str]) -> None:
+    with exam.checking("rules", home.rules):
+        load_rules(home.rules)
+    with exam.checking("strategy", home.strategy):
+        load_strategy(home.strategy)
+    with exam.checking("journals", home.memory):
+        for path in sorted([*home.memory.glob("*.jsonl"), *home.memory.glob(".*/*.jsonl")]):
+            if path != home.ledger and not any(map(path.match, _CONFLICT_COPIES)):
+                with exam.checking("journals", path):
+                    exam.warn("journals", Journal(path).read(json_object)[1])
+    with exam.checking("memory_initialized", home.memory):
+        exam.warn("memory_initialized", _strays(home))
+        exam.warn("settings", _automatic_trades(home, env))
+    with exam.checking(".env_file", home.root / ".env"):
+        _check_keys(exam, home)
+    with exam.checking("backups", home.memory):
+        exam.warn("backups", _backup_problems(home))
+
+
+def _strays(home: Home) -> Iterator[Problem]:
+    if not home.user.exists():
+        message = "is missing, so totals are in CNY and every setting has its default"
+        hint = (
+            "Restore it, or run `openinvest init --base-currency CCY`, which adds what is missing."
+        )
+        yield Problem("missing_file", message, hint, str(home.user))
+    for path in sorted(path for name in _CONFLICT_COPIES for path in home.memory.glob(name)):
+        message = "is a copy left by a file-syncing program, and is not read"
+        hint = "Record whatever it has that the original lacks, then delete it."
+        yield Problem("conflict_copy", message, hint, str(path))
+
+
+def _automatic_trades(home: Home, env: Mapping[str, str]) -> Iterator[Problem]:
+    """openinvest 0.67 could book trades by itself. One who relied on that must know it stopped."""
+    path = home.memory / ".state" / "config_overrides.json"
+    try:
+        saved = json_object(read_bytes(path))
+    except (InvestError, ValueError):
+        saved = {}  # nothing else reads this file
+    for section, key in (("dca", "auto_dca_enabled"), ("autopilot", "enabled")):
+        variable, stated = f"INVEST_{section}_{key}".upper(), saved.get(section)
+        in_file = isinstance(stated, dict) and key in stated
+        value = saved[section][key] if in_file else env.get(variable, "")
+        if str(value).strip().lower() in ("true", "1", "yes", "on"):
+            message = f"{section}.{key} is on, but no trade is booked automatically any more"
+            hint = f"Record those trades yourself, and turn {key if in_file else variable} off."
+            file = path if in_file else home.root / ".env"
+            yield Problem("no_automatic_trades", message, hint, str(file))
+
+
+def _check_keys(exam: Examination, home: Home) -> None:
+    path = home.root / ".env"
+    if os.name == "posix" and path.is_file() and path.stat().st_mode & stat.S_IROTH:
+        message = "is readable by everyone on this computer"
+        hint = "`openinvest doctor --fix` makes it private."
+        exam.add(
+            ".env_file", "warning", Problem("open_keys", message, hint, str(path)), fixable=True
+        )
+    if (misplaced := home.memory / ".env").exists():
+        message, hint = "is inside memory/, where it is not read", f"Move it to {path}."
+        exam.warn(".env_file", [Problem("misplaced_keys", message, hint, str(misplaced))])
+
+
+def _backup_problems(home: Home) -> Iterator[Problem]:
+    repository = Repository(home.memory)
+    try:
+        if repository.exists:
+            repository.require_settled()
+            repository.tree(repository.find("HEAD"))
+    except InvestError as error:
+        yield Problem("backup_broken", error.message, error.hint, str(home.memory / ".git"))

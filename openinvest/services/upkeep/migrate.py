@@ -1,0 +1,47 @@
+"""`migrate`: doing now what the first write to an older home would do."""
+
+from dataclasses import dataclass, field
+
+from openinvest.model.errors import Problem
+from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.recording.sync import sync
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Migration:
+    """`status` is `migrated`, `would_migrate` or `skipped`. `backup` is the old portfolio.md."""
+
+    status: str
+    from_version: int
+    backup: str | None = None
+    cash_currencies: list[str]
+    holdings_count: int
+    holdings: list[str]
+    booked: list[str] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)
+
+
+def migrate(workspace: Workspace, *, dry_run: bool = False) -> Migration:
+    """Copy portfolio.md, write it as v2 and book its opening balances. No figure changes."""
+    books = PortfolioManager(workspace).read().books
+    path, snapshot = workspace.home.portfolio, books.snapshot
+    status, copy, booked, problems = "skipped", None, [], []
+    if books.file.was_v1 or snapshot.ledger_seq is None:
+        receipt = sync(workspace, dry_run=dry_run)
+        status = "would_migrate" if dry_run else "migrated"
+        booked = [f"{e['trade_date']} {e['summary']}" for e in receipt.facts["corrections"]]
+        told = ("backed_up", "hand_edit", "hand_edit_booked")
+        problems = [each for each in receipt.problems if each.code not in told]
+        copies = [] if dry_run else path.parent.glob(f"{path.name}.bak.*")
+        copy = max(copies, key=lambda each: each.stat().st_mtime_ns, default=None)
+    return Migration(
+        status=status,
+        from_version=1 if books.file.was_v1 else 2,
+        backup=str(copy) if copy else None,
+        cash_currencies=list(snapshot.cash),
+        holdings_count=len(snapshot.holdings),
+        holdings=[each.symbol for each in snapshot.holdings],
+        booked=booked,
+        problems=problems,
+    )

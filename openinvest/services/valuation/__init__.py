@@ -1,0 +1,1 @@
+"""What the portfolio is worth, and how it has done."""

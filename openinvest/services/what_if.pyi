@@ -1,0 +1,1 @@
+from openinvest.services.planning.what_if import *  # noqa: F403

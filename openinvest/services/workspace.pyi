@@ -1,0 +1,1 @@
+from openinvest.services.books.workspace import *  # noqa: F403
