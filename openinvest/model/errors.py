@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from openinvest.model.messages import Message
+
 
 class InvestError(Exception):
     """A failure the user can act on. `hint` is the remedy."""
@@ -20,7 +22,7 @@ class FileError(InvestError):
         self.file = str(file)
         self.line = line
         self.reason = reason
-        super().__init__(f"{locate(self.file, line)}: {reason}", hint)
+        super().__init__(located(self.file, line, reason), hint)
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,13 +39,31 @@ class Problem:
 
 def locate(file: str, line: int | None) -> str:
     """Name a place the way every message does."""
-    return f"{file}, line {line}" if line else file
+    if line:
+        return Message("{file}, line {line}", file=file, line=line)
+    return file
+
+
+def located(file: object, line: int | None, reason: str) -> Message:
+    """Say what is wrong at a place in a file."""
+    return Message("{place}: {reason}", place=locate(str(file), line), reason=reason)
 
 
 def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.75) -> str:
-    """A sentence naming the nearest known word, or nothing."""
+    """Name the nearest known word in a sentence, or give nothing."""
     from difflib import get_close_matches
 
     spelt = {each.lower(): each for each in known}
     near = get_close_matches(word.lower(), spelt, n=1, cutoff=cutoff)
-    return f"Did you mean {spelt[near[0]]}?" if near else ""
+    if not near:
+        return ""
+    return Message("Did you mean {word}?", word=spelt[near[0]])
+
+
+def from_os_error(error: OSError) -> InvestError:
+    """Word a failure of the disk or of a permission, the same way at every door."""
+    reason = error.strerror or str(error)
+    hint = Message("Check the path, its permissions and the free space on its disk.")
+    if error.filename:
+        return InvestError(located(error.filename, None, reason), hint)
+    return InvestError(reason, hint)

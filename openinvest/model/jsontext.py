@@ -1,14 +1,16 @@
 """JSON with exact numbers: a `Decimal` is written with its own digits and read back as one."""
 
 import math
-from collections.abc import Mapping
-from dataclasses import fields, is_dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, fields, is_dataclass
 from datetime import date
 from decimal import Decimal
 from enum import Enum
 from typing import Any
 
 import msgspec
+
+from openinvest.model.messages import ENGLISH, Text, Wording
 
 _DECODER = msgspec.json.Decoder(float_hook=Decimal)
 _ENCODER = msgspec.json.Encoder()
@@ -25,50 +27,70 @@ def loads(text: str | bytes) -> Any:
         raise ValueError(str(error)) from None
 
 
-def dumps(value: object, *, indent: int = 0) -> str:
-    """One line of JSON, or an indented document."""
-    return msgspec.json.format(_ENCODER.encode(_plain(value, _digits)), indent=indent).decode()
+def dumps(value: object, *, indent: int = 0, wording: Wording = ENGLISH) -> str:
+    """Write one line of JSON, or an indented document."""
+    plain = _Simplifier(_exact_digits, wording).plain(value)
+    return msgspec.json.format(_ENCODER.encode(plain), indent=indent).decode()
 
 
-def to_builtins(value: object) -> Any:
-    """A result as dicts, lists, strings and floats, for libraries that do their own JSON."""
-    return _plain(value, lambda number: int(number) if number == int(number) else float(number))
+def to_builtins(value: object, *, wording: Wording = ENGLISH) -> Any:
+    """Turn a result into dicts, lists, strings and floats, for libraries that do their own JSON."""
+    return _Simplifier(_nearest_builtin, wording).plain(value)
 
 
-def _digits(number: Decimal) -> msgspec.Raw:
+def _exact_digits(number: Decimal) -> msgspec.Raw:
     return msgspec.Raw(f"{number:f}".encode())
 
 
-def _plain(value: Any, decimal: Any) -> Any:
-    if isinstance(value, Enum):
-        return value.value
-    if value is None or isinstance(value, str | int):
-        return value
-    if isinstance(value, Decimal):
-        return decimal(value)
-    if isinstance(value, float):
-        return float(value) if math.isfinite(value) else None
-    if isinstance(value, date):
-        return value.isoformat()
-    if isinstance(value, Mapping):
-        return {str(key): _plain(item, decimal) for key, item in value.items()}
-    if isinstance(value, list | tuple | set | frozenset):
-        return [_plain(item, decimal) for item in value]
-    if is_dataclass(value):
-        return _record(value, decimal)
-    if hasattr(value, "model_dump"):
-        return _plain(value.model_dump(), decimal)
-    return _plain(value.item(), decimal) if hasattr(value, "item") else str(value)
+def _nearest_builtin(number: Decimal) -> int | float:
+    if number == int(number):
+        return int(number)
+    return float(number)
 
 
-def _record(record: Any, decimal: Any) -> dict[str, Any]:
-    found: dict[str, Any] = {}
-    for field in fields(record):
-        if not field.repr:
-            continue
-        item = _plain(getattr(record, field.name), decimal)
-        if field.metadata.get("flatten"):
-            found.update(item or {})
-        else:
-            found[field.name.removesuffix("_")] = item
-    return found
+@dataclass(frozen=True, slots=True)
+class _Simplifier:
+    """Reduces a result to the types that JSON has."""
+
+    decimal: Callable[[Decimal], object]
+    wording: Wording
+
+    def plain(self, value: Any) -> Any:
+        if isinstance(value, Enum):
+            return value.value
+        if isinstance(value, Text):
+            return value.worded(self.wording)
+        if value is None or isinstance(value, str | int):
+            return value
+        if isinstance(value, Decimal):
+            return self.decimal(value)
+        if isinstance(value, float):
+            return float(value) if math.isfinite(value) else None
+        if isinstance(value, date):
+            return value.isoformat()
+        return self._compound(value)
+
+    def _compound(self, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {str(key): self.plain(item) for key, item in value.items()}
+        if isinstance(value, list | tuple | set | frozenset):
+            return [self.plain(item) for item in value]
+        if is_dataclass(value):
+            return self._record(value)
+        if hasattr(value, "model_dump"):
+            return self.plain(value.model_dump())
+        if hasattr(value, "item"):
+            return self.plain(value.item())
+        return str(value)
+
+    def _record(self, record: Any) -> dict[str, Any]:
+        found: dict[str, Any] = {}
+        for field in fields(record):
+            if not field.repr:
+                continue
+            item = self.plain(getattr(record, field.name))
+            if field.metadata.get("flatten"):
+                found.update(item or {})
+            else:
+                found[field.name.removesuffix("_")] = item
+        return found

@@ -1,0 +1,208 @@
+"""Sentences for people, kept as values until a door words them.
+
+Each kind of `Text` is a `str` holding its English, as the command line spells it. It also keeps
+what it was made from, so that `worded` can put it another way: in another language, or with an
+agent's tools in place of commands. Joining or slicing one gives a bare `str`, which cannot be
+reworded, so a sentence is always written whole.
+"""
+
+import shlex
+from collections.abc import Iterable, Mapping
+from decimal import Decimal
+from typing import Any, Self
+
+PROGRAM = "openinvest"
+
+
+class Wording:
+    """How a door words things. This one speaks English, and of commands as a shell takes them."""
+
+    def gettext(self, template: str) -> str:
+        """Translate a template."""
+        return template
+
+    def ngettext(self, one: str, many: str, count: int) -> str:
+        """Choose and translate the template that fits a count."""
+        if count == 1:
+            return one
+        return many
+
+    def command(self, command: "Command") -> str:
+        """Spell a command that a sentence names."""
+        return f"`{command}`"
+
+    def flag(self, flag: "Flag") -> str:
+        """Spell an argument that a sentence names."""
+        return str(flag)
+
+
+ENGLISH = Wording()
+
+
+class Text(str):
+    """Words that remember what they were made from."""
+
+    def worded(self, wording: Wording) -> str:
+        """Put this as `wording` would."""
+        raise NotImplementedError
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return str.__new__, (type(self), str(self)), vars(self)
+
+
+class Message(Text):
+    """One whole sentence, heading or label: `Message("{symbol} is not held", symbol=symbol)`.
+
+    The template is a literal in `str.format`'s syntax, and is also the sentence's gettext id.
+    """
+
+    template: str
+    arguments: Mapping[str, object]
+
+    def __new__(cls, template: str, /, **arguments: object) -> Self:
+        message = super().__new__(cls, _filled(template, arguments, ENGLISH))
+        message.template = template
+        message.arguments = arguments
+        return message
+
+    def worded(self, wording: Wording) -> str:
+        return _filled(wording.gettext(self.template), self.arguments, wording)
+
+
+class Counted(Text):
+    """A message that depends on a number: `Counted("{count} row", "{count} rows", len(rows))`."""
+
+    templates: tuple[str, str]
+    number: int
+    arguments: Mapping[str, object]
+
+    def __new__(cls, one: str, many: str, count: int, /, **arguments: object) -> Self:
+        arguments = {"count": count, **arguments}
+        template = ENGLISH.ngettext(one, many, count)
+        message = super().__new__(cls, _filled(template, arguments, ENGLISH))
+        message.templates = (one, many)
+        message.number = count
+        message.arguments = arguments
+        return message
+
+    def worded(self, wording: Wording) -> str:
+        return _filled(wording.ngettext(*self.templates, self.number), self.arguments, wording)
+
+
+class Joined(Text):
+    """Whole texts in a row, with the empty ones left out. See `listed` and `sentences`."""
+
+    separator: str
+    parts: tuple[object, ...]
+
+    def __new__(cls, separator: str, parts: Iterable[object]) -> Self:
+        kept = tuple(part for part in parts if part not in ("", None))
+        joined = super().__new__(cls, _joined(separator, kept, ENGLISH))
+        joined.separator = separator
+        joined.parts = kept
+        return joined
+
+    def worded(self, wording: Wording) -> str:
+        return _joined(self.separator, self.parts, wording)
+
+
+class Command(Text):
+    """A command to run: `Command("prices set", symbol, "PRICE", currency="USD")`.
+
+    Keywords are its long flags, with `from_` for `--from`. True gives the bare flag, None and
+    False leave it out, and a list repeats it. In a message it is spelt as the door spells it.
+    Alone, as a result's field, it is always the shell's line.
+    """
+
+    name: str
+    values: tuple[str, ...]
+    flags: tuple["Flag", ...]
+
+    def __new__(cls, name: str, /, *values: object, **flags: object) -> Self:
+        typed_values = tuple(_as_typed(value) for value in values)
+        given = tuple(_flags_given(flags))
+        words = [PROGRAM, name, *map(shlex.quote, typed_values), *given]
+        command = super().__new__(cls, " ".join(filter(None, words)))
+        command.name = name
+        command.values = typed_values
+        command.flags = given
+        return command
+
+    def worded(self, wording: Wording) -> str:
+        return str(self)
+
+
+class Flag(Text):
+    """An argument of a command, by its long flag: `Flag("trade_date")`, `Flag("fee", 5)`."""
+
+    name: str
+    value: str | None
+
+    def __new__(cls, name: str, value: object = None) -> Self:
+        spelt = "--" + name.removesuffix("_").replace("_", "-")
+        if value is None:
+            flag = super().__new__(cls, spelt)
+            flag.value = None
+        else:
+            flag = super().__new__(cls, f"{spelt} {shlex.quote(_as_typed(value))}")
+            flag.value = _as_typed(value)
+        flag.name = spelt
+        return flag
+
+    def worded(self, wording: Wording) -> str:
+        return wording.flag(self)
+
+
+def worded(text: str, wording: Wording = ENGLISH) -> str:
+    """Word any text for a door, as a bare `str`. A user's own text comes back as it is."""
+    if isinstance(text, Text):
+        return text.worded(wording)
+    return text
+
+
+def sentences(*parts: str | None) -> Joined:
+    """Put whole sentences one after another."""
+    return Joined(" ", parts)
+
+
+def listed(items: Iterable[object], most: int | None = None) -> Text:
+    """List names or phrases with commas. Past `most`, the rest are counted."""
+    every = list(items)
+    if most is None or len(every) <= most:
+        return Joined(", ", every)
+    first = Joined(", ", every[:most])
+    return Message("{first} and {rest:,} more", first=first, rest=len(every) - most)
+
+
+def _filled(template: str, arguments: Mapping[str, object], wording: Wording) -> str:
+    spelt = {name: _spelt(value, wording) for name, value in arguments.items()}
+    return template.format_map(spelt)
+
+
+def _joined(separator: str, parts: Iterable[object], wording: Wording) -> str:
+    return separator.join(str(_spelt(part, wording)) for part in parts)
+
+
+def _spelt(value: object, wording: Wording) -> object:
+    """Word an argument that is itself a text, and leave a figure to the template's format."""
+    if isinstance(value, Command):
+        return wording.command(value)
+    if isinstance(value, Text) and wording is not ENGLISH:
+        return value.worded(wording)
+    return value
+
+
+def _flags_given(flags: Mapping[str, object]) -> Iterable[Flag]:
+    for name, value in flags.items():
+        if value is True:
+            yield Flag(name)
+        elif isinstance(value, list | tuple):
+            yield from (Flag(name, each) for each in value)
+        elif value is not None and value is not False:
+            yield Flag(name, value)
+
+
+def _as_typed(value: object) -> str:
+    if isinstance(value, Decimal):
+        return f"{value:f}"
+    return str(value)
