@@ -88,7 +88,9 @@ def _response_format(endpoint: Endpoint, request: Request) -> dict[str, Any] | N
 def _reply(endpoint: Endpoint, request: Request, message: AIMessage) -> Reply:
     asked = [(c["id"], c["name"], json.dumps(c["args"])) for c in message.tool_calls]
     asked += [(c["id"], c["name"] or "", c["args"] or "") for c in message.invalid_tool_calls]
-    clean, text, usage = endpoint.redact, str(message.text), message.usage_metadata
+    clean = endpoint.redact
+    text = str(message.text)
+    usage = message.usage_metadata
     counts = (usage["input_tokens"], usage["output_tokens"]) if usage else (0, 0)
     estimated = min(counts) <= 0
     if estimated:

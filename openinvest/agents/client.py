@@ -30,10 +30,12 @@ class ModelClient:
     def __init__(
         self, endpoint: Endpoint, home: Home, now: Callable[[], datetime], purpose: str
     ) -> None:
-        self.endpoint, self.home = endpoint, home
+        self.endpoint = endpoint
+        self.home = home
         self.calls = self.tokens = 0
         self.problems: list[Problem] = []
-        self._now, self._purpose = now, purpose
+        self._now = now
+        self._purpose = purpose
         self._deadline: float | None = None
         self._given_up: ModelError | None = None
         self._counting = threading.Lock()
@@ -71,7 +73,9 @@ class ModelClient:
         retries = 0
         while True:
             seconds = min(self._admit(most_tokens), self.endpoint.timeout_seconds)
-            started, status, counts = time.monotonic(), "interrupted", (0, 0, False)
+            started = time.monotonic()
+            status = "interrupted"
+            counts = (0, 0, False)
             try:
                 result, counts = within(seconds, attempt)
                 status = "ok"

@@ -47,7 +47,8 @@ def debate(client: ModelClient, facts: Mapping[str, Any], rounds: int = 1) -> De
     held = Debate()
     runs = _round(client, held, facts, MEMBERS)
     if not held.sections:
-        held.error, held.problems = runs[0].error, []
+        held.error = runs[0].error
+        held.problems = []
         return held
     for number in range(2, rounds + 1):
         before = _signals(runs[-2:])

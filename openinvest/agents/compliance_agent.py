@@ -33,7 +33,8 @@ def run(client: ModelClient, dossier: Dossier) -> Outcome:
     try:
         findings = list(_findings(dossier, done.result(), done.tool_calls))
     except ModelError as error:
-        done.error, findings = error, []
+        done.error = error
+        findings = []
     return Outcome("compliance", done, findings, index.problems)
 
 
@@ -45,7 +46,8 @@ def _findings(dossier: Dossier, answer: Answer, calls: Sequence[ToolCall]) -> It
         raise ModelError("invented_citation", "it objected without quoting a policy")
     quoted = [*answer["quotes"], *(entry["quote"] for entry in answer["soft_blocklist"])]
     cited = _located(quoted, dossier.passages)
-    evidence, bought = tuple(Evidence(f"tools.{call.id}") for call in searches), dossier.bought
+    evidence = tuple(Evidence(f"tools.{call.id}") for call in searches)
+    bought = dossier.bought
     said = [
         "The model says:",
         *answer["summary"].split(),
@@ -89,7 +91,8 @@ def _is_named(asset: Asset, entry: Mapping[str, str]) -> bool:
         return comparable(entry["name"]) in {
             comparable(s) for s in (asset.symbol, asset.proxy) if s
         }
-    wanted, own = _words(entry["name"]), _words(asset.industry)
+    wanted = _words(entry["name"])
+    own = _words(asset.industry)
     return bool(wanted) and wanted <= own
 
 
@@ -115,7 +118,8 @@ def _search(dossier: Dossier, index: PassageIndex, query: str) -> tuple[Any, Any
 
 
 def _lists(dossier: Dossier, symbol: str) -> tuple[Any, Any]:
-    case, key = dossier.risk.case, comparable(symbol)
+    case = dossier.risk.case
+    key = comparable(symbol)
     proxy = next((asset.proxy for asset in case.assets if comparable(asset.symbol) == key), None)
     blocked = case.rules.is_blocked(symbol, proxy)
     within = key in map(comparable, case.universe) if case.universe else None

@@ -40,7 +40,9 @@ class Dossier:
 
     def proposal(self) -> dict[str, Any]:
         """The trade as a model is told it: in weights, with the money of the order alone."""
-        case, metrics, order = self.risk.case, self.risk.metrics, self.risk.case.order
+        case = self.risk.case
+        metrics = self.risk.metrics
+        order = self.risk.case.order
         return {
             "date": case.day,
             "buying": [

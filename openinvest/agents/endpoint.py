@@ -43,8 +43,11 @@ class Endpoint(BaseModel):
 
     def redact(self, text: str) -> str:
         """Text from the server, fit to store: valid Unicode, and without the key."""
-        key, valid = self.api_key.get_secret_value(), text.encode(errors="replace").decode()
-        return valid.replace(key, "***") if len(key) >= _SHORTEST_SECRET else valid
+        key = self.api_key.get_secret_value()
+        valid = text.encode(errors="replace").decode()
+        if len(key) >= _SHORTEST_SECRET:
+            return valid.replace(key, "***")
+        return valid
 
 
 def read_endpoint(env: Mapping[str, str]) -> Endpoint:

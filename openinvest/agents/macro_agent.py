@@ -46,7 +46,8 @@ def run(client: ModelClient, dossier: Dossier) -> Outcome:
     done = run_skill(client, "macro", inputs, _tools(dossier))
     if done.answer is None:
         return Outcome("macro", done)
-    text, cited = int(done.answer["severity"]), done.answer["evidence"]
+    text = int(done.answer["severity"])
+    cited = done.answer["evidence"]
     real = {call.id for call in done.tool_calls if not call.error}
     if text and not any(ref.startswith("tools.") and ref.split(".")[1] in real for ref in cited):
         done.error = ModelError("invented_citation", "its grade cites no tool result")

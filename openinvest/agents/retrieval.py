@@ -25,7 +25,8 @@ class PassageIndex:
     def __init__(self, client: ModelClient, passages: Sequence[Passage]) -> None:
         self.method = "embeddings" if client.endpoint.embedding_model else "keywords"
         self.problems: list[Problem] = []
-        self._client, self._passages = client, passages
+        self._client = client
+        self._passages = passages
         self._texts = [passage.searched for passage in passages]
         self._cache = client.home.db / "embeddings.db"
 

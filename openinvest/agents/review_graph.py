@@ -65,7 +65,8 @@ def _fan_out(state: _State) -> list[Send] | str:
 
 class _Nodes:
     def __init__(self, client: ModelClient, dossier: Dossier) -> None:
-        self._client, self._dossier = client, dossier
+        self._client = client
+        self._dossier = dossier
 
     def gatekeeper(self, state: _State) -> _State:
         ready = [name for name, agent in _AGENTS.items() if agent.has_data(self._dossier)]
@@ -81,7 +82,8 @@ class _Nodes:
         subjects = {name: _AGENTS[name].subject for name in ready}
         inputs = {"proposal": self._dossier.proposal(), "agents": subjects}
         run = run_skill(self._client, "supervisor", inputs)
-        answer, skills = run.answer or {}, [run.skill] if run.skill else []
+        answer = run.answer or {}
+        skills = [run.skill] if run.skill else []
         if picked := [name for name in ready if name in answer.get("agents", ())]:
             step = f"supervisor: {', '.join(picked)} ({' '.join(answer['reason'].split())})"
             left = [

@@ -86,14 +86,19 @@ class _Conversation:
     def __init__(
         self, client: ModelClient, skill: Skill, registry: Sequence[Tool], calls: list[ToolCall]
     ) -> None:
-        self._client, self._skill, self._spec, self._calls = client, skill, skill.spec, calls
+        self._client = client
+        self._skill = skill
+        self._spec = skill.spec
+        self._calls = calls
         self._tools = {t.name: t for t in registry if t.name in skill.spec.tools.allowlist}
         self._messages: list[dict[str, Any]] = [{"role": "system", "content": skill.prompt}]
         self._tokens = 0
 
     def hold(self, inputs: Mapping[str, Any]) -> Answer:
         self._messages.append({"role": "user", "content": self._data(inputs)})
-        turns, sent_back, fault = self._spec.limits.max_model_calls, False, ""
+        turns = self._spec.limits.max_model_calls
+        sent_back = False
+        fault = ""
         for turn in range(1, turns + 1):
             room = len(self._calls) < self._spec.tools.max_calls and turn < turns
             offer = bool(self._tools) and room and (self._lacks_evidence() or not sent_back)
@@ -149,7 +154,9 @@ class _Conversation:
         if self._lacks_evidence():
             return "it came without a successful tool call"
         if answer is None:
-            return "it ran past the token limit" if reply.truncated else "it is not a JSON object"
+            if reply.truncated:
+                return "it ran past the token limit"
+            return "it is not a JSON object"
         return self._skill.fault_in(answer) or ""
 
     def _with_allowed_evidence(self, answer: Answer) -> Answer:
@@ -163,7 +170,8 @@ class _Conversation:
         asked = reply.tool_requests[: self._spec.tools.max_calls - len(self._calls)]
         made = [self._call(each, len(self._calls) + n) for n, each in enumerate(asked, 1)]
         self._calls += made
-        echoed, results = [], []
+        echoed = []
+        results = []
         for request, call in zip(asked, made, strict=True):
             arguments = json.dumps(call.input if isinstance(call.input, dict) else {})
             function = {"name": call.tool, "arguments": arguments}
@@ -175,9 +183,13 @@ class _Conversation:
         self._messages += results
 
     def _call(self, request: ToolRequest, number: int) -> ToolCall:
-        started, limit = time.monotonic(), self._spec.tools.timeout_ms
+        started = time.monotonic()
+        limit = self._spec.tools.timeout_ms
         text = request.arguments[:_MAX_ARGUMENT_CHARS]
-        arguments, output, provenance, error = parse_answer(text), None, None, None
+        arguments = parse_answer(text)
+        output = None
+        provenance = None
+        error = None
         try:
             tool = self._tool_for(request.name, arguments)
             output, provenance = within(limit / 1000, lambda: tool.run(**arguments or {}))

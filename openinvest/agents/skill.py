@@ -20,7 +20,8 @@ from openinvest.memory.storage.home import Home
 from openinvest.model.errors import FileError, InvestError, did_you_mean
 
 _SHIPPED = Path(__file__).with_name("skills")
-_PROMPT, _SCHEMA = "SKILL.md", "output.schema.json"
+_PROMPT = "SKILL.md"
+_SCHEMA = "output.schema.json"
 _MAX_BYTES = 2**20
 _MAX_BRACES = 200
 
@@ -110,7 +111,8 @@ def load_skill(home: Home, name: str) -> Skill:
 
     path = find(f"{name}/{_PROMPT}")
     document = Document(path, read_bytes(path, _MAX_BYTES))
-    spec, schema_path = document.validate(Spec), find(f"{name}/{_SCHEMA}")
+    spec = document.validate(Spec)
+    schema_path = find(f"{name}/{_SCHEMA}")
     shipped = json.loads(read_text(_SHIPPED / name / _SCHEMA))
     schema = shipped if schema_path.is_relative_to(_SHIPPED) else _own_schema(schema_path)
     if spec.name != name:
@@ -141,7 +143,8 @@ def copy_to_home(home: Home, name: str) -> None:
 
 
 def _own_schema(path: Path) -> dict[str, Any]:
-    text, hint = read_text(path, _MAX_BYTES), "Repair it, or delete it to use the shipped one."
+    text = read_text(path, _MAX_BYTES)
+    hint = "Repair it, or delete it to use the shipped one."
     if text.count("{") + text.count("[") > _MAX_BRACES:
         raise FileError(path, None, f"has over {_MAX_BRACES} objects and lists", hint)
     try:

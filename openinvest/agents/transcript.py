@@ -81,7 +81,8 @@ def verdict_of(answer: Mapping[str, Any]) -> ChairVerdict:
         raise InvestError(
             f"{amount} is no amount to {verdict.lower()}", "Check the chair's figure."
         )
-    view, rules = str(said.get("dominant_view")).lower(), said.get("rules", [])
+    view = str(said.get("dominant_view")).lower()
+    rules = said.get("rules", [])
     return ChairVerdict(
         verdict=verdict,
         confidence=_confidence(str(said["confidence"])),
@@ -121,7 +122,8 @@ def _labelled(section: str) -> dict[str, Any]:
         if not (match := _LABELLED.fullmatch(line)):
             rest.append(line)
             continue
-        label, value = match[1].lower().replace(" ", "_"), match[2].strip().strip("*` ")
+        label = match[1].lower().replace(" ", "_")
+        value = match[2].strip().strip("*` ")
         if label.startswith("suggested_alloc"):
             label, found["currency"] = "amount", label.removeprefix("suggested_alloc").lstrip("_")
         if label in ("verdict", "confidence", "amount", "dominant_view"):

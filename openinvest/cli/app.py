@@ -20,7 +20,8 @@ class _Lazy(Mapping[str, Any]):
     """The commands whose names start with `prefix`, each built when asked for."""
 
     def __init__(self, call: Call, prefix: str) -> None:
-        self.call, self.prefix = call, prefix
+        self.call = call
+        self.prefix = prefix
         self.declared = [c for name, c in all_commands().items() if name.startswith(prefix)]
         words = (each.name.removeprefix(prefix).partition(" ")[0] for each in self.declared)
         self.words = list(dict.fromkeys(words))

@@ -27,7 +27,8 @@ def text(value: object, style: str = "") -> Text:
 def table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     """A heading that starts with `>` is a column of figures: right-aligned and never cut."""
     drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    drawn.title, drawn.title_justify = text(title, "bold") if title else None, "left"
+    drawn.title = text(title, "bold") if title else None
+    drawn.title_justify = "left"
     drawn.min_width = len(title)
     for heading in headings:
         figures = heading.startswith(">")
@@ -49,16 +50,22 @@ def pairs(rows: Iterable[tuple[str, object]]) -> Table:
 
 
 def money(value: Figure, places: int = 2) -> str:
-    return MISSING if value is None else f"{rounded(value, places):,f}"
+    if value is None:
+        return MISSING
+    return f"{rounded(value, places):,f}"
 
 
 def quantity(value: Decimal | None) -> str:
     """Units or a price, with all its digits."""
-    return MISSING if value is None else grouped(value)
+    if value is None:
+        return MISSING
+    return grouped(value)
 
 
 def percent(value: Figure, places: int = 2) -> str:
-    return MISSING if value is None else f"{money(value, places)}%"
+    if value is None:
+        return MISSING
+    return f"{money(value, places)}%"
 
 
 def change(value: Figure, suffix: str = "") -> Text:

@@ -41,7 +41,9 @@ def _cell(value: object) -> str:
         return plain(value)
     if isinstance(value, dict | bool):
         return dumps(value)
-    return f"'{value}" if FORMULA.match(str(value)) else str(value)
+    if FORMULA.match(str(value)):
+        return f"'{value}"
+    return str(value)
 
 
 def write_ghostfolio(

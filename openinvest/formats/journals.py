@@ -16,9 +16,14 @@ from openinvest.model.activity import BALANCES, Action, Activity, Funding
 from openinvest.model.money import ZERO, is_currency, plain, round_cash, tidy
 from openinvest.model.state import Entry, LedgerState, Move, MoveKind
 
-CASH, SECURITIES, PENDING = "Assets:Cash", "Assets:Securities", "Assets:PendingOrders"
-_FEES, _TAXES, _INTEREST = "Expenses:Fees", "Expenses:Taxes", "Income:Interest"
-_OUTSIDE, _CONVERSIONS = "Equity:Contributions", "Equity:Conversions"
+CASH = "Assets:Cash"
+SECURITIES = "Assets:Securities"
+PENDING = "Assets:PendingOrders"
+_FEES = "Expenses:Fees"
+_TAXES = "Expenses:Taxes"
+_INTEREST = "Income:Interest"
+_OUTSIDE = "Equity:Contributions"
+_CONVERSIONS = "Equity:Conversions"
 _OTHER_SIDE = {
     Action.DIVIDEND: "Income:Dividends",
     Action.INTEREST: _INTEREST,
@@ -42,7 +47,8 @@ class _Posting:
 
 
 def write_beancount(entries: Sequence[Entry], state: LedgerState, base: str, today: date) -> str:
-    names, transactions = _beancount_names(entries), _transactions(entries)
+    names = _beancount_names(entries)
+    transactions = _transactions(entries)
     first = transactions[0][0].day if transactions else today
     lines = [
         f'option "operating_currency" "{base}"',
@@ -144,9 +150,13 @@ def _price_paid(a: Activity, move: Move) -> Decimal:
     """What units were bought or sold for. Those that merely arrive or leave have no price."""
     if a.action in (Action.BUY, Action.SELL, Action.FUND_ORDER_CONFIRMED):
         priced = a.amount or a.funding is Funding.CASH
-        return abs(a.amount) if priced and move.currency == a.currency else ZERO
+        if priced and move.currency == a.currency:
+            return abs(a.amount)
+        return ZERO
     sold = move.kind is MoveKind.REMOVE and move.proceeds
-    return round_cash(move.proceeds or ZERO, move.currency) if sold else ZERO
+    if sold:
+        return round_cash(move.proceeds or ZERO, move.currency)
+    return ZERO
 
 
 def _balances(state: LedgerState) -> Iterator[_Posting]:

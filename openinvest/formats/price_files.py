@@ -85,7 +85,8 @@ def read_histories(
     `symbol` names a file with no symbol column, and picks from one that has it. `adjusted` says
     that Close is adjusted for payouts too.
     """
-    histories, problems = [], []
+    histories = []
+    problems = []
     for name, rows in _by_symbol(sheet, symbol).items():
         found = _Rows(rows[0])
         for row in rows:
@@ -142,7 +143,8 @@ def _read_row(sheet: Sheet, row: Row, found: _Rows, *, events_only: bool, adjust
         found.splits[day] = ratio
     if events_only:
         return
-    bar, factor = _bar(sheet, row, day, adjusted=adjusted), _number(sheet, row, "factor")
+    bar = _bar(sheet, row, day, adjusted=adjusted)
+    factor = _number(sheet, row, "factor")
     if bar is None:
         found.skipped.append(row.line)
         return
@@ -155,7 +157,8 @@ def _read_row(sheet: Sheet, row: Row, found: _Rows, *, events_only: bool, adjust
 
 
 def _bar(sheet: Sheet, row: Row, day: date, *, adjusted: bool) -> Bar | None:
-    quoted, total = _number(sheet, row, "close"), _number(sheet, row, "adjusted")
+    quoted = _number(sheet, row, "close")
+    total = _number(sheet, row, "adjusted")
     if "adjusted" in sheet.columns and len(row.cells) <= sheet.columns["adjusted"]:
         raise InvestError("the row stops before its adjusted close", "Complete or delete it.")
     close = total if "adjusted" in sheet.columns else quoted
@@ -163,7 +166,8 @@ def _bar(sheet: Sheet, row: Row, day: date, *, adjusted: bool) -> Bar | None:
         return None
     high, low = (_number(sheet, row, name) if quoted else None for name in ("high", "low"))
     onto_close = close / quoted if quoted else 1.0
-    volume, amount = _number(sheet, row, "volume"), None
+    volume = _number(sheet, row, "volume")
+    amount = None
     if _is_tushare(sheet):
         volume = volume and volume * (_SHARES_PER_LOT if "lots" in sheet.columns else 1)
         amount = _number(sheet, row, "amount") if "lots" in sheet.columns else None

@@ -113,7 +113,8 @@ def _read_json(text: str, file: str, hints: Hints) -> Statement:
 
 
 def _is_known(lines: Sequence[Line], profiles: Sequence[Profile]) -> bool:
-    top, fitting = lines[:_TOP_ROWS], _fitting(lines, profiles)
+    top = lines[:_TOP_ROWS]
+    fitting = _fitting(lines, profiles)
     return ibkr_files.is_ibkr_table(top) or any(profile_of(line, fitting) for line in top)
 
 
@@ -156,4 +157,6 @@ def _kind_of_list(table: Table, file: str) -> str:
 
 
 def _not_known(hints: Hints) -> str:
-    return f"is not in the {hints.format} format" if hints.format else "is not in a known format"
+    if hints.format:
+        return f"is not in the {hints.format} format"
+    return "is not in a known format"

@@ -84,7 +84,8 @@ def _add(db: sqlite3.Connection, event: NewsEvent, now: datetime) -> tuple[NewsE
     (source,) = event.sources
     event_id, known = _identify(db, event)
     if known is None:
-        stored, outcome = replace(event, event_id=event_id), "stored"
+        stored = replace(event, event_id=event_id)
+        outcome = "stored"
         db.execute(
             """INSERT INTO events (event_id, one_line_claim, stance, severity, ts, created_at,
             affected_symbols_json, ingested_by) VALUES (?, '', '', 0, ?, ?, '[]', ?)""",

@@ -75,7 +75,9 @@ class _Pool:
         self.done: SimpleQueue[Fetched] = SimpleQueue()
         self.stopped = threading.Event()
         self._waiting = list(reversed(jobs))
-        self._relay, self._today, self._backoff = relay, today, backoff
+        self._relay = relay
+        self._today = today
+        self._backoff = backoff
         self._failures_in_a_row: Counter[bool] = Counter()
 
     def work(self) -> None:

@@ -66,7 +66,9 @@ def recent_failure(catalogue: Catalogue, symbol: str, now: datetime) -> Failure 
     if failure is None:
         return None
     wait = NOT_FOUND_REMEMBERED if failure.code == NOT_FOUND else FAILURE_REMEMBERED
-    return failure if _within(failure.at, now, wait) else None
+    if _within(failure.at, now, wait):
+        return failure
+    return None
 
 
 def is_stale(
@@ -78,7 +80,9 @@ def is_stale(
     span = reading.read_span(db, catalogue.spellings.get(symbol, ()))
     if span is None or first < min(span[0], fetched_from or span[0]):
         return True
-    return span[1] < now.date() if fetched_at is None else not _within(fetched_at, now, FRESH_FOR)
+    if fetched_at is None:
+        return span[1] < now.date()
+    return not _within(fetched_at, now, FRESH_FOR)
 
 
 def plan_job(
@@ -93,7 +97,8 @@ def plan_job(
     """A top-up where the store has the provider's whole history, otherwise a whole load."""
     facts = catalogue.facts.get(symbol) or Facts()
     spellings = catalogue.spellings.get(symbol, ())
-    span, fetched_from = reading.read_span(db, spellings), _fetched_from(facts)
+    span = reading.read_span(db, spellings)
+    fetched_from = _fetched_from(facts)
     start = min(first - _LEAD_IN, fetched_from or date.max, span[0] if span else date.max)
     describe = describe_on is not None and (
         full or (facts.described_on or "") < str(describe_on - DESCRIBED_FOR)
@@ -119,7 +124,9 @@ def _pairs(currency: str, into: str, stored: Collection[str]) -> list[str]:
 
 
 def _fetched_from(facts: Facts) -> date | None:
-    return date.fromisoformat(facts.fetched_from) if facts.fetched_from else None
+    if facts.fetched_from:
+        return date.fromisoformat(facts.fetched_from)
+    return None
 
 
 def _within(moment: float, now: datetime, span: timedelta) -> bool:

@@ -93,7 +93,9 @@ def read_catalogue(db: sqlite3.Connection) -> Catalogue:
 
 def read_facts(db: sqlite3.Connection, symbol: str) -> Facts:
     rows = _select(db, "symbols", Facts.__slots__, "WHERE symbol = ?", symbol)
-    return Facts(*rows[0]) if rows else Facts()
+    if rows:
+        return Facts(*rows[0])
+    return Facts()
 
 
 def read_columns(
@@ -175,7 +177,9 @@ def read_span(db: sqlite3.Connection, spellings: Sequence[str]) -> tuple[date, d
         for order in ("ASC", "DESC")
         for (day,) in db.execute(f"{query} {order} LIMIT 1", (spelling,))
     ]
-    return (min(ends), max(ends)) if ends else None
+    if ends:
+        return (min(ends), max(ends))
+    return None
 
 
 def read_source(db: sqlite3.Connection, spellings: Sequence[str], day: date) -> str:
@@ -213,7 +217,9 @@ def read_top_holdings(db: sqlite3.Connection, symbol: str, today: date) -> list[
 def _as_symbol(name: str) -> str | None:
     """0.67 has one column for a holding, which may be a ticker or a company's name."""
     try:
-        return name if parse_symbol(name) == name else None
+        if parse_symbol(name) == name:
+            return name
+        return None
     except InvestError:
         return None
 

@@ -11,7 +11,9 @@ from openinvest.model.market import History
 
 def record_whole(db: sqlite3.Connection, history: History, start: date) -> list[Problem]:
     """Replace everything stored for the days that the provider's history spans."""
-    symbol, first, last = history.symbol, history.bars[0].day, history.bars[-1].day
+    symbol = history.symbol
+    first = history.bars[0].day
+    last = history.bars[-1].day
     writing.adopt_other_spellings(db, symbol)
     days = {bar.day for bar in history.bars}
     dropped = [

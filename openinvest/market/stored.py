@@ -76,7 +76,9 @@ class Market:
         symbol = symbol.upper()
         facts = self._facts(symbol)
         found = SymbolInfo(symbol, self._unit(symbol)[0], facts.name, facts.kind, facts.industry)
-        return None if found == SymbolInfo(symbol) else found
+        if found == SymbolInfo(symbol):
+            return None
+        return found
 
     def top_holdings(self, symbol: str) -> Sequence[TopHolding]:
         """A fund's largest positions, largest first; none if they are not stored."""
@@ -95,7 +97,9 @@ class Market:
 
     def _unit(self, symbol: str) -> tuple[str | None, int]:
         unit = self._facts(symbol).unit
-        return major_unit(unit) if unit else (None, 1)
+        if unit:
+            return major_unit(unit)
+        return (None, 1)
 
     def _read(self, query: Callable[[sqlite3.Connection], Result]) -> Result | None:
         try:
@@ -108,7 +112,9 @@ class Market:
         self, symbol: str, load: Callable[[sqlite3.Connection, str], Result]
     ) -> Result | None:
         stored = symbol in self._catalogue.spellings
-        return self._read(lambda db: load(db, symbol)) if stored else None
+        if stored:
+            return self._read(lambda db: load(db, symbol))
+        return None
 
     def _note(self, problem: Problem) -> None:
         if problem not in self.problems:
@@ -138,7 +144,8 @@ class Market:
         days, (close, raw) = self._columns(db, symbol)
         if not len(days):
             return None
-        facts, (currency, per_major) = self._facts(symbol), self._unit(symbol)
+        facts = self._facts(symbol)
+        (currency, per_major) = self._unit(symbol)
         splits = reading.read_actions(db, symbol, "split")
         dividends = reading.read_actions(db, symbol, "dividend")
         if facts.as_traded:
@@ -188,7 +195,9 @@ class Market:
 def minor_unit_of(symbol: str) -> str | None:
     """The fraction of a currency that this symbol's exchange usually quotes in, if it does."""
     stem, _, suffix = symbol.rpartition(".")
-    return _MINOR_UNITS.get(suffix) if stem else None
+    if stem:
+        return _MINOR_UNITS.get(suffix)
+    return None
 
 
 def store_problem(error: StoreError) -> Problem:

@@ -29,7 +29,8 @@ def save_history(db: sqlite3.Connection, history: History, *, fresh: bool = Fals
     stored = reading.read_bars(db, [symbol])
     days = {bar.day for bar in history.bars}
     keeps_rows = any(bar.day not in days for bar in stored)
-    history, problems = _in_stored_unit(db, history, facts, keeps_rows=keeps_rows), list[Problem]()
+    history = _in_stored_unit(db, history, facts, keeps_rows=keeps_rows)
+    problems = list[Problem]()
     if history.bars and keeps_rows:
         history = _with_stored_raw_basis(db, history, facts)
         history, problems = _on_one_basis(db, history, stored, facts, fresh=fresh)
@@ -170,7 +171,8 @@ def _with_stored_raw_basis(db: sqlite3.Connection, history: History, facts: Fact
 def _on_one_basis(
     db: sqlite3.Connection, history: History, stored: list[Bar], facts: Facts, *, fresh: bool
 ) -> tuple[History, list[Problem]]:
-    symbol, last = history.symbol, history.bars[-1].day
+    symbol = history.symbol
+    last = history.bars[-1].day
     old = {bar.day: bar for bar in stored}
     shared = [(bar, old[bar.day]) for bar in history.bars if bar.day in old]
     adjusted = _steady_ratio([(new.close, was.close) for new, was in shared])
@@ -201,7 +203,9 @@ def _steady_ratio(pairs: list[tuple[float | None, float | None]]) -> float:
     middle = median(ratios)
     agreeing = sum(abs(ratio / middle - 1) < 10 * TOLERANCE for ratio in ratios)
     steady = agreeing >= max(_DAYS_TO_REBASE, 0.75 * len(ratios))
-    return middle if steady and abs(middle - 1) > TOLERANCE else 1.0
+    if steady and abs(middle - 1) > TOLERANCE:
+        return middle
+    return 1.0
 
 
 def _scale_stored(

@@ -53,7 +53,8 @@ class Arguments:
     """The arguments that one tool takes from one server."""
 
     def __init__(self, tool: Tool, access: Access) -> None:
-        self._tool, self._takes_options = tool, False
+        self._tool = tool
+        self._takes_options = False
         fields: dict[str, Any] = {}
         for each in list(inspect.signature(tool.function).parameters.values())[1:]:
             if each.annotation is WriteOptions:
@@ -95,11 +96,14 @@ class Arguments:
             values["options"] = agent_options(**{name: values.pop(name) for name in names})
         if not self._tool.paged:
             return values, range(0)
-        start, size = values.pop("offset"), values.pop(self._tool.size[0])
+        start = values.pop("offset")
+        size = values.pop(self._tool.size[0])
         return values, range(start, start + min(size or MAX_PAGE, MAX_PAGE))
 
     def _explained(self, error: ValidationError) -> InvestError:
-        known, faults, hints = self.names, [], []
+        known = self.names
+        faults = []
+        hints = []
         for each in error.errors()[:10]:
             name = ".".join(map(str, each["loc"]))[:60]
             if each["type"] == "extra_forbidden":

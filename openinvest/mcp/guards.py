@@ -120,10 +120,12 @@ def require_safe_undo(call: Call, options: WriteOptions, write: Write) -> None:
     trial = write(replace(options, dry_run=True))
     if trial.status != "ok":
         return
-    before, voided = PortfolioManager(call.workspace).read(), trial.facts["voided"]
+    before = PortfolioManager(call.workspace).read()
+    voided = trial.facts["voided"]
     seq = before.books.ledger.last_seq + 2
     void = Activity(Action.VOID, before.today, voids=voided, id="undo", seq=seq)
-    was, now = before.state, before.with_activities([void]).state
+    was = before.state
+    now = before.with_activities([void]).state
     growth = {symbol: tidy(now.units(symbol) - was.units(symbol)) for symbol in now.positions}
     waiting = {order.order_id for order in was.pending_fund_orders()}
     reopened = [each.symbol for each in now.pending_fund_orders() if each.order_id not in waiting]

@@ -40,7 +40,9 @@ def reworded(hint: str, tools: Collection[str], arguments: Collection[str]) -> s
         for part in parts
     )
     text = re.sub(r"(^|\. )the `", r"\1The `", text)
-    return f"{text} {_FOR_THE_USER}" if "`openinvest " in text else text
+    if "`openinvest " in text:
+        return f"{text} {_FOR_THE_USER}"
+    return text
 
 
 def with_hints_reworded(value: Any, tools: Collection[str], arguments: Collection[str]) -> Any:

@@ -27,7 +27,8 @@ def fitted(result: dict[str, Any], paged: Sequence[str], rows: range) -> dict[st
     `page.next_offset` continues them, and `shortened` has the full length of whatever was cut.
     Pages and lists shrink until the result fits, and long text is cut last.
     """
-    items, chars = _MAX_ITEMS, MAX_RESULT_CHARS
+    items = _MAX_ITEMS
+    chars = MAX_RESULT_CHARS
     while True:
         found = _trimmed(result, paged, rows, items, chars)
         if len(dumps(found)) <= MAX_RESULT_CHARS:

@@ -32,7 +32,8 @@ def list_resources(workspace: Workspace, cursor: str | None) -> types.ListResour
     """The top of memory/ first, then each folder. `cursor` continues a long listing."""
     if cursor and not re.fullmatch(r"[0-9]{1,9}", cursor):
         raise InvestError("that is not a cursor of this server", "List again without one.")
-    start, found = int(cursor or 0), _files(workspace.home.memory)
+    start = int(cursor or 0)
+    found = _files(workspace.home.memory)
     resources = [
         types.Resource(
             uri=PREFIX + quote(name),
@@ -59,7 +60,8 @@ def read_resource(workspace: Workspace, uri: str) -> types.ReadResourceResult:
     text = read_text(path, _MAX_BYTES)
     if path == workspace.home.index and not workspace.settings.share_track_record:
         text = _INSIGHT_LINE.sub("", text)
-    pages, number = _pages(text), int(address[2] or 1)
+    pages = _pages(text)
+    number = int(address[2] or 1)
     if number > len(pages):
         raise InvestError(f"there is no page {number}", f"The last is {len(pages)}.")
     media = _MEDIA[path.suffix.lower()]
@@ -107,7 +109,8 @@ def _is_open(name: str) -> bool:
 
 def _pages(text: str) -> list[str]:
     """Pages end with a line, unless one line is longer than a page."""
-    pages, start = [], 0
+    pages = []
+    start = 0
     while len(text) - start > PAGE_CHARS:
         end = text.rfind("\n", start, start + PAGE_CHARS) + 1 or start + PAGE_CHARS
         pages.append(text[start:end])

@@ -31,11 +31,15 @@ def result_schema(annotation: Any, *, paged: bool = False) -> dict[str, Any]:
     shapes = [_schema(each, _DEPTH) for each in _members(annotation)]
     for shape in shapes if paged else ():
         shape["properties"]["page"] = _schema(Page, 1)
-    return shapes[0] if len(shapes) == 1 else {"type": "object", "anyOf": shapes}
+    if len(shapes) == 1:
+        return shapes[0]
+    return {"type": "object", "anyOf": shapes}
 
 
 def _members(annotation: Any) -> tuple[Any, ...]:
-    return get_args(annotation) if get_origin(annotation) in (Union, UnionType) else (annotation,)
+    if get_origin(annotation) in (Union, UnionType):
+        return get_args(annotation)
+    return (annotation,)
 
 
 def _schema(annotation: Any, depth: int) -> dict[str, Any]:

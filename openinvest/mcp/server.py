@@ -83,7 +83,8 @@ class _Toolbox:
     """The tools that one server offers. Changes to the books and notes run one at a time."""
 
     def __init__(self, access: Access) -> None:
-        self._access, self._writing = access, Lock()
+        self._access = access
+        self._writing = Lock()
         self._tools = {
             name: each
             for name, each in all_tools().items()
@@ -103,7 +104,8 @@ class _Toolbox:
         try:
             result = self._run(workspace, name, given)
         except (InvestError, OSError) as error:
-            result, failed = _failure(error), True
+            result = _failure(error)
+            failed = True
         names = self._arguments[name].names if name in self._tools else ()
         result = with_hints_reworded(result, self._tools, names)
         return types.CallToolResult(

@@ -134,7 +134,9 @@ class Case:
     def score(self) -> Outcome | None:
         """The outcome that counts. A judgment without a snapshot never has one."""
         verified = (o for o in self.outcomes if o.verification_status == "verified" and o.verdict)
-        return next(verified, None) if self.judgment.snapshot else None
+        if self.judgment.snapshot:
+            return next(verified, None)
+        return None
 
     @property
     def latest(self) -> Outcome | None:

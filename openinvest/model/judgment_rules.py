@@ -69,12 +69,16 @@ def parse_rule(given: Rule | Mapping[str, Any] | str) -> Rule:
 def indicator_of(metric: str) -> tuple[str, int] | None:
     """`("RSI", 14)` for RSI_14; None for spot and for a series."""
     match = _INDICATOR.fullmatch(metric)
-    return (match[1], int(match[2])) if match else None
+    if match:
+        return (match[1], int(match[2]))
+    return None
 
 
 def series_of(metric: str) -> str | None:
     """The stored symbol behind a macro metric; None for one of the judged symbol's own."""
-    return None if metric == SPOT or indicator_of(metric) else MACRO_SERIES.get(metric, metric)
+    if metric == SPOT or indicator_of(metric):
+        return None
+    return MACRO_SERIES.get(metric, metric)
 
 
 def parse_choice(text: object, choices: tuple[Choice, ...], what: str) -> Choice:

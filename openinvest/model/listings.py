@@ -17,7 +17,8 @@ def listing_symbol(text: str) -> str:
     match = _CODE.fullmatch(symbol.zfill(6) if re.fullmatch(r"[1-9]\d{0,3}", symbol) else symbol)
     if not match:
         return symbol
-    code, exchange = match[2], match[1] or match[3] or _exchange(match[2])
+    code = match[2]
+    exchange = match[1] or match[3] or _exchange(match[2])
     if exchange == "OF":
         return parse_fund_symbol(code)
     return f"{code}.{_SUFFIXES.get(exchange, exchange)}"
@@ -26,4 +27,6 @@ def listing_symbol(text: str) -> str:
 def _exchange(code: str) -> str:
     if code.startswith(("4", "8", "92")):
         return "BJ"
-    return "SS" if code.startswith(("5", "6", "7", "9", "11")) else "SZ"
+    if code.startswith(("5", "6", "7", "9", "11")):
+        return "SS"
+    return "SZ"

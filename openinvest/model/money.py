@@ -125,7 +125,9 @@ def rounded(number: Decimal | float, places: int = 2) -> Decimal:
 
 def tidy(number: Decimal) -> Decimal:
     """The same value with no trailing zeros and no positive exponent."""
-    return Decimal(f"{EXACT.normalize(number):f}") if number else ZERO
+    if number:
+        return Decimal(f"{EXACT.normalize(number):f}")
+    return ZERO
 
 
 def round_price(price: Decimal | float) -> Decimal:
@@ -151,4 +153,6 @@ def cash_text(amount: Decimal, currency: str, sign: str = "") -> str:
 
 def rounded_or_none(number: Decimal | float | None, places: int = 2) -> Decimal | None:
     """As `rounded`, for a figure that may be unknown: None or NaN."""
-    return None if number is None or number != number else rounded(number, places)
+    if number is None or number != number:
+        return None
+    return rounded(number, places)

@@ -11,12 +11,16 @@ from openinvest.model.symbols import parse_symbol
 
 
 def _benchmark(text: str) -> str:
-    return "" if text.strip().lower() in ("", "none") else parse_symbol(text)
+    if text.strip().lower() in ("", "none"):
+        return ""
+    return parse_symbol(text)
 
 
 def _time_zone(text: str) -> str:
     try:
-        return ZoneInfo(text.strip()).key if text.strip() else ""
+        if text.strip():
+            return ZoneInfo(text.strip()).key
+        return ""
     except (ZoneInfoNotFoundError, ValueError, OSError):
         hint = "Use an IANA name such as Europe/London or Asia/Shanghai."
         raise InvestError(f"{text[:40]!r} is not a time zone", hint) from None

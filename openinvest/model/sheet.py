@@ -50,7 +50,9 @@ class Sheet:
     def text(self, row: Row, column: str) -> str:
         """A cell, or nothing where the row or the file lacks it."""
         index = self.columns.get(column, len(row.cells))
-        return row.cells[index].strip() if index < len(row.cells) else ""
+        if index < len(row.cells):
+            return row.cells[index].strip()
+        return ""
 
     def require_width(self, row: Row) -> None:
         """Refuse a row that spills past the header, as an unquoted `1,234.5` makes it."""
@@ -64,7 +66,8 @@ class Sheet:
         """A date. Whether day or month comes first is settled by the whole column."""
         text = self.text(row, column)
         if match := _YEAR_LAST.fullmatch(text):
-            first, second = int(match[1]), int(match[3])
+            first = int(match[1])
+            second = int(match[3])
             if first != second and len(self._day_first) != 1:
                 raise InvestError(
                     f"date {text} could have the day or the month first",
@@ -87,7 +90,9 @@ class Sheet:
         if not _EITHER_MARK.fullmatch(text):
             if _COMMA_DECIMAL.fullmatch(text):
                 return re.sub(r"[. ]", "", text).replace(",", ".")
-            return text.replace(".", "") if _POINT_GROUPS.fullmatch(text) else text
+            if _POINT_GROUPS.fullmatch(text):
+                return text.replace(".", "")
+            return text
         marks = self.decimal_marks
         if marks == {","} and ("," in text or one_writer):
             return text.replace(".", "").replace(",", ".")
@@ -185,7 +190,9 @@ def _unclosed(lines: list[str]) -> bool:
 
 
 def _plain(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFKC", text)
+    if text.isascii():
+        return text
+    return unicodedata.normalize("NFKC", text)
 
 
 def _bare(figure: str) -> str:

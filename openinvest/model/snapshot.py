@@ -24,7 +24,9 @@ def parse_kind(text: str) -> str:
 def _stored_currency(text: str) -> str:
     """Any 3 to 5 letters, since files that 0.67 wrote may hold codes that are not ISO's."""
     code, per_major = major_unit(text.strip())
-    return code if per_major == 1 and re.fullmatch("[A-Z]{3,5}", code) else parse_currency(text)
+    if per_major == 1 and re.fullmatch("[A-Z]{3,5}", code):
+        return code
+    return parse_currency(text)
 
 
 StoredCurrency = Annotated[str, checked(_stored_currency)]
@@ -71,7 +73,9 @@ class Holding(BaseModel):
     @property
     def counted_units(self) -> Decimal:
         """A holding that is only watched has none in the books."""
-        return ZERO if self.is_tracking_only else self.units
+        if self.is_tracking_only:
+            return ZERO
+        return self.units
 
     def fund_orders(self) -> list[FundOrder]:
         return [

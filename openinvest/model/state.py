@@ -31,14 +31,18 @@ class Position:
     @property
     def scale(self) -> Decimal:
         """Money per unit at a price of 1."""
-        return PERCENT if self.percent_of_face else ONE
+        if self.percent_of_face:
+            return PERCENT
+        return ONE
 
     @property
     def avg_cost(self) -> Decimal | None:
         """In the terms prices are quoted in. A position sold out keeps its last average."""
         if self.units <= 0:
             return self.closed_at_cost
-        return None if self.cost is None else EXACT.divide(self.cost, self.units * self.scale)
+        if self.cost is None:
+            return None
+        return EXACT.divide(self.cost, self.units * self.scale)
 
 
 @dataclass(frozen=True, slots=True)
@@ -68,7 +72,9 @@ class LedgerState:
 
     def units(self, symbol: str) -> Decimal:
         position = self.positions.get(symbol)
-        return position.units if position else ZERO
+        if position:
+            return position.units
+        return ZERO
 
     def pending_fund_orders(self) -> list[FundOrder]:
         """The orders whose cash has left and whose units have not yet arrived."""

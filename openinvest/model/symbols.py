@@ -55,7 +55,9 @@ def implied_currency(symbol: str) -> str | None:
     if dot and stem:
         return _BY_SUFFIX.get(suffix)
     coin, dash, quote = symbol.rpartition("-")
-    return quote if dash and coin and is_currency(quote) else None
+    if dash and coin and is_currency(quote):
+        return quote
+    return None
 
 
 def rate_symbols(currency: str, into: str) -> list[tuple[str, bool]]:

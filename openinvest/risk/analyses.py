@@ -67,7 +67,8 @@ def reduce_findings(
         replace(finding, severity=outside_severity(finding, move).level)
         for finding in (review.findings if review else ())
     ]
-    kept, dropped = [], []
+    kept = []
+    dropped = []
     for finding in (*own, *outside):
         cited = {each.ref: _look_up(facts, each.ref) for each in finding.evidence}
         named = {name: _metric(facts, name) for name in finding.metrics}
@@ -142,5 +143,6 @@ def _look_up(facts: Mapping[str, Any], ref: str) -> Any:
         )
         if not size:
             return _MISSING
-        found, steps = found[".".join(steps[:size])], steps[size:]
+        found = found[".".join(steps[:size])]
+        steps = steps[size:]
     return found

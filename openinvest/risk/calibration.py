@@ -175,12 +175,15 @@ def _winsorised(values: Floats, tail: float) -> Floats:
     """The extremes at each end pulled in to the next value."""
     known = np.sort(values[np.isfinite(values)])
     cut = int(np.ceil(known.size * tail)) if known.size >= 10 else 0
-    return np.asarray(np.clip(values, known[cut], known[-1 - cut])) if cut else values
+    if cut:
+        return np.asarray(np.clip(values, known[cut], known[-1 - cut]))
+    return values
 
 
 def _sample(year: _Year, method: Method, cap: float) -> dict[str, Floats]:
     """Each calibrated figure of the random portfolios, leaving out those that lack it."""
-    rng, size = np.random.default_rng(method.seed), len(year.symbols)
+    rng = np.random.default_rng(method.seed)
+    size = len(year.symbols)
     step = max(_CHUNK // size, 1)
     parts = [
         _figures(year, method, cap, rng, min(step, method.samples - done))

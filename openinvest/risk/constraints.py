@@ -79,7 +79,8 @@ def _findings_of(rule: Rule, move: Move) -> Iterator[RuleFinding]:
 
 
 def _breach(rule: Rule, reading: Reading, move: Move) -> RuleFinding:
-    severity, base = rule.severity(reading.value, reading.limit), move.board.case.base
+    severity = rule.severity(reading.value, reading.limit)
+    base = move.board.case.base
     level = reading.limit.level(severity)
     assert level is not None
     digits = next(
@@ -94,7 +95,8 @@ def _breach(rule: Rule, reading: Reading, move: Move) -> RuleFinding:
     )
     excuse = reading.excuse or ("" if move.bought else "A sale is never refused.")
     if severity.refuses and excuse:
-        severity, message = Decision.WARN, f"{message} {excuse}"
+        severity = Decision.WARN
+        message = f"{message} {excuse}"
     value = figure(reading.value, 2 if rule.unit == "money" else 6 + digits)
     return RuleFinding(rule.id, severity, value, level, message, reading.symbol, before)
 

@@ -34,7 +34,8 @@ def standings(board: Board) -> list[Standing]:
 
 
 def _standings(board: Board, rule_id: str) -> Iterator[Standing | None]:
-    rules, now = board.case.rules, board.current
+    rules = board.case.rules
+    now = board.current
     figures = {
         "max_hhi": now.hhi,
         "min_effective_n": now.narrow_effective_n,
@@ -74,16 +75,17 @@ def _standing(
     idle: bool = False,
 ) -> Standing | None:
     """An `idle` limit has nothing to apply to."""
-    rule, level = RULES[rule_id], limit.warn if limit.restrict is None else limit.restrict
+    rule = RULES[rule_id]
+    level = limit.warn if limit.restrict is None else limit.restrict
     if level is None:
         return None
     if value is None or math.isinf(value):
-        room, state = None, "no_data" if value is None and not idle else Decision.PASS.value
+        room = None
+        state = "no_data" if value is None and not idle else Decision.PASS.value
     else:
-        room, state = (
-            value - level if rule.is_floor else level - value,
-            rule.severity(value, limit).value,
-        )
+        room = value - level if rule.is_floor else level - value
+        state = rule.severity(value, limit).value
     places = 2 if rule.unit in ("money", "bps") else 6
-    shown, room = figure(value, places), figure(room, places)
+    shown = figure(value, places)
+    room = figure(room, places)
     return Standing(rule_id, rule.label, subject, shown, limit.warn, limit.restrict, room, state)

@@ -24,7 +24,8 @@ class Levels:
     def year_to(self, day: int) -> "Levels":
         """The year that ends at the last known level on or before `day`."""
         known = (self.days <= day) & np.isfinite(self.values) & (self.values > 0)
-        days, values = self.days[known], self.values[known]
+        days = self.days[known]
+        values = self.values[known]
         recent = days >= (days[-1] - YEAR_DAYS if days.size else 0)
         return Levels(days[recent], values[recent])
 
@@ -82,7 +83,9 @@ def liquidity(trading: TradingSeries | None, day: int) -> tuple[float | None, fl
 
 def _mean(values: Floats) -> float | None:
     known = values[np.isfinite(values)]
-    return float(known.mean()) if known.size else None
+    if known.size:
+        return float(known.mean())
+    return None
 
 
 def _is_weekend(days: Days) -> np.ndarray:

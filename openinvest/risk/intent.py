@@ -156,7 +156,9 @@ class _Reader:
     def one(
         self, place: Place, data: Mapping[Any, Any], parse: Callable[[str], _Value]
     ) -> _Value | None:
-        return self._parsed(place, data[place[-1]], parse) if place[-1] in data else None
+        if place[-1] in data:
+            return self._parsed(place, data[place[-1]], parse)
+        return None
 
     def symbols(self, place: Place, data: Mapping[Any, Any]) -> tuple[str, ...]:
         listed = data.get(place[-1], ())
@@ -172,9 +174,11 @@ class _Reader:
         if place[-1] not in data:
             return None
         found: dict[str, float] = {}
-        seen, faults = set(), len(self.faults)
+        seen = set()
+        faults = len(self.faults)
         for name, text in self._pairs(place, data[place[-1]]):
-            at, symbol = (*place, name), self._parsed((*place, name), name, _symbol)
+            at = (*place, name)
+            symbol = self._parsed((*place, name), name, _symbol)
             weight = self._parsed(at, text, _weight(str(name)[:40], signed))
             if symbol and symbol in seen:
                 self.faults.append(Fault(at, f"{symbol} is given twice", "Keep one."))

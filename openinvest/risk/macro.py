@@ -112,5 +112,7 @@ def thresholds(sizes: Sequence[float]) -> tuple[float, float]:
 def _change(before: float, after: float, unit: Unit) -> float | None:
     """Basis points are hundredths of a value that is itself in percent."""
     if unit == "percent":
-        return round((after - before) / abs(before) * 100, 6) if before else None
+        if before:
+            return round((after - before) / abs(before) * 100, 6)
+        return None
     return round((after - before) * (100 if unit == "bps" else 1), 6)

@@ -21,7 +21,9 @@ UNKNOWN = "unknown"
 
 def figure(value: float | None, places: int = 6) -> float | None:
     """A float as results show it. NaN and infinity are not known."""
-    return round(float(value), places) + 0.0 if value is not None and math.isfinite(value) else None
+    if value is not None and math.isfinite(value):
+        return round(float(value), places) + 0.0
+    return None
 
 
 def measure(move: Move, returns: Floats | None = None) -> Metrics:
@@ -69,15 +71,19 @@ def describe(
 
 def _cash_after(move: Move) -> dict[str, float]:
     """An order spends its own currency. Weights spend each alike, and sales raise the base one."""
-    case, left = move.board.case, 1 - move.after.invested
-    cash, had = dict(case.cash), sum(case.cash.values())
+    case = move.board.case
+    left = 1 - move.after.invested
+    cash = dict(case.cash)
+    had = sum(case.cash.values())
     if case.order and case.order.funding is Funding.CASH and case.total:
         costs = float(case.order.costs) * (case.order.rate or 0) + case.order.foreign_fee
         spent = (float(move.traded.sum()) + costs) / case.total
         cash[case.order.currency] = cash.get(case.order.currency, 0) - spent
         return {key: weight / (1 - costs / case.total) for key, weight in cash.items()}
     if case.order or 0 <= left <= had:
-        return {key: weight * left / had for key, weight in cash.items()} if had else {}
+        if had:
+            return {key: weight * left / had for key, weight in cash.items()}
+        return {}
     return cash | {case.base: cash.get(case.base, 0) + left - had}
 
 
@@ -85,7 +91,9 @@ def _shortfall(portfolio: Portfolio, returns: Floats | None) -> float | None:
     """The mean loss on the worst 5% of the days that every holding with a history shares."""
     held = (portfolio.weights > 0) & np.isfinite(portfolio.board.volatility)
     if returns is None or not held.any():
-        return None if portfolio.holdings else 0.0
+        if portfolio.holdings:
+            return None
+        return 0.0
     daily = returns[:, held] @ portfolio.weights[held]
     daily = np.sort(daily[np.isfinite(daily)])
     if daily.size < MIN_RETURNS:
@@ -95,7 +103,8 @@ def _shortfall(portfolio: Portfolio, returns: Floats | None) -> float | None:
 
 def _risk_shares(portfolio: Portfolio) -> dict[str, float]:
     """Each holding's part of the variance. They sum to 1, and a hedge's is negative."""
-    board, weights = portfolio.board, portfolio.weights
+    board = portfolio.board
+    weights = portfolio.weights
     if not portfolio.volatility:
         return {}
     parts = weights * (board.covariance @ weights) / portfolio.volatility**2
@@ -114,7 +123,9 @@ def _difference(current: PortfolioMetrics, proposed: PortfolioMetrics) -> Portfo
     def less(new: Any, old: Any) -> Any:
         if isinstance(new, dict):
             return _totals([*new.items(), *((key, -part) for key, part in old.items())])
-        return None if new is None or old is None else figure(new - old)
+        if new is None or old is None:
+            return None
+        return figure(new - old)
 
     names = [each.name for each in fields(PortfolioMetrics)]
     return PortfolioMetrics(*(less(getattr(proposed, n), getattr(current, n)) for n in names))

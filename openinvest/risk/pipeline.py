@@ -23,7 +23,8 @@ def assess(case: Case, trace_id: str = "", returns: Floats | None = None) -> Ris
     `returns` has a column of daily returns for each asset. Only the expected shortfall is read from
     it, and no rule reads that, so a decision can be recomputed from the case alone.
     """
-    move, order = Board(case).proposed(), case.order
+    move = Board(case).proposed()
+    order = case.order
     gaps = data_gaps(move)
     metrics = measure(move, returns)
     analyses, dropped = reduce_findings(analyse(move, metrics), move, metrics)

@@ -73,12 +73,14 @@ class Board:
         weights = np.where(same, current, weights)
         change = weights - current
         traded = change * (self.case.total or np.nan)
-        bought, sold = np.flatnonzero(change > 0), np.flatnonzero(change < 0)
+        bought = np.flatnonzero(change > 0)
+        sold = np.flatnonzero(change < 0)
         return Move(self.current, Portfolio(self, weights), traded, bought.tolist(), sold.tolist())
 
     def buying(self, order: Order, units: Decimal) -> "Move":
         """The move that `units` of the order make. Costs are lost; outside money is added."""
-        index, total = self.symbols.index(order.symbol), self.case.total
+        index = self.symbols.index(order.symbol)
+        total = self.case.total
         traded = np.zeros(len(self.assets))
         traded[index] = float(units * order.price) * (order.rate or np.nan)
         cost = float(order.costs) * (order.rate or np.nan) + order.foreign_fee
@@ -113,7 +115,9 @@ class Portfolio:
         """1 / HHI with broad funds aside. Infinite when nothing else is held."""
         narrow = self.weights[~self.board.broad]
         hhi = float(narrow @ narrow)
-        return 1 / hhi if hhi else np.inf
+        if hhi:
+            return 1 / hhi
+        return np.inf
 
     @cached_property
     def volatility(self) -> float | None:
@@ -127,9 +131,9 @@ class Portfolio:
     def average(self, figures: Floats) -> float | None:
         """The weighted mean over the holdings that have the figure."""
         known = (self.weights > 0) & np.isfinite(figures)
-        return (
-            float(np.average(figures[known], weights=self.weights[known])) if known.any() else None
-        )
+        if known.any():
+            return float(np.average(figures[known], weights=self.weights[known]))
+        return None
 
     def security_weight(self, index: int) -> float:
         """An asset's weight, with what is held under its other spellings: BRK.B and BRK-B."""

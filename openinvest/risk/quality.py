@@ -47,7 +47,11 @@ def is_blind(move: Move) -> bool:
 
 
 def data_quality(move: Move, gaps: tuple[DataGap, ...]) -> DataQuality:
-    return "blocked" if is_blind(move) else "degraded" if gaps else "ok"
+    if is_blind(move):
+        return "blocked"
+    if gaps:
+        return "degraded"
+    return "ok"
 
 
 def _of_asset(asset: Asset, case: Case) -> Iterator[DataGap]:

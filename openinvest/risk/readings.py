@@ -46,10 +46,12 @@ def read(rule_id: str, move: Move) -> Readings:
 def _single_weight(rule_id: str, move: Move) -> Readings:
     board = move.board
     for i in move.bought:
-        before, after = move.before.security_weight(i), move.after.security_weight(i)
+        before = move.before.security_weight(i)
+        after = move.after.security_weight(i)
         swapped = after <= before + 1e-9 and any(board.securities[move.sold] == board.securities[i])
         if not swapped and (before < 1 - 1e-9 or after > before + 1e-9 or not move.weighed):
-            symbol, value = board.symbols[i], after if move.weighed else math.nan
+            symbol = board.symbols[i]
+            value = after if move.weighed else math.nan
             excuse = "" if board.may_restrict(rule_id, i) else _BROAD
             yield Reading(
                 f"{symbol}'s weight", value, board.limit(rule_id, i), before, symbol, excuse
@@ -60,7 +62,8 @@ def _kind_weight(rule_id: str, move: Move) -> Readings:
     board = move.board
     for kind in dict.fromkeys(board.assets[i].kind for i in move.bought):
         if limit := board.case.rules.limit(rule_id, kind=kind):
-            before, after = move.before.kind_weight(kind), move.after.kind_weight(kind)
+            before = move.before.kind_weight(kind)
+            after = move.after.kind_weight(kind)
             if after > before + _DUST:
                 broad = all(board.broad[i] for i in move.bought if board.assets[i].kind == kind)
                 subject = f"the weight of all {kind} holdings"
@@ -70,14 +73,18 @@ def _kind_weight(rule_id: str, move: Move) -> Readings:
 def _each_trade(rule_id: str, move: Move) -> Readings:
     board = move.board
     for i in move.bought + move.sold:
-        symbol, excuse = board.symbols[i], _SALE if i in move.sold else ""
+        symbol = board.symbols[i]
+        excuse = _SALE if i in move.sold else ""
         if rule_id == "max_position_delta":
-            subject, value = f"the change in {symbol}'s weight", abs(float(move.change[i]))
+            subject = f"the change in {symbol}'s weight"
+            value = abs(float(move.change[i]))
             excuse = excuse or ("" if board.may_restrict(rule_id, i) else _BROAD)
         elif rule_id == "max_adv_ratio" and board.assets[i].on_exchange:
-            subject, value = f"the order's share of a day's trading in {symbol}", move.adv_ratio(i)
+            subject = f"the order's share of a day's trading in {symbol}"
+            value = move.adv_ratio(i)
         elif rule_id == "max_single_invest" and not excuse:
-            subject, value = f"the order for {symbol}", float(move.traded[i])
+            subject = f"the order for {symbol}"
+            value = float(move.traded[i])
         else:
             continue
         yield Reading(subject, value, board.limit(rule_id, i), None, symbol, excuse)
@@ -91,14 +98,17 @@ def _whole(
     It is excused when buys of broad funds bring most of the increase, and the other buys alone
     would not be refused for it.
     """
-    rule, limit = RULES[rule_id], move.board.case.rules.limit(rule_id)
+    rule = RULES[rule_id]
+    limit = move.board.case.rules.limit(rule_id)
     before = figure(move.before) or 0.0
 
     def worsened(each: Move) -> float | None:
         after = figure(each.after)
         if after is None or not (before - after if rule.is_floor else after - before) > _DUST:
             return None
-        return after - before if rise else after
+        if rise:
+            return after - before
+        return after
 
     value = worsened(move)
     if value is None:
@@ -141,7 +151,8 @@ def _concentration(rule_id: str, move: Move) -> Readings:
 
 def _volatility(rule_id: str, move: Move) -> Readings:
     """Spending cash nearly always adds volatility, so a small buy of something calmer is spared."""
-    board, rule = move.board, RULES[rule_id]
+    board = move.board
+    rule = RULES[rule_id]
     for i in move.bought:
         if math.isnan(board.volatility[i]):
             symbol = board.symbols[i]
@@ -166,7 +177,8 @@ def _rise(rule_id: str, move: Move) -> Readings:
 
 
 def _holdings(rule_id: str, move: Move) -> Readings:
-    before, after = move.before.holdings, move.after.holdings
+    before = move.before.holdings
+    after = move.after.holdings
     if after > before:
         yield Reading(RULES[rule_id].label, after, move.board.case.rules.limit(rule_id), before)
 
@@ -177,7 +189,8 @@ def _turnover(rule_id: str, move: Move) -> Readings:
 
 def _average(rule_id: str, move: Move, figures: Floats) -> Readings:
     rule = RULES[rule_id]
-    before, after = move.before.average(figures), move.after.average(figures)
+    before = move.before.average(figures)
+    after = move.after.average(figures)
     if after is not None and (before is None or rule.past(after, before)):
         subject = f"the holdings' {rule.label.removeprefix('the ')}"
         yield Reading(subject, after, move.board.case.rules.limit(rule_id), before)
@@ -185,10 +198,14 @@ def _average(rule_id: str, move: Move, figures: Floats) -> Readings:
 
 def _adv(rule_id: str, move: Move) -> Readings:
     """Each symbol bought, and the holdings together unless one of those says as much."""
-    board, rule, worst = move.board, RULES[rule_id], 0
+    board = move.board
+    rule = RULES[rule_id]
+    worst = 0
     for i in move.bought:
         if board.assets[i].on_exchange:
-            symbol, limit, adv = board.symbols[i], board.limit(rule_id, i), float(board.adv[i])
+            symbol = board.symbols[i]
+            limit = board.limit(rule_id, i)
+            adv = float(board.adv[i])
             worst = max(worst, rule.severity(adv, limit).level)
             yield Reading(f"{symbol}'s {rule.label}", adv, limit, symbol=symbol)
     for reading in _average(rule_id, move, board.adv):
@@ -200,7 +217,8 @@ def _range(rule_id: str, move: Move) -> Readings:
     board = move.board
     for i in move.bought:
         if board.assets[i].on_exchange and math.isnan(board.range_bps[i]):
-            symbol, limit = board.symbols[i], board.case.rules.limit(rule_id)
+            symbol = board.symbols[i]
+            limit = board.case.rules.limit(rule_id)
             yield Reading(f"{symbol}'s daily price range", math.nan, limit, symbol=symbol)
     yield from _average(rule_id, move, board.range_bps)
 

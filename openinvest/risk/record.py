@@ -34,14 +34,20 @@ def fingerprint(packed: dict[str, Any]) -> str:
 
 def _pruned(value: Any) -> Any:
     if isinstance(value, float):
-        return int(value) if value.is_integer() and abs(value) < 1e15 else float(value)
+        if value.is_integer() and abs(value) < 1e15:
+            return int(value)
+        return float(value)
     if is_dataclass(value):
         stated = ((each, getattr(value, each.name)) for each in fields(value))
         return {each.name: _pruned(item) for each, item in stated if item != _default(each)}
     if isinstance(value, dict):
         return {key: _pruned(item) for key, item in value.items()}
-    return [_pruned(item) for item in value] if isinstance(value, tuple | list) else value
+    if isinstance(value, tuple | list):
+        return [_pruned(item) for item in value]
+    return value
 
 
 def _default(field: Field[Any]) -> Any:
-    return field.default if field.default_factory is MISSING else field.default_factory()
+    if field.default_factory is MISSING:
+        return field.default
+    return field.default_factory()

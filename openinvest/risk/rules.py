@@ -54,10 +54,14 @@ class Limit:
         return self.warn is not None or self.restrict is not None
 
     def level(self, severity: Decision) -> float | None:
-        return self.restrict if severity.refuses else self.warn
+        if severity.refuses:
+            return self.restrict
+        return self.warn
 
     def over(self, levels: Levels | None) -> "Limit":
-        return replace(self, **levels) if levels else self
+        if levels:
+            return replace(self, **levels)
+        return self
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,7 +91,9 @@ class Rule:
     def severity(self, value: float, limit: Limit) -> Decision:
         if self.past(value, limit.restrict):
             return Decision.RESTRICT
-        return Decision.WARN if self.past(value, limit.warn) else Decision.PASS
+        if self.past(value, limit.warn):
+            return Decision.WARN
+        return Decision.PASS
 
     def text(self, value: float, currency: str = "", digits: int = 0) -> str:
         """A value as sentences show it, with `digits` more decimals than usual."""

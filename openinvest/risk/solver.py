@@ -27,7 +27,8 @@ class Bounds:
 
 
 def bounds_at(board: Board, severity: Decision) -> Bounds:
-    rules, current = board.case.rules, board.current.weights
+    rules = board.case.rules
+    current = board.current.weights
     reach = [_reach(board, i, severity) for i in range(current.size)]
     kinds = {
         kind: _level(rules.limit("max_kind_weight", kind=kind), severity) for kind in rules.kinds
@@ -53,11 +54,9 @@ def nearest(board: Board, target: Floats, bounds: Bounds) -> Floats | None:
         return weights
     high = bounds.high.copy()
     high[np.argsort(-weights, kind="stable")[int(bounds.holdings) :]] = 0
-    return (
-        None
-        if (bounds.low > high).any()
-        else _linear_program(board, target, replace(bounds, high=high))
-    )
+    if (bounds.low > high).any():
+        return None
+    return _linear_program(board, target, replace(bounds, high=high))
 
 
 def _linear_program(board: Board, target: Floats, bounds: Bounds) -> Floats | None:
@@ -66,13 +65,12 @@ def _linear_program(board: Board, target: Floats, bounds: Bounds) -> Floats | No
     model: Any = highspy.Highs()  # type: ignore[no-untyped-call]
     model.silent()
     model.setOptionValue("threads", 1)
-    current, count = board.current.weights, target.size
+    current = board.current.weights
+    count = target.size
     weights = model.addVariables(count, lb=bounds.low.tolist(), ub=bounds.high.tolist())
-    distance, moved, cash_moved = (
-        model.addVariables(count),
-        model.addVariables(count),
-        model.addVariable(),
-    )
+    distance = model.addVariables(count)
+    moved = model.addVariables(count)
+    cash_moved = model.addVariable()
     gap = np.abs(target - current)
     for sign in (1, -1):
         model.addConstrs(moved >= sign * (weights - current))
@@ -116,7 +114,8 @@ def _level(limit: Limit, severity: Decision) -> float:
 
 def _reach(board: Board, index: int, severity: Decision) -> tuple[float, float]:
     """How far an asset's weight may fall and rise. Sales are bounded only to avoid warnings."""
-    asset, total = board.assets[index], board.case.total
+    asset = board.assets[index]
+    total = board.case.total
 
     def level(rule_id: str, *, spares_broad: bool = False) -> float:
         if spares_broad and severity.refuses and not board.may_restrict(rule_id, index):
@@ -135,7 +134,8 @@ def _reach(board: Board, index: int, severity: Decision) -> tuple[float, float]:
 
 def _is_barred(board: Board, index: int, severity: Decision) -> bool:
     """Whether buying any amount of the asset reaches `severity`."""
-    case, asset = board.case, board.assets[index]
+    case = board.case
+    asset = board.assets[index]
     thin = RULES["min_weighted_adv"].severity(
         board.adv[index], board.limit("min_weighted_adv", index)
     )

@@ -11,7 +11,9 @@ CASH = "CASH"
 
 def listing(symbol: str) -> str:
     """The listing that a six-digit code means (`600519`, `600519.SH`); any other as it is."""
-    return listing_symbol(symbol) if re.search(r"\d{6}", symbol) else symbol
+    if re.search(r"\d{6}", symbol):
+        return listing_symbol(symbol)
+    return symbol
 
 
 @lru_cache(maxsize=4096)

@@ -53,7 +53,9 @@ def other_weights(refused: Move) -> tuple[Suggestion, ...]:
     quiet = _solve(
         refused, Decision.WARN, "The nearest that also stays within every warning level."
     )
-    return (allowed, quiet) if quiet else (allowed,)
+    if quiet:
+        return (allowed, quiet)
+    return (allowed,)
 
 
 def _solve(refused: Move, severity: Decision, summary: str) -> Suggestion | None:
@@ -79,7 +81,8 @@ def _routes(
 
     The later ones make the sales in full, since a sale is never refused.
     """
-    current, bounds = board.current.weights, bounds_at(board, severity)
+    current = board.current.weights
+    bounds = bounds_at(board, severity)
     if (solved := nearest(board, target, bounds)) is not None:
         yield "linear_program", current, solved
     capped = cap_and_redistribute(target, bounds)
@@ -96,7 +99,8 @@ def _furthest(board: Board, start: Floats, end: Floats, severity: Decision) -> f
 
     if allowed(1):
         return 1.0
-    low, high = 0.0, 1.0
+    low = 0.0
+    high = 1.0
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
         low, high = (middle, high) if allowed(middle) else (low, middle)
@@ -105,10 +109,14 @@ def _furthest(board: Board, start: Floats, end: Floats, severity: Decision) -> f
 
 def _trades(move: Move) -> tuple[tuple[Trade, ...], Move]:
     """Sales, rounded up so that they pay for the buys, then buys, rounded down; and their move."""
-    board, total = move.board, move.board.case.total
-    weights, trades = move.after.weights.copy(), []
+    board = move.board
+    total = move.board.case.total
+    weights = move.after.weights.copy()
+    trades = []
     for i in move.sold + move.bought:
-        asset, selling, units = board.assets[i], i in move.sold, None
+        asset = board.assets[i]
+        selling = i in move.sold
+        units = None
         value = abs(float(move.traded[i]))
         if total and asset.price:
             slack = UNCHANGED * total if selling else 0

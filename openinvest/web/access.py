@@ -91,7 +91,9 @@ def _address(name: str) -> IPv4Address | IPv6Address | None:
 
 def _is_loopback(name: str) -> bool:
     address = _address(name)
-    return address.is_loopback if address else name == "localhost"
+    if address:
+        return address.is_loopback
+    return name == "localhost"
 
 
 def _host_name(header: str) -> str:
@@ -99,7 +101,9 @@ def _host_name(header: str) -> str:
         parts = urlsplit(f"//{header}")
     except ValueError:
         return ""
-    return (parts.hostname or "") if parts.netloc == header and "@" not in header else ""
+    if parts.netloc == header and "@" not in header:
+        return parts.hostname or ""
+    return ""
 
 
 def _presented(authorization: str) -> bytes:
@@ -108,6 +112,8 @@ def _presented(authorization: str) -> bytes:
     if scheme.lower() == "bearer":
         return value.strip().encode()
     try:
-        return base64.b64decode(value).partition(b":")[2] if scheme.lower() == "basic" else b""
+        if scheme.lower() == "basic":
+            return base64.b64decode(value).partition(b":")[2]
+        return b""
     except ValueError:
         return b""

@@ -50,7 +50,8 @@ def create_app(
     async def guard(
         request: Request, proceed: Callable[[Request], Awaitable[Response]]
     ) -> Response:
-        headers, peer = request.headers, request.client.host if request.client else ""
+        headers = request.headers
+        peer = request.client.host if request.client else ""
         refusal = rules.refusal(headers.get("host", ""), headers.get("authorization", ""), peer)
         if refusal:
             response = api.failure(refusal.status, InvestError(refusal.error, refusal.hint))

@@ -15,7 +15,9 @@ def plotly_script() -> Path:
 
 
 def asset_path(name: str) -> Path:
-    return plotly_script() if name == "plotly.min.js" else STATIC / name
+    if name == "plotly.min.js":
+        return plotly_script()
+    return STATIC / name
 
 
 @cache

@@ -22,7 +22,8 @@ def value(curves: Curves, currency: str) -> Figure:
     """Value against money put in."""
     label = f"%{{y:,.2f}} {_text(currency)}"
     shade = {"type": "vertical", "colorscale": [[0, "--accent-clear"], [1, "--accent-wash"]]}
-    low, high = min(*curves.value, *curves.paid_in), max(*curves.value, *curves.paid_in)
+    low = min(*curves.value, *curves.paid_in)
+    high = max(*curves.value, *curves.paid_in)
     margin = (high - low) * 0.08 or abs(high) * 0.05 or 1
     bottom = max(low - margin, min(low, 0))
     area = {"fill": "tozeroy", "fillgradient": shade | {"start": bottom, "stop": high}}
@@ -114,7 +115,8 @@ def price(page: HoldingPage) -> Figure:
     figure = _over_time(traces, {"tickformat": ",~r"})
     figure["layout"]["hoverdistance"] = 8
     if page.holding and page.holding.avg_cost and not page.holding.is_tracking_only:
-        cost, line = float(page.holding.avg_cost), {"color": "--muted", "width": 1.5, "dash": "dot"}
+        cost = float(page.holding.avg_cost)
+        line = {"color": "--muted", "width": 1.5, "dash": "dot"}
         across = {"type": "line", "xref": "paper", "x0": 0, "x1": 1, "layer": "below"}
         figure["layout"]["shapes"] = [across | {"y0": cost, "y1": cost, "line": line}]
     return figure

@@ -20,7 +20,8 @@ class Gauge:
 
 def sparkline(values: Sequence[float], width: int = 96, height: int = 28) -> str:
     """The points of an SVG polyline through two or more values."""
-    low, span = min(values), max(values) - min(values)
+    low = min(values)
+    span = max(values) - min(values)
     heights = [(value - low) / span if span else 0.5 for value in values]
     return " ".join(
         f"{at * width / (len(values) - 1):.1f},{2 + (1 - part) * (height - 4):.1f}"

@@ -52,7 +52,8 @@ def save_overview(
 ) -> SavedOverview:
     """Write that document to a file outside the books' own folders, private to its owner."""
     text, problems = overview_html(workspace, period, as_of)
-    path, home = Path(output).expanduser(), workspace.home
+    path = Path(output).expanduser()
+    home = workspace.home
     if {home.memory.resolve(), home.db.resolve()} & set(path.resolve().parents):
         raise FileError(path, None, "is among the books' own files", "Export to another folder.")
     if not (path.is_file() or (path.parent.is_dir() and not path.exists())):

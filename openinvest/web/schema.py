@@ -25,7 +25,8 @@ _SIMPLE: dict[Any, Schema] = {
 
 def schema_of(kind: Any) -> Schema:
     """A type that this does not know, such as `Any`, admits every value."""
-    origin, parts = get_origin(kind), get_args(kind)
+    origin = get_origin(kind)
+    parts = get_args(kind)
     if origin is Annotated:
         return schema_of(parts[0])
     if origin in (Union, UnionType):
@@ -39,11 +40,14 @@ def schema_of(kind: Any) -> Schema:
         return {"type": "array", "items": schema_of(parts[0]) if alike else {}}
     if isinstance(kind, type) and issubclass(kind, Enum):
         return {"enum": [member.value for member in kind]}
-    return _record(kind) if is_dataclass(kind) else dict(_SIMPLE.get(kind, {}))
+    if is_dataclass(kind):
+        return _record(kind)
+    return dict(_SIMPLE.get(kind, {}))
 
 
 def _record(kind: Any) -> Schema:
-    hints, properties = get_type_hints(kind), dict[str, Schema]()
+    hints = get_type_hints(kind)
+    properties = dict[str, Schema]()
     for field in fields(kind):
         if field.metadata.get("flatten"):
             properties |= schema_of(hints[field.name]).get("properties", {})

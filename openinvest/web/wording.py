@@ -51,11 +51,15 @@ def price(value: _Figure) -> str:
 
 
 def quantity(value: Decimal | None) -> str:
-    return _MISSING if value is None else _minus(grouped(rounded(value, 8)))
+    if value is None:
+        return _MISSING
+    return _minus(grouped(rounded(value, 8)))
 
 
 def percent(value: _Figure, places: int = 2) -> str:
-    return _MISSING if value is None else _minus(f"{rounded(value, places):,f}%")
+    if value is None:
+        return _MISSING
+    return _minus(f"{rounded(value, places):,f}%")
 
 
 def share(fraction: _Figure, places: int = 1) -> str:
@@ -84,11 +88,15 @@ def limit_value(value: float | None, rule_id: str) -> str:
 
 
 def day(value: date | None) -> str:
-    return _MISSING if value is None else f"{value.day} {value:%b %Y}"
+    if value is None:
+        return _MISSING
+    return f"{value.day} {value:%b %Y}"
 
 
 def moment(value: datetime | None) -> str:
-    return _MISSING if value is None else f"{day(value)}, {value:%H:%M}"
+    if value is None:
+        return _MISSING
+    return f"{day(value)}, {value:%H:%M}"
 
 
 def sentence(text: str) -> str:

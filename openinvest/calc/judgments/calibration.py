@@ -49,7 +49,9 @@ class Score:
 
 def credit_of(case: Case) -> float | None:
     """1, 0.5 or 0; None for a judgment that is open, indeterminate or unverifiable."""
-    return CREDIT.get(case.score.verdict or "") if case.score else None
+    if case.score:
+        return CREDIT.get(case.score.verdict or "")
+    return None
 
 
 def score(cases: Iterable[Case]) -> Score:

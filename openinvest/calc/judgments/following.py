@@ -54,8 +54,11 @@ def trade_gain(a: Activity, chart: Chart, end: date) -> Decimal | None:
 
     For a sale that is the fall avoided. `chart` is in the trade's currency.
     """
-    levels, closed = chart.levels(), chart.closes.dated_on(end)
-    close, level, last = chart.closes.on(a.day), levels.on(a.day), levels.on(end)
+    levels = chart.levels()
+    closed = chart.closes.dated_on(end)
+    close = chart.closes.on(a.day)
+    level = levels.on(a.day)
+    last = levels.on(end)
     if not (a.price and close and level and last and closed) or closed < a.day:
         return None
     paid = float(a.price) / chart.splits_since(a.day) * level / close

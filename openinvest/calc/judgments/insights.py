@@ -89,7 +89,8 @@ def grouped(signals: Iterable[Signal]) -> list[Group]:
 
 def _group(key: tuple[str, str, str], members: Sequence[Signal]) -> Group:
     cases = independent(members)
-    hits, n = sum(CREDIT[case.verdict] for case in cases), len(cases)
+    hits = sum(CREDIT[case.verdict] for case in cases)
+    n = len(cases)
     bound = rounded(wilson(hits, n, _Z_ONE_SIDED_95)[0], 4)
     base = rounded(fmean(case.base_rate for case in cases), 4)
     if n < FEWEST_CASES:

@@ -82,7 +82,9 @@ def breaches(op: str, values: Floats | float, threshold: float) -> NDArray[np.bo
     gap = np.asarray(values) - threshold
     gap = np.where(np.abs(gap) <= _NOISE * abs(threshold), 0.0, gap)
     beyond = -gap if op in ("<", "<=", "crosses_below") else gap
-    return beyond >= 0 if op in ("<=", ">=") else beyond > 0
+    if op in ("<=", ">="):
+        return beyond >= 0
+    return beyond > 0
 
 
 def split_factor(snapshot: Snapshot, chart: Chart) -> float:
@@ -92,7 +94,8 @@ def split_factor(snapshot: Snapshot, chart: Chart) -> float:
     restated for a split that is not listed, or already was when it was frozen. The spot alone
     proves nothing, since its day's price may simply have moved on.
     """
-    listed, previous = chart.splits_since(snapshot.captured_at.date()), snapshot.previous_close
+    listed = chart.splits_since(snapshot.captured_at.date())
+    previous = snapshot.previous_close
     if not (previous and previous.as_of and previous.value):
         return listed
     if chart.closes.dated_on(previous.as_of) != previous.as_of:
@@ -105,7 +108,9 @@ def split_factor(snapshot: Snapshot, chart: Chart) -> float:
     ]
     gaps = [math.log(ratio / listed) for ratio in ratios]
     restated = gaps and (min(gaps) > _RESTATED or max(gaps) < -_RESTATED)
-    return float(f"{ratios[-1]:.6g}") if restated else listed
+    if restated:
+        return float(f"{ratios[-1]:.6g}")
+    return listed
 
 
 def evaluate_rule(
@@ -117,9 +122,11 @@ def evaluate_rule(
     reach to within `stale_days` of the end.
     """
     factor = 1.0 if rule.metric.startswith("RSI_") else factor
-    threshold, frozen = float(rule.threshold) / factor, snapshot.baseline.get(rule.metric)
+    threshold = float(rule.threshold) / factor
+    frozen = snapshot.baseline.get(rule.metric)
     baseline = frozen.value if frozen else None
-    end, start = min(until, rule.horizon or until), _first_day(snapshot, frozen)
+    end = min(until, rule.horizon or until)
+    start = _first_day(snapshot, frozen)
     series = chart.metric(rule.metric).until(end)
     found = RuleReading(
         metric=rule.metric,
@@ -156,7 +163,9 @@ def overall_state(readings: Sequence[RuleReading]) -> State:
     states = {reading.state for reading in readings}
     if "triggered" in states:
         return "triggered"
-    return "holding" if states == {"holding"} else "unknown"
+    if states == {"holding"}:
+        return "holding"
+    return "unknown"
 
 
 def _first_day(snapshot: Snapshot, baseline: Reading | None) -> date:
@@ -165,7 +174,9 @@ def _first_day(snapshot: Snapshot, baseline: Reading | None) -> date:
     eve = day - timedelta(days=1)
     arrived = baseline.fetched_at if baseline and baseline.as_of == eve else None
     unfinished = arrived and arrived.timestamp() < _utc_midnight(day)
-    return eve if unfinished else day
+    if unfinished:
+        return eve
+    return day
 
 
 def _utc_midnight(day: date) -> int:

@@ -42,7 +42,9 @@ def asset_class(symbol: str, kind: str = "") -> str:
     coin, _, quote = symbol.rpartition("-")
     if kind == "crypto" or (coin and is_currency(quote)):
         return "crypto"
-    return "a_share" if is_fund(symbol) or symbol.endswith((".SS", ".SZ", ".BJ")) else "equity"
+    if is_fund(symbol) or symbol.endswith((".SS", ".SZ", ".BJ")):
+        return "a_share"
+    return "equity"
 
 
 def take_snapshot(
@@ -54,7 +56,8 @@ def take_snapshot(
     now: datetime,
 ) -> Snapshot | None:
     """What the charts say now; None when the symbol has no price."""
-    spot, closes = own.reading("spot"), own.closes
+    spot = own.reading("spot")
+    closes = own.closes
     if spot.value is None or spot.as_of is None:
         return None
     previous = None
@@ -95,11 +98,15 @@ def total_return(judgment: Judgment, chart: Chart, day: date) -> float | None:
     If closes before the judgment have arrived since, the latest is the start: a stale spot must
     not credit a move that had already happened.
     """
-    snapshot, closes, levels = judgment.snapshot, chart.closes, chart.levels()
+    snapshot = judgment.snapshot
+    closes = chart.closes
+    levels = chart.levels()
     if snapshot is None:
         return None
     began = max(closes.dated_on(judgment.day - timedelta(days=1)) or date.min, snapshot.as_of)
-    start, end, close = levels.on(began), levels.on(day), closes.on(began)
+    start = levels.on(began)
+    end = levels.on(day)
+    close = closes.on(began)
     if not (start and end and close) or (closes.dated_on(day) or began) < began:
         return None
     if began == snapshot.as_of:
@@ -114,7 +121,8 @@ def assess(
     found = Outcome(
         judgment_id=judgment.judgment_id, verification_status="unverifiable", recorded_at=now
     )
-    snapshot, until = judgment.snapshot, min(now.date(), judgment.horizon)
+    snapshot = judgment.snapshot
+    until = min(now.date(), judgment.horizon)
     if snapshot is None:
         return replace(found, note="It has no snapshot to be measured from.")
     readings = []
@@ -125,7 +133,8 @@ def assess(
     breached = [r for r in readings if r.state == "triggered"]
     first = min(breached, key=lambda reading: reading.as_of or until, default=None)
     day = (first.as_of if first else None) or until
-    close, gain = own.closes.on(day), total_return(judgment, own, day)
+    close = own.closes.on(day)
+    gain = total_return(judgment, own, day)
     closed = own.closes.dated_on(day)
     found = replace(
         found,
@@ -149,10 +158,12 @@ def with_base_rate(judgment: Judgment, chart: Chart, outcome: Outcome) -> Outcom
     """A score, with how often its rating was right over equal spans in the five years before."""
     if outcome.verification_status != "verified" or not judgment.snapshot:
         return outcome
-    levels, today = chart.levels(), judgment.day.toordinal()
+    levels = chart.levels()
+    today = judgment.day.toordinal()
     span = max((judgment.horizon - judgment.day).days, 1)
     starts = (levels.days >= today - _BASE_RATE_DAYS) & (levels.days + span < today)
-    days, rate = levels.days[starts], None
+    days = levels.days[starts]
+    rate = None
     if len(days) >= _FEWEST_RETURNS and np.ptp(days) >= _FEWEST_SPANS * span:
         gains = levels.at(days + span) / levels.values[starts] - 1
         rate = float(np.mean(_is_right(judgment.rating, gains, judgment.snapshot)))
@@ -161,7 +172,9 @@ def with_base_rate(judgment: Judgment, chart: Chart, outcome: Outcome) -> Outcom
 
 def _chart_for(rule: Rule, own: Chart, chart_of: ChartOf) -> Chart:
     symbol = series_of(rule.metric)
-    return chart_of(symbol) if symbol else own
+    if symbol:
+        return chart_of(symbol)
+    return own
 
 
 def _band(snapshot: Snapshot) -> Decimal:
@@ -176,7 +189,8 @@ def _is_right(rating: str, gains: Floats | float, snapshot: Snapshot) -> NDArray
 
 def _has_last_close(judgment: Judgment, closes: Series, today: date) -> bool:
     """Whether the horizon's close is in: that day's, or the one before a closure that spans it."""
-    horizon, last = judgment.horizon, closes.dated_on(judgment.horizon)
+    horizon = judgment.horizon
+    last = closes.dated_on(judgment.horizon)
     if last is None or last < judgment.day or (horizon - last).days > LONGEST_CLOSURE_DAYS:
         return False
     rests = all(date.fromordinal(day).weekday() < 5 for day in closes.days[-30:].tolist())
@@ -197,7 +211,8 @@ def _settled(judgment: Judgment, snapshot: Snapshot, found: Outcome, gain: float
 
 
 def _unsettled(judgment: Judgment, found: Outcome) -> Outcome:
-    today, horizon = found.recorded_at.date(), judgment.horizon
+    today = found.recorded_at.date()
+    horizon = judgment.horizon
     if np.busday_count(horizon, today) > 0:
         note = f"There is no close of {judgment.symbol} to settle it at {horizon}."
         return replace(found, verification_status="blocked", note=note)
@@ -215,4 +230,6 @@ def _breach_text(reading: RuleReading) -> str:
     rule = Rule(reading.metric, reading.op, reading.threshold)
     text = f"{rule}, reading {plain(reading.value or Decimal(0))}"
     split = f" (both divided by {plain(reading.split_factor)} for later splits)"
-    return text if reading.split_factor == 1 else text + split
+    if reading.split_factor == 1:
+        return text
+    return text + split

@@ -30,7 +30,9 @@ def rescale(labels: Labels, before: Decimal, after: Decimal) -> Labels:
     """Each label's share of a total that went from `before` to `after`."""
     if not labels or before <= 0:
         return {}
-    ratio, running, given = Fraction(after) / Fraction(before), ZERO, ZERO
+    ratio = Fraction(after) / Fraction(before)
+    running = ZERO
+    given = ZERO
     shares = {}
     for label, held in labels.items():
         running += held

@@ -12,7 +12,9 @@ def is_external(a: Activity) -> bool:
     """Income, charges, trades for cash, exchanges and corporate actions are all internal."""
     if a.action is Action.BUY:
         return a.funding is not Funding.CASH
-    return a.balance is not None if a.action in BALANCES else a.action in _EXTERNAL
+    if a.action in BALANCES:
+        return a.balance is not None
+    return a.action in _EXTERNAL
 
 
 def paid_from_outside(a: Activity) -> list[tuple[str, Decimal]] | None:

@@ -28,7 +28,9 @@ class Instrument:
 
     @property
     def scale(self) -> float:
-        return 0.01 if self.percent_of_face else 1.0
+        if self.percent_of_face:
+            return 0.01
+        return 1.0
 
 
 def description(symbol: str, currency: str, activities: Iterable[Activity]) -> dict[str, Any]:

@@ -67,7 +67,8 @@ class LotBook:
     def __init__(self, entries: Sequence[Entry], rate: RateLookup, *, pooled: bool = True) -> None:
         self._sales: list[Disposal | tuple[Activity, Move, list[Lot], Lot]] = []
         self._holdings: dict[str, _Holding] = defaultdict(_Holding)
-        self._pooled, self._rate = pooled, cache(rate)
+        self._pooled = pooled
+        self._rate = cache(rate)
         with localcontext(EXACT):
             for entry in entries:
                 for move in entry.moves:
@@ -95,14 +96,21 @@ class LotBook:
 
     def _in_base(self, amount: Decimal, currency: str, day: date) -> Decimal:
         rate = self._rate(currency, day) if amount else 1.0
-        return UNKNOWN if rate is None else amount if rate == 1 else amount * Decimal(repr(rate))
+        if rate is None:
+            return UNKNOWN
+        if rate == 1:
+            return amount
+        return amount * Decimal(repr(rate))
 
     def _unconverted_fee(self, a: Activity) -> Decimal:
         unconverted = a.fee_currency and a.fx_rate is None
-        return self._in_base(a.fee, a.fee_currency, a.day) if unconverted else ZERO
+        if unconverted:
+            return self._in_base(a.fee, a.fee_currency, a.day)
+        return ZERO
 
     def _add(self, entry: Entry, move: Move, holding: _Holding) -> None:
-        a, cost = entry.activity, UNKNOWN if move.cost is None else move.cost
+        a = entry.activity
+        cost = UNKNOWN if move.cost is None else move.cost
         base = self._in_base(cost, move.currency, a.day) + self._unconverted_fee(a)
         if move.held > 0:
             lot = Lot(a.day, move.units, cost, base)
@@ -111,7 +119,9 @@ class LotBook:
             holding.pool.add(lot)
 
     def _remove(self, entry: Entry, move: Move, holding: _Holding) -> None:
-        lots, left, taken = holding.lots, -move.units, []
+        lots = holding.lots
+        left = -move.units
+        taken = []
         at_average = holding.pool.take(min(left, holding.pool.units))
         while left > 0 and lots:
             taken.append(lots.popleft() if lots[0].units <= left else lots[0].take(left))
@@ -120,7 +130,8 @@ class LotBook:
             self._sales.append((entry.activity, move, taken, at_average))
 
     def _sold(self, a: Activity, move: Move, taken: list[Lot], at_average: Lot) -> list[Disposal]:
-        proceeds, sold = move.proceeds or ZERO, -move.units
+        proceeds = move.proceeds or ZERO
+        sold = -move.units
         base = self._in_base(proceeds, move.currency, a.day) - self._unconverted_fee(a)
         lots = [self._costed(at_average, lot) for lot in taken]
         if (never_bought := sold - sum(lot.units for lot in lots)) > 0:
@@ -136,14 +147,17 @@ class LotBook:
         holding.pool.units = max(move.held, ZERO)
 
     def _repay(self, entry: Entry, move: Move, holding: _Holding) -> None:
-        a, amount, units = entry.activity, move.proceeds or ZERO, holding.pool.units
+        a = entry.activity
+        amount = move.proceeds or ZERO
+        units = holding.pool.units
         base = self._in_base(amount, move.currency, a.day)
         if not units:
             nothing = Lot(a.day, ZERO, ZERO, ZERO)
             self._sales.append(Disposal(a, move.symbol, move.currency, nothing, amount, base))
             return
         for lot in (holding.pool, *holding.lots):
-            own, own_base = amount * lot.units / units, base * lot.units / units
+            own = amount * lot.units / units
+            own_base = base * lot.units / units
             if lot.cost.is_nan() or own <= lot.cost:
                 lot.cost, lot.cost_base = lot.cost - own, lot.cost_base - own_base
                 continue
@@ -154,7 +168,8 @@ class LotBook:
             lot.cost = lot.cost_base = ZERO
 
     def _recost(self, entry: Entry, move: Move, holding: _Holding) -> None:
-        cost, pool = move.cost or ZERO, holding.pool
+        cost = move.cost or ZERO
+        pool = holding.pool
         if pool.cost and not (pool.cost + pool.cost_base).is_nan() and not _new_currency(entry):
             factor = cost / pool.cost
             for lot in (pool, *holding.lots):
@@ -163,16 +178,20 @@ class LotBook:
         for lot in holding.lots:
             lot.cost = cost * lot.units / pool.units
             lot.cost_base = self._in_base(lot.cost, move.currency, lot.acquired)
-        pool.cost, pool.cost_base = cost, sum((lot.cost_base for lot in holding.lots), ZERO)
+        pool.cost = cost
+        pool.cost_base = sum((lot.cost_base for lot in holding.lots), ZERO)
 
     def _carry(self, entry: Entry, move: Move, holding: _Holding) -> None:
-        origin, rate = self._holdings[move.origin], entry.activity.fx_rate or ONE
+        origin = self._holdings[move.origin]
+        rate = entry.activity.fx_rate or ONE
         carried = []
         for lot in (origin.pool, *origin.lots):
-            cost, base = lot.cost * move.share, lot.cost_base * move.share
+            cost = lot.cost * move.share
+            base = lot.cost_base * move.share
             carried.append(Lot(lot.acquired, lot.units, cost * rate, base))
             lot.cost, lot.cost_base = lot.cost - cost, lot.cost_base - base
-        pool, lots = carried[0], deque(carried[1:])
+        pool = carried[0]
+        lots = deque(carried[1:])
         if lots and move.units > 0:
             pool.units = move.units
             _share_units(lots, move.units)
@@ -183,7 +202,9 @@ class LotBook:
 
 
 def known(amount: Decimal) -> Decimal | None:
-    return None if amount.is_nan() else amount
+    if amount.is_nan():
+        return None
+    return amount
 
 
 def _new_currency(entry: Entry) -> bool:
@@ -192,7 +213,8 @@ def _new_currency(entry: Entry) -> bool:
 
 def _share_units(lots: deque[Lot], total: Decimal) -> None:
     """Rescale the lots so that they add up to `total` exactly."""
-    before, left = sum(lot.units for lot in lots), total
+    before = sum(lot.units for lot in lots)
+    left = total
     for lot in lots:
         lot.units = left if lot is lots[-1] else round(lot.units * total / before, 12)
         left -= lot.units

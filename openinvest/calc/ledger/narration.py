@@ -22,7 +22,8 @@ def narrate(a: Activity) -> str:
         word = "for" if a.price is None else "at"
         return f"{a.action} {grouped(a.units)} {a.symbol} {word} {price}{fee}{_FUNDING[a.funding]}"
     if a.action in (*INCOME_AND_CHARGES, Action.RETURN_OF_CAPITAL):
-        reversal, on = "reversal of " if a.amount < 0 else "", f" on {a.symbol}" if a.symbol else ""
+        reversal = "reversal of " if a.amount < 0 else ""
+        on = f" on {a.symbol}" if a.symbol else ""
         tax = f", tax {cash_text(abs(a.tax_withheld), a.currency)}" if a.tax_withheld else ""
         return f"{reversal}{a.action.replace('_', ' ')} {money}{on}{tax}"
     moved = f"{grouped(abs(a.units))} {a.symbol}" if a.symbol else money

@@ -43,7 +43,8 @@ def _trade(row: Mapping[str, Any], action: str) -> dict[str, Any]:
     if action in _BUYS:
         signed = amount if units >= 0 else -abs(amount)
         return {"action": "buy", "price": price, "total_amount": signed, "fee": None}
-    fee, net = _number(row, "fee"), _number(row, "net_amount")
+    fee = _number(row, "fee")
+    net = _number(row, "net_amount")
     gross = net + fee if net else amount
     return {"action": "sell", "units": abs(units), "price": price, "total_amount": gross}
 
@@ -52,4 +53,6 @@ def _number(row: Mapping[str, Any], key: str) -> Decimal:
     value = row.get(key)
     if type(value) is Decimal and value.is_finite() and value.adjusted() < 14:
         return value
-    return ZERO if value is None or value == "" else parse_number(value, key)
+    if value is None or value == "":
+        return ZERO
+    return parse_number(value, key)

@@ -74,7 +74,8 @@ def corrections(
 def _holding_corrections(
     blank: Activity, holding: Holding, position: Position | None
 ) -> Iterator[Activity]:
-    units, held = holding.counted_units, position.units if position else ZERO
+    units = holding.counted_units
+    held = position.units if position else ZERO
     blank = replace(blank, percent_of_face=holding.percent_of_face)
     if not same_units(units, held):
         details: dict[str, object] = {**described(dict(holding))} if held <= 0 else {}
@@ -126,10 +127,12 @@ def openings(
     With `only`, restate just those symbols' openings.
     What no opening can explain, such as fewer units than were bought, is left for corrections.
     """
-    blank, state = Activity(Action.OPENING, day, source="opening"), replayed.state
+    blank = Activity(Action.OPENING, day, source="opening")
+    state = replayed.state
     found = []
     for currency in {**snapshot.cash, **state.cash} if only is None else ():
-        shown, summed = snapshot.cash.get(currency, ZERO), state.cash.get(currency, ZERO)
+        shown = snapshot.cash.get(currency, ZERO)
+        summed = state.cash.get(currency, ZERO)
         if not same_cash(shown, summed, currency):
             found.append(replace(blank, currency=currency, balance=tidy(shown - summed)))
     holdings = {holding.symbol: holding for holding in snapshot.holdings}
@@ -138,7 +141,8 @@ def openings(
     for entry in replayed.entries:
         histories.setdefault(entry.activity.symbol, []).append(entry.activity)
     for symbol in dict.fromkeys(symbols if only is None else only):
-        holding, history = holdings.get(symbol), histories.get(symbol, [])
+        holding = holdings.get(symbol)
+        history = histories.get(symbol, [])
         shown = holding.counted_units if holding else ZERO
         if only is None and same_units(shown, state.units(symbol)) and not _short(replayed, symbol):
             continue
@@ -157,7 +161,9 @@ def _opening_position(
     blank: Activity, holding: Holding | None, history: list[Activity]
 ) -> Activity:
     """The units, before later splits, and the cost that lead through `history` to the holding."""
-    ratio, needed, held = Fraction(1), Fraction(0), Fraction(0)
+    ratio = Fraction(1)
+    needed = Fraction(0)
+    held = Fraction(0)
     for entry in replay(history).entries:
         a = entry.activity
         if a.balance is not None or a.action is Action.DELETE_HOLDING:
@@ -186,4 +192,6 @@ def _opening_cost(row: Activity, shown: Decimal | None, history: list[Activity])
     if low is None or high is None or low == high:
         return None
     cost = shown + 1 + (shown - low) / (high - low)
-    return round_price(cost) if cost >= 0 else shown
+    if cost >= 0:
+        return round_price(cost)
+    return shown

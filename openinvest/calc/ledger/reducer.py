@@ -33,7 +33,9 @@ class Reducer:
         self._pending = ZERO
 
     def apply(self, activity: Activity) -> Entry:
-        self._cash, self._moves, self._pending = [], [], ZERO
+        self._cash = []
+        self._moves = []
+        self._pending = ZERO
         _CASES[activity.action](self, activity)
         return Entry(activity, tuple(self._cash), tuple(self._moves), self._pending)
 
@@ -80,7 +82,8 @@ class Reducer:
     def _split(self, a: Activity) -> None:
         position = self.state.positions.get(a.symbol)
         if position and position.units and a.ratio:
-            before, position.units = position.units, scaled_units(position.units, a.ratio)
+            before = position.units
+            position.units = scaled_units(position.units, a.ratio)
             position.accounts = rescale(position.accounts, before, position.units)
             self._record(MoveKind.SCALE, position, position.units - before)
 
@@ -116,10 +119,13 @@ class Reducer:
             position = self._held(a)
             if position is None:
                 return
-            labels, total, size = position.accounts, position.units, a.units
+            labels = position.accounts
+            total = position.units
+            size = a.units
         else:
             labels = self.state.cash_accounts.setdefault(a.currency, {})
-            total, size = self.state.cash.get(a.currency, ZERO), a.amount
+            total = self.state.cash.get(a.currency, ZERO)
+            size = a.amount
         if short := draw_from(labels, total, a.account, size):
             self._fault("account", a, short)
         deposit_to(labels, a.to_account, size)
@@ -160,7 +166,8 @@ class Reducer:
         elif change < 0:
             self._remove(a, position, -change)
         if a.avg_cost is not None:
-            position.currency, position.percent_of_face = a.currency, a.percent_of_face
+            position.currency = a.currency
+            position.percent_of_face = a.percent_of_face
             position.cost = a.avg_cost * position.units * position.scale
             self._record(MoveKind.RECOST, position, ZERO, position.cost)
 
@@ -190,13 +197,15 @@ class Reducer:
     def _remove(
         self, a: Activity, position: Position, units: Decimal, proceeds: Decimal | None = None
     ) -> None:
-        held, cost = position.units, position.cost
+        held = position.units
+        cost = position.cost
         if position.accounts:
             short = draw_from(position.accounts, held, a.account, units)
             if short and a.account and units <= held:
                 self._fault("account", a, short)
         if units >= held:
-            position.closed_at_cost, position.cost = position.avg_cost, ZERO
+            position.closed_at_cost = position.avg_cost
+            position.cost = ZERO
         elif cost is not None and held > 0:
             cost = cost * units / held
             position.cost = None if position.cost is None else position.cost - cost
@@ -221,7 +230,9 @@ class Reducer:
             deposit_to(target.accounts, label, held)
         left = origin.units if leaves else ZERO
         if leaves:
-            origin.closed_at_cost, origin.cost, origin.accounts = origin.avg_cost, ZERO, {}
+            origin.closed_at_cost = origin.avg_cost
+            origin.cost = ZERO
+            origin.accounts = {}
         elif origin.cost is not None and cost is not None:
             origin.cost -= cost
         origin.units -= left
@@ -287,7 +298,9 @@ class Reducer:
         origin: str = "",
         share: Decimal = ONE,
     ) -> None:
-        symbol, currency, held = position.symbol, position.currency, position.units
+        symbol = position.symbol
+        currency = position.currency
+        held = position.units
         self._moves.append(Move(kind, symbol, currency, units, held, cost, proceeds, origin, share))
 
     def _fault(self, code: str, a: Activity, short: Decimal = ZERO) -> None:
@@ -296,7 +309,9 @@ class Reducer:
 
 def _fee_as_cost(a: Activity) -> Decimal:
     """A trade's fee in its own currency. A foreign fee with no rate is left to `calc.lots`."""
-    return a.fee * (a.fx_rate or ZERO) if a.fee_currency else a.fee
+    if a.fee_currency:
+        return a.fee * (a.fx_rate or ZERO)
+    return a.fee
 
 
 def _received(a: Activity, position: Position) -> Decimal:

@@ -31,7 +31,8 @@ class Replay:
 
 def replay_ledger(rows: Iterable[Mapping[str, Any]], until: date | None = None) -> Replay:
     """Replay ledger rows of any age. One that cannot be read is named and spoils nothing else."""
-    activities, problems = [], []
+    activities = []
+    problems = []
     for line, row in enumerate(rows, 1):
         try:
             activities.append(read_row(row, line))
@@ -44,7 +45,8 @@ def replay_ledger(rows: Iterable[Mapping[str, Any]], until: date | None = None) 
 
 def replay(activities: Sequence[Activity], until: date | None = None) -> Replay:
     """Replay activities, given in file order, up to the end of the day `until`."""
-    reducer, entries = Reducer(), []
+    reducer = Reducer()
+    entries = []
     with localcontext(EXACT):
         for day, group in groupby(in_order(activities), key=attrgetter("day")):
             if until and day > until:
@@ -69,7 +71,8 @@ def in_order(activities: Sequence[Activity]) -> list[Activity]:
     if not any(activity.action in _REORDERING for activity in activities):
         return sorted(activities, key=attrgetter("day"))
     places: dict[str, int] = {}
-    voided, keyed = voided_ids(activities), []
+    voided = voided_ids(activities)
+    keyed = []
     for index, activity in enumerate(activities):
         place = places.get(activity.replaces, index) if activity.replaces else index
         places[activity.id] = place
@@ -97,7 +100,8 @@ def _within_day(activities: list[Activity], state: LedgerState) -> Iterator[Acti
         rest.sort(key=lambda each: not (each.action is Action.SPLIT and state.units(each.symbol)))
     waiting: list[Activity] = []
     for activity in rest:
-        tried, waiting = (activity, *waiting), []
+        tried = (activity, *waiting)
+        waiting = []
         for each in tried:
             if each.action is not Action.SELL or state.units(each.symbol) >= each.units:
                 yield each

@@ -21,7 +21,8 @@ NUMBERS = (
 TEXTS = ("to_account", "order_id", "voids", "replaces", "account", "source", "note")
 CODES = ("symbol", "to_symbol", "currency", "fee_currency", "to_currency")
 REVERSAL = "reversal"
-_NUMBER_KEYS, _CODE_KEYS = frozenset(NUMBERS), frozenset(CODES)
+_NUMBER_KEYS = frozenset(NUMBERS)
+_CODE_KEYS = frozenset(CODES)
 
 _REMEDY = "Correct the row, or record it again with a command."
 _NEEDS = {
@@ -140,7 +141,8 @@ def _settle_trade(action: Action, data: Mapping[str, Any], fields: dict[str, Any
     elif data.get("total_amount") is not None:
         fields["amount"] = _number(data["total_amount"], "total_amount")
     elif "price" in fields and "units" in fields:
-        face, currency = fields.get("percent_of_face", False), fields.get("currency", "")
+        face = fields.get("percent_of_face", False)
+        currency = fields.get("currency", "")
         fields["amount"] = consideration(
             fields["units"], fields["price"], currency, percent_of_face=face
         )

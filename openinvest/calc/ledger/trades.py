@@ -31,9 +31,9 @@ def trade_total(trade: Activity) -> Decimal:
 def scaled_units(units: Decimal, ratio: Fraction) -> Decimal:
     """Units after a split or conversion: exact where that takes at most 18 decimals."""
     result = tidy(EXACT.divide(EXACT.multiply(units, ratio.numerator), ratio.denominator))
-    return (
-        result if int(result.as_tuple().exponent) >= -18 else tidy(rounded(result, UNIT_DECIMALS))
-    )
+    if int(result.as_tuple().exponent) >= -18:
+        return result
+    return tidy(rounded(result, UNIT_DECIMALS))
 
 
 def parse_ratio(value: Number | Fraction) -> Fraction:
@@ -48,7 +48,9 @@ def parse_ratio(value: Number | Fraction) -> Fraction:
         raise InvestError(f"a ratio of {value} is absurd", "Give new units per old, such as 4.")
     simple = ratio.limit_denominator(MAX_RATIO)
     spelt_out = int(first.as_tuple().exponent) <= -12 and abs(simple - ratio) < 1e-12
-    return simple if spelt_out else ratio
+    if spelt_out:
+        return simple
+    return ratio
 
 
 def ratio_number(ratio: Fraction) -> Decimal:

@@ -54,7 +54,8 @@ def faults(replayed: Replay) -> list[Fault]:
 
 
 def explain(fault: Fault) -> str:
-    a, subject = fault.activity, fault.subject
+    a = fault.activity
+    subject = fault.subject
     lacks = grouped(fault.short) if a.symbol == subject else cash_text(fault.short, subject)
     what = {
         "overdraft": f"would overdraw {subject} cash by {lacks}",
@@ -79,7 +80,8 @@ def absorbed(before: Replay, after: Replay) -> Iterator[Problem]:
             hint = "If that is not what you meant, edit portfolio.md to the right figure."
             yield Problem("absorbed", message, hint, symbol=a.symbol or None)
     for entry, units in _changed_intake(before, after):
-        a, now = entry.activity, grouped(_intake(entry))
+        a = entry.activity
+        now = grouped(_intake(entry))
         message = f"{cite(a)} now applies to {now} units, not {grouped(units)}, on the same terms"
         yield Problem("absorbed", message, "Amend or undo it if they changed too.", symbol=a.symbol)
 
@@ -105,7 +107,8 @@ def _intake(entry: Entry) -> Decimal:
 
 
 def _remedy(fault: Fault, after: Replay) -> str:
-    hint, a = _HINTS[fault.code], fault.activity
+    hint = _HINTS[fault.code]
+    a = fault.activity
     for stated in (entry.activity for entry in _balances(after.entries)):
         if stated.day > fault.day and (stated.symbol or stated.currency) == fault.subject:
             return (
@@ -115,7 +118,9 @@ def _remedy(fault: Fault, after: Replay) -> str:
     if a.details.get("kind") == "bond" and not a.percent_of_face:
         return f"{hint} If the price is a percentage of face value, add --percent-of-face."
     in_pence = fault.subject == "GBP" and a.action is Action.BUY
-    return f"{hint} If the price is in pence, add -c GBp." if in_pence else hint
+    if in_pence:
+        return f"{hint} If the price is in pence, add -c GBp."
+    return hint
 
 
 def _key(fault: Fault) -> tuple[object, ...]:

@@ -35,7 +35,8 @@ def share_out(
     money: Decimal, needs: Mapping[str, Decimal], weights: Mapping[str, Decimal]
 ) -> dict[str, Decimal]:
     """Divide `money` by `weights`, which are above zero, giving no one more than they need."""
-    shares, left = {}, max(money, ZERO)
+    shares = {}
+    left = max(money, ZERO)
     order = sorted(needs, key=lambda name: needs[name] / weights[name])
     for index, name in enumerate(order):
         fair = left * weights[name] / sum(weights[each] for each in order[index:])
@@ -59,7 +60,8 @@ def conversions(
     others = [code for code in cash if code != currency and code in rates]
     free = {code: max(cash[code] - reserved.get(code, ZERO), ZERO) for code in others}
     others.sort(key=lambda code: -free[code] * rates[code])
-    spent, got = dict.fromkeys(others, ZERO), dict.fromkeys(others, ZERO)
+    spent = dict.fromkeys(others, ZERO)
+    got = dict.fromkeys(others, ZERO)
     for limits in (free, cash):
         for code in others:
             short = cost - cash.get(currency, ZERO) - sum(got.values())

@@ -69,4 +69,6 @@ def held_through(total: float, parts: Sequence[tuple[float, Series]]) -> tuple[D
 
 
 def _scaled(value: Decimal | None, factor: float) -> Decimal | None:
-    return None if value is None else value * Decimal(f"{factor:.15g}")
+    if value is None:
+        return None
+    return value * Decimal(f"{factor:.15g}")

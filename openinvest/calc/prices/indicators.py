@@ -38,7 +38,8 @@ def regime(closes: Floats) -> Regime:
         return "crash"
     if len(closes) < 200:
         return "unknown"
-    fast, slow = ema(closes, 50)[-1], ema(closes, 200)[-1]
+    fast = ema(closes, 50)[-1]
+    slow = ema(closes, 200)[-1]
     if fast > slow * (1 + TREND_GAP) and closes[-1] > slow:
         return "uptrend"
     if fast < slow * (1 - TREND_GAP) and closes[-1] < slow:

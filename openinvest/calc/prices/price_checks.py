@@ -60,7 +60,9 @@ class UnrecordedSplit:
 def held_overnight(quotes: Quotes, symbol: str, day: date) -> Decimal:
     """The units held at the close before `day`: those that an ex-date on it applies to."""
     held = [move.held for entry, move in quotes.moves(symbol) if entry.activity.day < day]
-    return held[-1] if held else ZERO
+    if held:
+        return held[-1]
+    return ZERO
 
 
 def symbols_in(entries: Sequence[Entry]) -> list[str]:
@@ -114,7 +116,8 @@ def trades_off_the_close(symbol: str, trades: Series, quotes: Quotes) -> Iterato
     ratios = trades.values / prices.at(trades.days)
     far = abs(np.log(ratios)) > np.log(_FAR_OFF) if prices.basis == "raw" else False
     for at in np.flatnonzero(recent & (far | _is_hundredfold(ratios)))[-1:]:
-        day, paid = date.fromordinal(int(trades.days[at])), trades.values[at]
+        day = date.fromordinal(int(trades.days[at]))
+        paid = trades.values[at]
         message = f"{symbol} was traded at {paid:g} on {day}, but closed at {paid / ratios[at]:g}"
         if _is_hundredfold(ratios[at]):
             yield Problem("unit_slip", message, _UNIT_HINT, symbol=symbol)

@@ -45,7 +45,9 @@ class Prices:
 
     def on(self, day: date) -> float | None:
         price = float(self.at(np.array([day.toordinal()]))[0])
-        return None if np.isnan(price) else price
+        if np.isnan(price):
+            return None
+        return price
 
 
 class Quotes:
@@ -59,7 +61,10 @@ class Quotes:
         entries: Sequence[Entry],
         instrument: Callable[[str], Instrument],
     ) -> None:
-        self.market, self.base, self.cutoff, self.instrument = market, base, cutoff, instrument
+        self.market = market
+        self.base = base
+        self.cutoff = cutoff
+        self.instrument = instrument
         self._rates = Rates(market, cutoff)
         self._prices: dict[str, Prices] = {}
         self._moves: dict[str, list[tuple[Entry, Move]]] = defaultdict(list)
@@ -80,7 +85,9 @@ class Quotes:
 
     def rate(self, currency: str, day: date, into: str | None = None) -> float | None:
         same = currency == (self.base if into is None else into)
-        return 1.0 if same else self.rates(currency, into).on(day)
+        if same:
+            return 1.0
+        return self.rates(currency, into).on(day)
 
     def prices(self, symbol: str) -> Prices:
         if symbol not in self._prices:
@@ -90,7 +97,8 @@ class Quotes:
 
     def total_returns(self, symbol: str) -> Series:
         """A level that grows with price and payouts, in the base currency, on the symbol's days."""
-        instrument, stored = self.instrument(symbol), self.stored(symbol)
+        instrument = self.instrument(symbol)
+        stored = self.stored(symbol)
         if stored:
             levels = self._per_unit(instrument, stored, stored.close, self.base)
             return levels.until(self.cutoff)
@@ -107,7 +115,8 @@ class Quotes:
 
     def quote_currency(self, symbol: str) -> str:
         """The currency of the provider's series, which need not be the holding's."""
-        instrument, stored = self.instrument(symbol), self.stored(symbol)
+        instrument = self.instrument(symbol)
+        stored = self.stored(symbol)
         if instrument.proxy_kind == GOLD_BY_GRAM:
             return "USD"
         stated = stored and (stored.currency or implied_currency(stored.symbol.upper()))
@@ -138,8 +147,11 @@ class Quotes:
         return names
 
     def _build(self, symbol: str) -> Prices:
-        instrument, stored = self.instrument(symbol), self.stored(symbol)
-        splits, closes, basis = self.recorded_splits(symbol), Series.of(), None
+        instrument = self.instrument(symbol)
+        stored = self.stored(symbol)
+        splits = self.recorded_splits(symbol)
+        closes = Series.of()
+        basis = None
         if stored:
             basis = "raw" if self._has_raw_closes(symbol, stored) else "adjusted"
             stated = stored.close_raw if basis == "raw" else stored.close
@@ -214,15 +226,20 @@ class Quotes:
         if not (move.units or move.held):
             return None
         if move.kind is MoveKind.REMOVE:
-            return float(move.proceeds) if move.proceeds and move.proceeds > 0 else None
+            if move.proceeds and move.proceeds > 0:
+                return float(move.proceeds)
+            return None
         if move.kind is MoveKind.CARRY_IN and (carried := self._carried_value(entry, move)):
             return carried
         stated = move.kind in (MoveKind.ADD, MoveKind.CARRY_IN, MoveKind.RECOST)
-        return float(move.cost) if move.cost and stated and (first or is_trade(a)) else None
+        if move.cost and stated and (first or is_trade(a)):
+            return float(move.cost)
+        return None
 
     def _carried_value(self, entry: Entry, move: Move) -> float | None:
         """The share of the old holding's value that a rename, merger or spin-off hands on."""
-        a, left = entry.activity, entry.moves[-2]
+        a = entry.activity
+        left = entry.moves[-2]
         price = self.prices(move.origin).on(a.day - timedelta(a.action is Action.SPINOFF))
         if price is None:
             return None

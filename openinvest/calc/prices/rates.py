@@ -16,7 +16,8 @@ class Rates:
     """On each day the route observed most recently is used, the more direct one on a tie."""
 
     def __init__(self, market: MarketData, cutoff: date) -> None:
-        self._market, self._cutoff = market, cutoff
+        self._market = market
+        self._cutoff = cutoff
         self._found: dict[tuple[str, str], Series] = {}
 
     def series(self, currency: str, into: str) -> Series:
@@ -31,11 +32,14 @@ class Rates:
         return self._found[currency, into]
 
     def _pair(self, symbol: str, inverted: bool) -> Series:
-        stored, typed = self._market.series(symbol), self._market.typed(symbol)
+        stored = self._market.series(symbol)
+        typed = self._market.typed(symbol)
         rates = Series.of(stored.days, stored.close) if stored else Series.of()
         own = Series.of([each.day.toordinal() for each in typed], [each.price for each in typed])
         rates = rates.overlaid(own).until(self._cutoff)
-        return Series(rates.days, 1 / rates.values, rates.dated) if inverted else rates
+        if inverted:
+            return Series(rates.days, 1 / rates.values, rates.dated)
+        return rates
 
 
 def _cross(first: Series, second: Series) -> Series:
@@ -46,8 +50,11 @@ def _cross(first: Series, second: Series) -> Series:
 
 def _freshest(routes: list[Series]) -> Series:
     if len(routes) < 2:
-        return routes[0] if routes else Series.of()
+        if routes:
+            return routes[0]
+        return Series.of()
     days = union_of_days(*(route.days for route in routes))
     dated = np.array([route.dated_at(days) for route in routes])
-    best, each = dated.argmax(axis=0), np.arange(len(days))
+    best = dated.argmax(axis=0)
+    each = np.arange(len(days))
     return Series(days, np.array([r.at(days) for r in routes])[best, each], dated[best, each])

@@ -19,9 +19,11 @@ class Series:
     @classmethod
     def of(cls, days: object = (), values: object = ()) -> "Series":
         """From points in any order. NaN is dropped, and the later of two on one day wins."""
-        at, of = np.asarray(days, dtype=np.int64), np.asarray(values, dtype=np.float64)
+        at = np.asarray(days, dtype=np.int64)
+        of = np.asarray(values, dtype=np.float64)
         known = np.isfinite(of)
-        at, of = at[known], of[known]
+        at = at[known]
+        of = of[known]
         if (at[1:] <= at[:-1]).any():
             at, last = np.unique(at[::-1], return_index=True)
             of = of[::-1][last]
@@ -40,11 +42,15 @@ class Series:
 
     def on(self, day: date) -> float | None:
         index = int(self.days.searchsorted(day.toordinal(), "right"))
-        return float(self.values[index - 1]) if index else None
+        if index:
+            return float(self.values[index - 1])
+        return None
 
     def dated_on(self, day: date) -> date | None:
         index = int(self.days.searchsorted(day.toordinal(), "right"))
-        return date.fromordinal(int(self.dated[index - 1])) if index else None
+        if index:
+            return date.fromordinal(int(self.dated[index - 1]))
+        return None
 
     def until(self, day: date) -> "Series":
         end = self.days.searchsorted(day.toordinal(), "right")

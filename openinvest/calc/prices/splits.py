@@ -56,7 +56,8 @@ def _same(one: Split, other: Split) -> bool:
 
 def _is_adjusted_for(closes: Series, split: Split, trades: Series, since: int) -> bool:
     """Judge by the step across the split, else a trade before it, else the last close's day."""
-    day, size = split[0].toordinal(), math.log(split[1])
+    day = split[0].toordinal()
+    size = math.log(split[1])
     after = int(closes.days.searchsorted(day))
     if abs(size) >= _TELLING_RATIO and after:
         if after < len(closes) and closes.days[after] - closes.days[after - 1] <= _NEARBY_DAYS:

@@ -60,7 +60,9 @@ class NewsEvent:
     @property
     def rank(self) -> int:
         """1 to 3 by severity, and 0 when ungraded."""
-        return SEVERITIES.index(self.severity) + 1 if self.severity else 0
+        if self.severity:
+            return SEVERITIES.index(self.severity) + 1
+        return 0
 
 
 @dataclass(frozen=True, slots=True)

@@ -15,7 +15,8 @@ from itertools import pairwise
 
 import snowballstemmer  # type: ignore[import-untyped]
 
-_SATURATION, _LENGTH_EFFECT = 1.2, 0.75
+_SATURATION = 1.2
+_LENGTH_EFFECT = 0.75
 _WEAK = 0.3
 _IDEOGRAPHS = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\U00020000-\U0002fa1f"
 _RUN = re.compile(f"[{_IDEOGRAPHS}]+")
@@ -87,12 +88,14 @@ def _folded(text: str) -> str:
 
 def _query_terms(query: str) -> dict[str, float]:
     """Each term's weight. Filler words count only in capitals, as tickers, or when alone."""
-    text, terms = _folded(query), dict[str, float]()
+    text = _folded(query)
+    terms = dict[str, float]()
     words = _WORD.findall(text)
     telling = [w for w in words if w.casefold() not in _FILLERS or (len(w) > 1 and w.isupper())]
     runs = _RUN.findall(_CHINESE_FILLERS.sub(" ", text))
     if not telling and not runs:
-        telling, runs = words, _RUN.findall(text)
+        telling = words
+        runs = _RUN.findall(text)
     for term, weight in (*_word_terms(telling), *_character_terms(runs)):
         terms[term] = max(weight, terms.get(term, 0))
     return terms
@@ -117,7 +120,8 @@ def _character_terms(runs: Sequence[str]) -> Iterator[tuple[str, float]]:
 def _count(text: str, wanted: dict[str, float]) -> tuple[dict[str, int], float]:
     """How often each wanted term occurs, and the text's length in words."""
     text = _folded(text).casefold()
-    words, counts = Counter(_WORD.findall(text)), Counter[str]()
+    words = Counter(_WORD.findall(text))
+    counts = Counter[str]()
     for word, n in words.items():
         for form in _forms(word):
             if form in wanted:

@@ -88,8 +88,10 @@ def appraise(state: LedgerState, quotes: Quotes, day: date) -> Appraisal:
 
 
 def appraise_units(symbol: str, units: Decimal, quotes: Quotes, day: date) -> HoldingValue:
-    instrument, prices = quotes.instrument(symbol), quotes.prices(symbol)
-    price, closed = prices.on(day), prices.closes.dated_on(day)
+    instrument = quotes.instrument(symbol)
+    prices = quotes.prices(symbol)
+    price = prices.on(day)
+    closed = prices.closes.dated_on(day)
     rate = quotes.rate(instrument.currency, day)
     value = _times(_times(units, price), instrument.scale)
     price_day = closed or prices.marks.dated_on(day)

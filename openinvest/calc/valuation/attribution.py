@@ -113,10 +113,11 @@ def last_move(symbol: str, quotes: Quotes, day: date) -> DayMove | str:
     prices = quotes.prices(symbol)
     closes = prices.closes.until(day)
     if not len(closes):
-        quoted, held = quotes.quote_currency(symbol), quotes.instrument(symbol).currency
-        return (
-            f"no {quoted} to {held} rate" if quotes.rate(quoted, day, held) is None else "no price"
-        )
+        quoted = quotes.quote_currency(symbol)
+        held = quotes.instrument(symbol).currency
+        if quotes.rate(quoted, day, held) is None:
+            return f"no {quoted} to {held} rate"
+        return "no price"
     if len(closes) < 2 or closes.values[-2] <= 0:
         return "under two closes"
     before, last = map(date.fromordinal, closes.days[-2:].tolist())
@@ -135,7 +136,8 @@ def last_move(symbol: str, quotes: Quotes, day: date) -> DayMove | str:
 
 def _leg(holding: HoldingValue, quotes: Quotes, day: date) -> _Leg | str:
     """Gold held by the gram is quoted in dollars, so its local part is the dollar price's."""
-    move, held_in = last_move(holding.symbol, quotes, day), holding.instrument.currency
+    move = last_move(holding.symbol, quotes, day)
+    held_in = holding.instrument.currency
     if isinstance(move, str):
         return move
     rates = _rates(quotes, held_in, move)
@@ -152,12 +154,16 @@ def _leg(holding: HoldingValue, quotes: Quotes, day: date) -> _Leg | str:
 
 
 def _rates(quotes: Quotes, currency: str, move: DayMove) -> tuple[float, float] | None:
-    before, after = quotes.rate(currency, move.previous_day), quotes.rate(currency, move.day)
-    return (before, after) if before and after else None
+    before = quotes.rate(currency, move.previous_day)
+    after = quotes.rate(currency, move.day)
+    if before and after:
+        return (before, after)
+    return None
 
 
 def _row(leg: _Leg, weight: float, index: Decimal | None, quotes: Quotes) -> HoldingReturn:
-    total, local = _percent(leg.total), _percent(leg.local)
+    total = _percent(leg.total)
+    local = _percent(leg.local)
     return HoldingReturn(
         symbol=leg.symbol,
         currency=leg.currency,
@@ -176,7 +182,8 @@ def _row(leg: _Leg, weight: float, index: Decimal | None, quotes: Quotes) -> Hol
 
 def _notes(symbol: str, move: DayMove, quotes: Quotes) -> list[str]:
     """Why the figure may differ from what the user made that day."""
-    stored, since = quotes.stored(symbol), move.previous_day
+    stored = quotes.stored(symbol)
+    since = move.previous_day
     notes = [
         f"went ex-dividend on {day}; the payout is not in its return"
         for day, _ in (stored.dividends if stored else ())

@@ -63,7 +63,9 @@ def _flows(
 
 def _sold_since_ex_date(dividend: Entry, quotes: Quotes, nav: NavHistory) -> tuple[int, float]:
     """The day of the last sale since a dividend was earned, and the share of its units now gone."""
-    a, track, stored = dividend.activity, nav.track, quotes.stored(dividend.activity.symbol)
+    a = dividend.activity
+    track = nav.track
+    stored = quotes.stored(dividend.activity.symbol)
     listed = [day for day, _ in stored.dividends if day <= a.day] if stored else []
     recent = listed and a.day - listed[-1] <= 2 * _PAID_AFTER
     ex_date = listed[-1] if recent else a.day - _PAID_AFTER
@@ -81,6 +83,8 @@ def _with_late_income(track: Track) -> Track:
 
     def moved(flow: Flow) -> Flow:
         before = int(invested.searchsorted(flow.at, "right")) - 1
-        return replace(flow, at=int(invested[before])) if flow.amount < 0 and before >= 0 else flow
+        if flow.amount < 0 and before >= 0:
+            return replace(flow, at=int(invested[before]))
+        return flow
 
     return replace(track, flows=[moved(flow) for flow in track.flows])

@@ -55,7 +55,8 @@ def nav_history(entries: Sequence[Entry], quotes: Quotes, end: date) -> NavHisto
 
 class _Builder:
     def __init__(self, entries: Sequence[Entry], quotes: Quotes, end: date) -> None:
-        self.entries, self.quotes = entries, quotes
+        self.entries = entries
+        self.quotes = quotes
         self.symbols = list(dict.fromkeys(move.symbol for e in entries for move in e.moves))
         self.first = entries[0].activity.day
         events = np.array([entry.activity.day.toordinal() for entry in entries] + [end.toordinal()])
@@ -104,14 +105,16 @@ class _Builder:
             self.quantity[True, currency] += float(amount)
 
     def value_holdings(self) -> None:
-        result, rates = self.result, {}
+        result = self.result
+        rates = {}
         filled = np.zeros(len(self.days), dtype=bool)
         for asset, quantity in self.quantity.items():
             is_cash, name = asset
             currency = name if is_cash else self.quotes.instrument(name).currency
             if currency not in rates:
                 rates[currency] = self.quotes.rates(currency).at(self.days)
-            worth, held = rates[currency], quantity != 0
+            worth = rates[currency]
+            held = quantity != 0
             if not is_cash:
                 prices = self.quotes.prices(name)
                 worth = worth * prices.at(self.days) * self.quotes.instrument(name).scale
@@ -139,7 +142,8 @@ class _Builder:
         self.result.opening = self._value(opening, 0)
         late = {asset for asset, at in self.valued_from.items() if at}
         for at, entry in zip(self.index, self.entries, strict=True):
-            a, external = entry.activity, is_external(entry.activity)
+            a = entry.activity
+            external = is_external(entry.activity)
             if not (external or late) or self._is_in_price(entry):
                 continue
             legs = _legs(entry)
@@ -182,7 +186,9 @@ class _Builder:
 
 
 def _cash_legs(entry: Entry) -> Sequence[tuple[str, Decimal]]:
-    return (*entry.cash, (entry.activity.currency, entry.pending)) if entry.pending else entry.cash
+    if entry.pending:
+        return (*entry.cash, (entry.activity.currency, entry.pending))
+    return entry.cash
 
 
 def _legs(entry: Entry) -> list[tuple[_Asset, Decimal]]:

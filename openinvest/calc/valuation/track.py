@@ -108,7 +108,8 @@ class Track:
         start = self.position(date.fromordinal(first.toordinal() - 1)) if first else -1
         flows = [flow for flow in self.flows if start < flow.at < end]
         part = slice(max(start, 0), end)
-        days, in_cash = self.days[part], None if self.in_cash is None else self.in_cash[part]
+        days = self.days[part]
+        in_cash = None if self.in_cash is None else self.in_cash[part]
         if first and start >= 0:
             days = np.append(first.toordinal() - 1, days[1:])
             shifted = [Flow(flow.at - start, flow.amount, flow.at_close) for flow in flows]

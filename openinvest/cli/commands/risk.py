@@ -92,7 +92,8 @@ def _check_weights(
         if file:
             result = check_intent_file(call.workspace, file, with_review=review)
         else:
-            mode, context = "delta" if delta else "target", {"policy_profile": profile}
+            mode = "delta" if delta else "target"
+            context = {"policy_profile": profile}
             day = options.trade_date
             result = check_weights(
                 call.workspace, targets, mode=mode, day=day, context=context, with_review=review

@@ -142,4 +142,6 @@ def _tally(each: "Tally") -> tuple[str, ...]:
 
 
 def _size(value: float | None, unit: str, form: str = "g") -> str:
-    return MISSING if value is None else f"{value:{form}}{_MARKS[unit]}"
+    if value is None:
+        return MISSING
+    return f"{value:{form}}{_MARKS[unit]}"

@@ -56,7 +56,8 @@ def _file(each: "FileResult") -> Table:
 
 
 def _rows(result: "ImportResult") -> Table:
-    shown, new = result.preview, result.rows["new"]
+    shown = result.preview
+    new = result.rows["new"]
     title = f"The first {len(shown)} of {new:,} new rows" if len(shown) < new else "Rows"
     rows = (
         (r.line, r.date, r.reason if r.outcome == "new" else f"duplicate: {r.reason}")
@@ -102,7 +103,8 @@ def _cash(result: "ImportResult") -> Table:
 
 
 def _units(result: "ImportResult") -> Table:
-    stated, implied = result.effect.units, result.implied.units
+    stated = result.effect.units
+    implied = result.implied.units
     rows = (
         [
             s,

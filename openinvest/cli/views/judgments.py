@@ -28,7 +28,8 @@ _STYLES = {
 
 
 def shown(console: Console, result: JudgmentResult) -> None:
-    item, judgment = result.listed, result.listed.judgment
+    item = result.listed
+    judgment = result.listed.judgment
     console.print(text(_headline(item), "bold"))
     facts: list[tuple[str, object]] = [
         ("Made", f"{_time(judgment.created_at)} by {judgment.author}"),
@@ -172,7 +173,8 @@ def dreamt(console: Console, result: Dream) -> None:
 
 
 def _decision(decision: Decision) -> Sequence[object]:
-    call, outcome = decision.call, decision.call.outcome
+    call = decision.call
+    outcome = decision.call.outcome
     followed = {True: "yes", False: "no", None: "-"}[decision.executed]
     if decision.matched_trades and not decision.matched_trades[0].linked:
         followed = "probably"
@@ -204,7 +206,9 @@ def _interval(of: Score | Bucket) -> str:
 
 
 def _time(moment: datetime | None) -> str:
-    return f"{moment:%Y-%m-%d %H:%M}" if moment else "-"
+    if moment:
+        return f"{moment:%Y-%m-%d %H:%M}"
+    return "-"
 
 
 def _headline(item: ListedJudgment) -> str:

@@ -41,7 +41,8 @@ def performance(console: Console, result: Performance) -> None:
 
 
 def _figures(result: Performance) -> list[tuple[str, object]]:
-    fall, benchmark = result.max_drawdown, result.benchmark
+    fall = result.max_drawdown
+    benchmark = result.benchmark
     rows: list[tuple[str, object]] = [
         ("Value", money(result.nav) + ("" if result.complete else " (incomplete)")),
         *([("At the start", money(result.opening_nav))] if result.opening_nav else []),
@@ -71,11 +72,13 @@ def _figures(result: Performance) -> list[tuple[str, object]]:
 
 
 def _chart(track: Track, width: int, *, ascii_only: bool) -> list[str]:
-    low, high = float(track.values.min()), float(track.values.max())
+    low = float(track.values.min())
+    high = float(track.values.max())
     labels = [money(high, 0), *[""] * (_CHART_ROWS - 2), money(low, 0)]
     margin = max(map(len, labels))
     columns = max(width - margin - 2, 2)
-    first, span = int(track.days[0]), int(track.days[-1] - track.days[0])
+    first = int(track.days[0])
+    span = int(track.days[-1] - track.days[0])
     days = [first + round(span * column / (columns - 1)) for column in range(columns)]
     values = track.values[track.days.searchsorted(days, "right") - 1]
     heights = [1 + round((v - low) / (high - low or 1) * (_CHART_ROWS * 8 - 1)) for v in values]

@@ -16,7 +16,8 @@ if TYPE_CHECKING:
     from openinvest.services.planning.what_if import WhatIf
     from openinvest.services.planning.what_if_replay import Replayed
 
-_MATRIX_SYMBOLS, _PAIRS = 6, 15
+_MATRIX_SYMBOLS = 6
+_PAIRS = 15
 
 
 def strategy(console: Console, result: "StrategyReport") -> None:
@@ -44,7 +45,8 @@ def changed(console: Console, result: "StrategyChange") -> None:
 
 
 def plan(console: Console, result: "RebalancePlan") -> None:
-    base, totals = result.base_currency, result.totals
+    base = result.base_currency
+    totals = result.totals
     title = f"{result.mode}, band {result.band_pct} points, on {money(result.total_value)} {base}"
     rows = [
         (
@@ -78,7 +80,9 @@ def scenario(console: Console, result: "WhatIf") -> None:
 
 def replayed(console: Console, result: "Replayed") -> None:
     _values(console, f"Today's holdings from {result.start} to {result.end}", result)
-    fall, worst, benchmark = result.max_drawdown, result.worst_day, result.benchmark
+    fall = result.max_drawdown
+    worst = result.worst_day
+    benchmark = result.benchmark
     rows = []
     if fall["peak"]:
         rows.append(("Deepest fall", f"{percent(fall['pct'])}, {fall['peak']} to {fall['trough']}"))
@@ -157,5 +161,10 @@ def _share(fraction: Decimal | None) -> str:
 
 
 def _cap(source: Mapping[str, Any]) -> str:
-    own, old = source.get("max_single_invest"), source.get("max_single_invest_cny")
-    return money(own, 0) if own else f"{money(old, 0)} CNY" if old and own is None else ""
+    own = source.get("max_single_invest")
+    old = source.get("max_single_invest_cny")
+    if own:
+        return money(own, 0)
+    if old and own is None:
+        return f"{money(old, 0)} CNY"
+    return ""

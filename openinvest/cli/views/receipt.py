@@ -64,4 +64,6 @@ def receipt(console: Console, result: Receipt) -> None:
 
 
 def _figure(value: object) -> object:
-    return grouped(value) if isinstance(value, Decimal) else value
+    if isinstance(value, Decimal):
+        return grouped(value)
+    return value

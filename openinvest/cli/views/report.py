@@ -63,7 +63,9 @@ def refreshed(console: Console, result: NewsRefresh) -> None:
 
 
 def _grade(stored: NewsEvent) -> str:
-    return f"{stored.severity} {stored.stance}" if stored.rank else "ungraded"
+    if stored.rank:
+        return f"{stored.severity} {stored.stance}"
+    return "ungraded"
 
 
 def _grid(grid: Grid) -> Table:

@@ -42,7 +42,8 @@ def _suggestion(console: Console, action: Suggestion, risk: RiskResult) -> None:
         console.print(text(action.summary, "bold"))
         return
     trades = {trade.symbol: trade for trade in action.trades}
-    now, asked = risk.metrics.current.weights, risk.metrics.proposed.weights
+    now = risk.metrics.current.weights
+    asked = risk.metrics.proposed.weights
     rows = []
     for symbol in {**asked, **action.target_weights, **now}:
         shares = (share(each.get(symbol, 0)) for each in (now, asked, action.target_weights))

@@ -49,7 +49,8 @@ def checked_weights(console: Console, result: "WeightsCheck") -> None:
 
 
 def explanation(console: Console, result: "Explanation") -> None:
-    record, again = result.record, result.recomputed
+    record = result.record
+    again = result.recomputed
     agrees = "the same" if result.reproduced else "DIFFERENT"
     rows: list[tuple[str, object]] = [
         ("Checked", f"{record.time:%Y-%m-%d %H:%M %z}"),
@@ -72,7 +73,8 @@ def explanation(console: Console, result: "Explanation") -> None:
 
 
 def status(console: Console, result: "RiskStatus") -> None:
-    base, metrics = result.base_currency, result.metrics
+    base = result.base_currency
+    metrics = result.metrics
     heading = (
         f"{cash_text(result.total_assets, base)} on {result.as_of}, profile {result.profile}: "
     )
@@ -160,7 +162,8 @@ def discipline(console: Console, result: "Discipline") -> None:
         (result.overridden, "The overridden buys", "have "),
     ):
         if tally.priced:
-            way, amount = "gained" if tally.gain >= 0 else "lost", cash_text(abs(tally.gain), base)
+            way = "gained" if tally.gain >= 0 else "lost"
+            amount = cash_text(abs(tally.gain), base)
             console.print(text(f"{subject} {verb}{way} {amount} on {cash_text(tally.cost, base)}."))
 
 
@@ -183,7 +186,8 @@ def _assessment(console: Console, risk: RiskResult) -> None:
 
 
 def _proposal(risk: RiskResult) -> str:
-    case, order = risk.case, risk.case.order
+    case = risk.case
+    order = risk.case.order
     if order is None:
         return f"{_shares(risk.metrics.proposed.weights)} on {case.day}"
     cost = cash_text(order.units * order.price, order.currency)

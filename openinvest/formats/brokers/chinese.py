@@ -19,15 +19,18 @@ _LISTED_FUND = re.compile(r"(15|16|18|50|51[0-8]|56|58)\d+")
 
 
 def read_slip(reading: Reading) -> None:
-    entry, record = reading.entry, reading.record
+    entry = reading.entry
+    record = reading.record
     words = " ".join((*record.texts("action"), *record.texts("detail"), record.text("exchange")))
     entry.security = _security(reading, words)
     entry.id = f"{entry.day}:{entry.id}" if entry.id.strip("0") else ""  # numbered afresh each day
-    code, cash = entry.security.ticker, record.number("cash")
+    code = entry.security.ticker
+    cash = record.number("cash")
     if reading.word in ("position", "ignore", "option"):
         return
     if cash == 0 and (entry.security.name.endswith("配号") or not record.number("units")):
-        reading.word, entry.reason = "ignore", "it moves no cash and no units"
+        reading.word = "ignore"
+        entry.reason = "it moves no cash and no units"
     elif cash and _REPO.fullmatch(code):
         _read_repo(reading, cash)
     elif cash and code and (_NEW_ISSUE.search(words) or _pays_for_nothing(reading, cash)):
@@ -36,7 +39,8 @@ def read_slip(reading: Reading) -> None:
 
 def sign_units(reading: Reading) -> None:
     """A consolidation lists the units lost without a sign; a Hong Kong price is in its dollars."""
-    entry, record = reading.entry, reading.record
+    entry = reading.entry
+    record = reading.record
     if entry.kind is Kind.SPLIT and re.search("合并|缩股", record.text("action")):
         entry.units = -abs(entry.units)
     if entry.security.symbol.endswith(".HK") and entry.price and entry.currency == "CNY":
@@ -57,12 +61,15 @@ def settle_allotments(entries: list[Entry]) -> None:
             put_up[key] -= paid
             released = entry.add_part(Kind.TRADE, paid)
             released.security = Security(symbol=f"IPO:{key[1]}", kind="other")
-            released.units, released.price = -paid, ONE
-            entry.kind, entry.cash = Kind.TRADE, -paid
+            released.units = -paid
+            released.price = ONE
+            entry.kind = Kind.TRADE
+            entry.cash = -paid
 
 
 def _security(reading: Reading, words: str) -> Security:
-    security, record = reading.entry.security, reading.record
+    security = reading.entry.security
+    record = reading.record
     code = security.ticker
     if not re.fullmatch(r"\d{1,6}|(SH|SZ|BJ)\d{6}|\d{6}\.[A-Z]+", code, re.ASCII):
         if code and not record.text("currency") and not record.spelling.hints.currency:
@@ -109,5 +116,9 @@ def _read_repo(reading: Reading, cash: Decimal) -> None:
 def _hold_cash(reading: Reading, symbol: str, units: Decimal, cash: Decimal) -> None:
     entry = reading.entry
     entry.security = replace(entry.security, symbol=symbol, kind="other")
-    entry.kind, entry.units, entry.cash, entry.price = Kind.TRADE, units, cash, ONE
-    entry.currency, reading.word = reading.currency, DONE
+    entry.kind = Kind.TRADE
+    entry.units = units
+    entry.cash = cash
+    entry.price = ONE
+    entry.currency = reading.currency
+    reading.word = DONE

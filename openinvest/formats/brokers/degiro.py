@@ -22,7 +22,8 @@ _ORDER_ID_LENGTH = 18
 
 
 def read_description(reading: Reading) -> None:
-    entry, record = reading.entry, reading.record
+    entry = reading.entry
+    record = reading.record
     entry.group = entry.group[:_ORDER_ID_LENGTH]
     if entry.security.code.startswith("NLFLATEX"):
         entry.security = Security()
@@ -35,7 +36,8 @@ def read_description(reading: Reading) -> None:
             raise InvestError("the trade has no amount")
         _read_trade(reading, trade, cash or ZERO)
     elif cash is None:
-        reading.word, entry.reason = "ignore", "it changes no balance"
+        reading.word = "ignore"
+        entry.reason = "it changes no balance"
     elif reading.word == "interest":
         entry.security = Security()
 
@@ -52,7 +54,8 @@ def _read_trade(reading: Reading, trade: re.Match[str], cash: Decimal) -> None:
         pairs, key=lambda pair: abs(pair[0] * pair[1] - abs(cash)) if cash else 0
     )
     buying = trade["buy"] or (not trade["sell"] and cash < 0)
-    entry.units, entry.cash = units if buying else -units, cash
+    entry.units = units if buying else -units
+    entry.cash = cash
     entry.kind = Kind.SWAP if trade["event"] else Kind.TRADE
     if trade["event"]:
         entry.group = entry.note = trade["event"].strip()

@@ -70,7 +70,8 @@ def read_entries(items: Sequence[Item]) -> list[Entry]:
 def _identify(item: Item, entry: Entry) -> None:
     item.date_entry(entry, *DATES, "todate")
     entry.time = entry.time or clock(item.text("tradetime") or item.text("datetime")[8:])
-    entry.account, entry.id = item.text("accountid"), item.text("transactionid", "tradeid")
+    entry.account = item.text("accountid")
+    entry.id = item.text("transactionid", "tradeid")
     entry.currency = item.currency("currency") if item.kind != "grant" else ""
     named = _SUBJECT.match(item.text("description")) if item.kind != "trade" else None
     ticker = item.text("symbol") or (named[1] if named else "")
@@ -97,26 +98,32 @@ def _is_derivative(item: Item, entry: Entry) -> bool:
 
 
 def _trade(item: Item, entry: Entry) -> None:
-    entry.units, entry.price = item.needed("quantity"), item.number("tradeprice") or None
+    entry.units = item.needed("quantity")
+    entry.price = item.number("tradeprice") or None
     if item.text("buysell") == "SELL":
         entry.units = -abs(entry.units)
-    proceeds, money = item.number("proceeds"), item.number("trademoney")
+    proceeds = item.number("proceeds")
+    money = item.number("trademoney")
     if proceeds is None:
         worth = _worth(item, entry) if money is None else abs(money)
         proceeds = -worth if entry.units > 0 else worth
     if item.text("assetcategory").lower() in ("fut", "futures", "cfd", "cfds"):
         proceeds = ZERO  # their notional value is never paid
     charged_in = item.text("ibcommissioncurrency") or entry.currency
-    commission, taxes = item.size("ibcommission"), item.size("taxes", "tax")
+    commission = item.size("ibcommission")
+    taxes = item.size("taxes", "tax")
     base, _, quote = entry.security.ticker.partition(".")
     is_exchange = is_currency(base) and is_currency(quote)
     if commission and (charged_in != entry.currency or is_exchange):
         entry.add_part(Kind.FEE, commission, charged_in).group = ""
         commission = ZERO
-    entry.kind, entry.cash = Kind.TRADE, proceeds + commission + taxes
+    entry.kind = Kind.TRADE
+    entry.cash = proceeds + commission + taxes
     entry.fee = max(-commission - taxes, ZERO)
     if is_exchange:
-        entry.kind, entry.group, entry.currency = Kind.EXCHANGE, f"line {item.line}", quote
+        entry.kind = Kind.EXCHANGE
+        entry.group = f"line {item.line}"
+        entry.currency = quote
         entry.add_part(Kind.EXCHANGE, entry.units, base)
         entry.units = ZERO
         for each in (entry, *entry.parts):
@@ -147,7 +154,8 @@ def _judge_trade(item: Item, entry: Entry) -> None:
 
 
 def _cash(item: Item, entry: Entry) -> None:
-    entry.cash, entry.note = item.needed("amount"), item.text("description")
+    entry.cash = item.needed("amount")
+    entry.note = item.text("description")
     words = item.text("type").lower()
     kind = next((kind for pattern, kind in _CASH_KINDS if pattern.search(words)), None)
     if kind is None:
@@ -160,7 +168,9 @@ def _cash(item: Item, entry: Entry) -> None:
 
 def _corporate_action(item: Item, entry: Entry) -> None:
     description = item.text("description")[:400]
-    entry.kind, entry.units, entry.cash = Kind.SWAP, item.size("quantity"), item.size("proceeds")
+    entry.kind = Kind.SWAP
+    entry.units = item.size("quantity")
+    entry.cash = item.size("proceeds")
     entry.group = entry.note = description
     if named := _OBJECT.fullmatch(description):
         entry.group = entry.note = named[1].strip()
@@ -181,11 +191,14 @@ def _corporate_action(item: Item, entry: Entry) -> None:
 def _transfer(item: Item, entry: Entry) -> None:
     """A cancellation keeps the direction of what it cancels, with the opposite sign."""
     leaves = item.text("direction").upper() == "OUT" and "Ca" not in item.text("code").split(";")
-    units, cash = item.size("quantity"), item.size("cashtransfer")
+    units = item.size("quantity")
+    cash = item.size("cashtransfer")
     entry.units = -abs(units) if leaves else units
     if not entry.units or not entry.security:
-        entry.kind, entry.cash = Kind.CASH, -abs(cash) if leaves else cash
-        entry.units, entry.security = ZERO, Security()
+        entry.kind = Kind.CASH
+        entry.cash = -abs(cash) if leaves else cash
+        entry.units = ZERO
+        entry.security = Security()
     elif _is_derivative(item, entry):
         entry.leave_out(Kind.UNSUPPORTED, OPTION)
     else:
@@ -195,7 +208,9 @@ def _transfer(item: Item, entry: Entry) -> None:
 
 def _levy(item: Item, entry: Entry) -> None:
     """A tax on a trade that its commission does not include."""
-    entry.kind, entry.cash, entry.note = Kind.TAX, item.needed("amount"), item.text("description")
+    entry.kind = Kind.TAX
+    entry.cash = item.needed("amount")
+    entry.note = item.text("description")
 
 
 def _grant(item: Item, entry: Entry) -> None:
@@ -203,8 +218,10 @@ def _grant(item: Item, entry: Entry) -> None:
 
 
 def _position(item: Item, entry: Entry) -> None:
-    entry.kind, entry.units = Kind.POSITION, item.needed("position", "quantity")
-    entry.price, entry.value = item.number("markprice"), item.number("positionvalue")
+    entry.kind = Kind.POSITION
+    entry.units = item.needed("position", "quantity")
+    entry.price = item.number("markprice")
+    entry.value = item.number("positionvalue")
     if _is_derivative(item, entry) or entry.units < 0:
         entry.leave_out(Kind.UNSUPPORTED, OPTION if _is_derivative(item, entry) else SHORT)
     else:

@@ -70,7 +70,8 @@ def is_ibkr_table(lines: Sequence[Line]) -> bool:
 
 
 def read_flex_xml(text: str, file: str, hints: Hints) -> Statement:
-    spelling, items = Spelling(file, hints), []
+    spelling = Spelling(file, hints)
+    items = []
     for statement in parse_xml(text.lstrip(" \t"), file).iter("FlexStatement"):
         shared = {
             "accountid": statement.get("accountId", ""),
@@ -137,7 +138,8 @@ def _flex_items(lines: Sequence[Line], spelling: Spelling) -> Iterator[Item]:
     kind = ""
     for line in lines:
         if _is_flex_heading(line):
-            headings, names = line.cells, _named(line.cells, line.cells).keys()
+            headings = line.cells
+            names = _named(line.cells, line.cells).keys()
             kind = next((k for needed, k in _FLEX_TABLES if needed <= names), _UNKNOWN_SECTION)
         elif headings and line.cells[0] not in _FRAMING and any(line.cells[2:]):
             yield Item(line.number, kind, _row(headings, line, spelling.file), spelling)
@@ -149,7 +151,8 @@ def _activity_items(lines: Sequence[Line], spelling: Spelling) -> Iterator[Item]
         if _is_section_heading(line):
             headings = line.cells
         elif headings and any(line.cells[2:]):
-            section, marker = fold(headings[0]), fold(line.cells[1])
+            section = fold(headings[0])
+            marker = fold(line.cells[1])
             kind = _SPELT.get(section, headings[0])
             if kind in _SECTIONS and (fold(line.cells[0]) != section or marker not in _MARKERS):
                 reason = f"is not a row of the section {kind} above it"
@@ -191,7 +194,8 @@ def _as_flex(items: list[Item], facts: dict[str, Item]) -> Iterator[Item]:
         elif kind == "levy" and _trade_day(item) in charged and not _is_daily(item):
             kind = "The breakdown of commissions"
         elif item.kind == "Cash Report" and item.text("currencysummary") == "Ending Cash":
-            kind, start = "balance", starts.get(item.text("currency"))
+            kind = "balance"
+            start = starts.get(item.text("currency"))
             fields["endingcash"] = item.text("total")
             fields["startingcash"] = start.text("total") if start else ""
             fields["currency"] = base if only_base and base else item.text("currency")
@@ -219,14 +223,16 @@ def _read_history(
     statement = read_tables(tables, file, replace(hints, currency=base or hints.currency), ",")
     dated = [entry for entry in statement.entries if entry.day and entry.currency == base]
     if dated and {"Starting Cash", "Ending Cash"} <= facts.keys():
-        first, last = dated[0], dated[-1]
+        first = dated[0]
+        last = dated[-1]
         assert first.day is not None
         for name, day, place in (
             ("Starting Cash", first.day - timedelta(days=1), 0),
             ("Ending Cash", last.day, len(statement.entries) + 1),
         ):
             stated = Entry(facts[name].line, Kind.IGNORED, day, account=first.account)
-            stated.currency, stated.balance = base, facts[name].number("fieldvalue")
+            stated.currency = base
+            stated.balance = facts[name].number("fieldvalue")
             stated.reason = "a balance, checked against ours"
             statement.entries.insert(place, stated)
     return statement

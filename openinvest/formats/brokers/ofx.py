@@ -27,7 +27,8 @@ _NUMBERS = ("UNITS", "UNITPRICE", "TOTAL", "TRNAMT", "MKTVAL")
 
 
 def read_ofx(text: str, file: str, hints: Hints) -> Statement:
-    root, spelling = parse_xml(_as_xml(text), file), Spelling(file, hints)
+    root = parse_xml(_as_xml(text), file)
+    spelling = Spelling(file, hints)
     statements = list(root.iter("INVSTMTRS", "STMTRS"))
     if not statements:
         hint = "Download an investment or bank account's activity."
@@ -48,7 +49,9 @@ def _as_xml(text: str) -> str:
     def close(element: re.Match[str]) -> str:
         tag, value, end = element.groups()
         is_value = value.strip() or tag not in closed
-        return f"{element[0]}</{tag}>" if is_value and not end else element[0]
+        if is_value and not end:
+            return f"{element[0]}</{tag}>"
+        return element[0]
 
     return "\n" * text.count("\n", 0, start) + _BARE_AMPERSAND.sub(
         "&amp;", _ELEMENT.sub(close, body)
@@ -83,7 +86,8 @@ def _securities(root: Element) -> dict[str, Security]:
     found: dict[str, Security] = {}
     for element in root.findall(".//SECLIST/*"):
         fields = _fields(element)
-        code, ticker = fields.get("UNIQUEID", "").upper(), fields.get("TICKER", "").upper()
+        code = fields.get("UNIQUEID", "").upper()
+        ticker = fields.get("TICKER", "").upper()
         if is_code(ticker) or (code in found and found[code].ticker != ticker):
             ticker = ""
         kind = _KINDS.get(str(element.tag), "")
@@ -92,9 +96,12 @@ def _securities(root: Element) -> dict[str, Security]:
 
 
 def _read(securities: Mapping[str, Security], item: Item, entry: Entry) -> None:
-    kind, code = item.kind, item.text("UNIQUEID").upper()
+    kind = item.kind
+    code = item.text("UNIQUEID").upper()
     item.date_entry(entry, "DTTRADE", "DTPOSTED", "ASOF")
-    entry.time, entry.account, entry.id = "", item.text("ACCTID"), item.text("FITID")
+    entry.time = ""
+    entry.account = item.text("ACCTID")
+    entry.id = item.text("FITID")
     entry.currency = item.currency("CURSYM", "CURDEF")
     entry.security = replace(securities.get(code, Security(code=code)), currency=entry.currency)
     entry.price = item.number("UNITPRICE") or None
@@ -115,7 +122,9 @@ def _read(securities: Mapping[str, Security], item: Item, entry: Entry) -> None:
 
 def _trade(item: Item, entry: Entry) -> None:
     side = 1 if item.kind.startswith("BUY") else -1
-    entry.kind, entry.units, entry.cash = Kind.TRADE, item.needed("UNITS"), item.needed("TOTAL")
+    entry.kind = Kind.TRADE
+    entry.units = item.needed("UNITS")
+    entry.cash = item.needed("TOTAL")
     reversed_trade = entry.units * side < 0 < entry.cash * side
     side = -side if reversed_trade else side
     entry.units, entry.cash = side * abs(entry.units), -side * abs(entry.cash)
@@ -129,9 +138,11 @@ def _trade(item: Item, entry: Entry) -> None:
 def _position(item: Item, entry: Entry) -> None:
     entry.kind = Kind.POSITION
     if item.kind == "INVBAL":
-        entry.security, entry.balance = Security(), item.size("AVAILCASH")
+        entry.security = Security()
+        entry.balance = item.size("AVAILCASH")
     else:
-        entry.units, entry.value = item.needed("UNITS"), item.number("MKTVAL")
+        entry.units = item.needed("UNITS")
+        entry.value = item.number("MKTVAL")
         entry.short = item.text("POSTYPE") == "SHORT"
 
 
@@ -141,7 +152,8 @@ def _movement(item: Item, entry: Entry) -> None:
         entry.kind = Kind.TRANSFER
         entry.units = abs(item.needed("UNITS")) * (-1 if item.text("TFERACTION") == "OUT" else 1)
         return
-    entry.kind, entry.units = Kind.SPLIT, item.size("NEWUNITS") - item.size("OLDUNITS")
+    entry.kind = Kind.SPLIT
+    entry.units = item.size("NEWUNITS") - item.size("OLDUNITS")
     if (new := item.size("NUMERATOR")) > 0 and (old := item.size("DENOMINATOR")) > 0:
         entry.ratio = Fraction(new) / Fraction(old)
     if item.size("FRACCASH"):
@@ -149,17 +161,20 @@ def _movement(item: Item, entry: Entry) -> None:
 
 
 def _cash(item: Item, entry: Entry) -> None:
-    entry.cash, entry.note = item.needed("TOTAL", "TRNAMT"), item.text("NAME", "MEMO")
+    entry.cash = item.needed("TOTAL", "TRNAMT")
+    entry.note = item.text("NAME", "MEMO")
     income = Kind.INTEREST if item.text("INCOMETYPE") == "INTEREST" else Kind.DIVIDEND
     charge = Kind.TAX if _TAX.search(entry.note) else Kind.FEE
     if item.kind == "INCOME":
-        entry.kind, entry.tax = income, item.size("WITHHOLDING")
+        entry.kind = income
+        entry.tax = item.size("WITHHOLDING")
     elif item.kind == "REINVEST":
         entry.kind = income
         units = item.needed("UNITS")
         entry.cash = abs(entry.cash) * (-1 if units < 0 else 1)
         bought = entry.add_part(Kind.TRADE, -entry.cash)
-        bought.units, bought.price = units, entry.price
+        bought.units = units
+        bought.price = entry.price
     elif item.kind == "INVEXPENSE":
         entry.kind, entry.cash = charge, -abs(entry.cash)
     elif item.kind in ("INVBANKTRAN", "STMTTRN"):

@@ -116,7 +116,9 @@ def _fill(
         raise InvestError("an undo cannot be imported")
     face = str(filled.get("percent_of_face", "")).lower() in ("true", "wahr", "1")
     activity = Activity(action, day, funding=funding, percent_of_face=face, **values)
-    entry.kind, entry.day, entry.account = Kind.ACTIVITY, day, activity.account
+    entry.kind = Kind.ACTIVITY
+    entry.day = day
+    entry.account = activity.account
     kept = {key: value for key, value in details.items() if key not in OF_ONE_LEDGER}
     entry.activity = replace(activity, details=kept)
     _check(entry.activity, entry)
@@ -138,4 +140,6 @@ def _check(a: Activity, entry: Entry) -> None:
 
 
 def _unguarded(cell: str) -> str:
-    return cell[1:] if cell.startswith("'") and FORMULA.match(cell) else cell
+    if cell.startswith("'") and FORMULA.match(cell):
+        return cell[1:]
+    return cell

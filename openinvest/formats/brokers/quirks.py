@@ -18,7 +18,8 @@ def schwab(reading: Reading) -> None:
 
 def fidelity(reading: Reading) -> None:
     """Name an account by its number alone, and mend a statement's row of cash."""
-    record, entry = reading.record, reading.entry
+    record = reading.record
+    entry = reading.entry
     if record.raw("Symbol/CUSIP") == "CASH" and not record.text("value"):
         record.found["value"] = record.raw("Beginning Value")  # the row lacks its description
     if not entry.account and record.table.profile.otherwise == "position":
@@ -37,7 +38,8 @@ def ibkr_history(reading: Reading) -> None:
     if entry.kind is Kind.TRADE and entry.price and not entry.price_currency:
         worth = abs(entry.units * entry.price)
         if abs(abs(entry.cash + entry.fee) - worth) > worth / 200:
-            entry.security, entry.price = replace(entry.security, currency=""), None
+            entry.security = replace(entry.security, currency="")
+            entry.price = None
 
 
 def revolut_coin(reading: Reading) -> None:

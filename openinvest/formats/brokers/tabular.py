@@ -70,7 +70,9 @@ def _unread(table: Table, file: str) -> list[Problem]:
     line = table.headings.number
     message = f"{locate(file, line)}: the figures under {', '.join(map(repr, names))} are not read"
     hint = "If they matter, use a heading from docs/import.md, such as fee or tax."
-    return [Problem("unread_columns", message, hint, file, line)] if names else []
+    if names:
+        return [Problem("unread_columns", message, hint, file, line)]
+    return []
 
 
 def _record(table: Table, line: Line, spelling: Spelling) -> Record:
@@ -83,7 +85,8 @@ def _record(table: Table, line: Line, spelling: Spelling) -> Record:
 
 
 def _read_table(table: Table, records: list[Record], hints: Hints) -> Iterator[Entry]:
-    profile, rules = table.profile, RULES[table.profile.rules]
+    profile = table.profile
+    rules = RULES[table.profile.rules]
     meanings: dict[tuple[str, ...], tuple[str, str]] = {}
     words = []
     for record in records:
@@ -103,13 +106,17 @@ def _read_table(table: Table, records: list[Record], hints: Hints) -> Iterator[E
             if _read_row(reading, rules):
                 yield entry
         except InvestError as error:
-            entry.cash, entry.balance, entry.parts = ZERO, None, []
+            entry.cash = ZERO
+            entry.balance = None
+            entry.parts = []
             yield entry.leave_out(Kind.UNSUPPORTED, error.message)
 
 
 def _read_row(reading: Reading, rules: Rules) -> bool:
     """Fill in the entry. False for a title, a footnote or another line that holds no figures."""
-    record, entry, profile = reading.record, reading.entry, reading.record.table.profile
+    record = reading.record
+    entry = reading.entry
+    profile = reading.record.table.profile
     cells = record.line.cells
     is_position = profile.otherwise == "position"
     if not any(map(looks_like_date, record.texts("date"))):
@@ -141,7 +148,8 @@ def _read_row(reading: Reading, rules: Rules) -> bool:
 
 
 def _check_width(record: Record) -> None:
-    cells, headings = record.line.cells, record.table.headings.cells
+    cells = record.line.cells
+    headings = record.table.headings.cells
     if any(cells[len(headings) :]):
         raise InvestError(
             "the row has more cells than there are headings; quote any that hold commas"
@@ -154,7 +162,9 @@ def _check_width(record: Record) -> None:
 
 
 def _identify(reading: Reading, *, dated: bool) -> None:
-    record, entry, profile = reading.record, reading.entry, reading.record.table.profile
+    record = reading.record
+    entry = reading.entry
+    profile = reading.record.table.profile
     entry.note = record.text("note")
     if dated:
         if not record.text("date"):
@@ -183,15 +193,19 @@ def _identify(reading: Reading, *, dated: bool) -> None:
 
 
 def _choose_word(reading: Reading) -> None:
-    record, entry, profile = reading.record, reading.entry, reading.record.table.profile
+    record = reading.record
+    entry = reading.entry
+    profile = reading.record.table.profile
     action = record.text("action")
     if not reading.word and profile.otherwise and (profile.otherwise == "position" or not action):
         reading.word = profile.otherwise
     security = entry.security
     if _NOT_DONE.search(fold(record.text("status"))):
-        reading.word, entry.reason = "ignore", f"its status is {record.text('status')}"
+        reading.word = "ignore"
+        entry.reason = f"its status is {record.text('status')}"
     elif reading.word != "ignore" and is_option(security, record.text("asset_type")):
-        reading.word, entry.reason = "option", ""
+        reading.word = "option"
+        entry.reason = ""
     elif not reading.word:
         reading.word = "unsupported"
         entry.reason = f"{action[:60]!r} is not a known action" if action else "it has no action"

@@ -46,7 +46,8 @@ def use_exchanges(entries: list[Entry]) -> None:
 
 
 def ghostfolio(reading: Reading) -> None:
-    entry, record = reading.entry, reading.record
+    entry = reading.entry
+    record = reading.record
     if record.raw("DataSource").upper() == "MANUAL":
         name = record.text("name") or record.text("symbol")
         holds = reading.word in ("buy", "sell", "dividend")
@@ -79,7 +80,11 @@ def _names(listed: object, key: str) -> dict[str, object]:
 
 
 def _cell(value: object) -> str:
-    return Exact(value) if isinstance(value, Decimal) else "" if value is None else str(value)
+    if isinstance(value, Decimal):
+        return Exact(value)
+    if value is None:
+        return ""
+    return str(value)
 
 
 def wealthfolio(reading: Reading) -> None:
@@ -92,10 +97,12 @@ def wealthfolio(reading: Reading) -> None:
 
 
 def mark_drip(reading: Reading) -> None:
-    entry, record = reading.entry, reading.record
+    entry = reading.entry
+    record = reading.record
     if entry.kind is Kind.DIVIDEND and record.raw("subtype").upper() == "DRIP":
         bought = entry.add_part(Kind.TRADE, -entry.cash)
-        bought.units, bought.price = record.number("units") or bought.units, record.number("price")
+        bought.units = record.number("units") or bought.units
+        bought.price = record.number("price")
 
 
 def keep_true_drips(entries: list[Entry]) -> None:

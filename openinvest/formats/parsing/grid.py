@@ -133,7 +133,9 @@ def _xls(content: bytes) -> _Sheets:
         if cell.ctype != xlrd.XL_CELL_DATE:
             return cell.value
         moment = xlrd.xldate_as_datetime(float(cell.value), book.datemode)
-        return moment if float(cell.value) >= 1 else moment.time()
+        if float(cell.value) >= 1:
+            return moment
+        return moment.time()
 
     for sheet in book.sheets():
         yield sheet.name, (map(value, row) for row in sheet.get_rows())
@@ -150,10 +152,14 @@ def _cell(value: object) -> str:
         return Exact(f"{Decimal(f'{value:.15g}'):f}")
     if isinstance(value, datetime | date | time):
         return value.isoformat()
-    return "" if value is None else _clean(str(value))
+    if value is None:
+        return ""
+    return _clean(str(value))
 
 
 def _clean(cell: str) -> str:
     cell = cell.strip().strip("\ufeff\u200b\x00\x1a")
     wrapped = cell.startswith("=") and _TEXT_FORMULA.fullmatch(cell)
-    return wrapped[1].strip() if wrapped else cell
+    if wrapped:
+        return wrapped[1].strip()
+    return cell

@@ -117,11 +117,14 @@ def parse_ratio(text: str, number: Callable[[], Decimal | None]) -> Fraction | N
         ratio = Fraction(found[1]) / Fraction(found[2]) if found else Fraction(number() or 0)
     except (ValueError, ZeroDivisionError):
         raise InvestError(f"{text[:20]!r} is not a ratio") from None
-    return ratio if ratio > 0 else None
+    if ratio > 0:
+        return ratio
+    return None
 
 
 def _trade(reading: Reading) -> None:
-    entry, word = reading.entry, reading.word
+    entry = reading.entry
+    word = reading.word
     stated, source = reading.stated()
     reading.read_units()
     if not entry.units and (stated or reading.record.number("units") is None):
@@ -136,7 +139,8 @@ def _trade(reading: Reading) -> None:
     if reading.backwards and abs(stated or ZERO) > reading.charges("fee"):
         raise InvestError(f"its amount has the wrong sign for a {word}; it may cancel another row")
     entry.kind = Kind.OUTSIDE_TRADE if word.startswith("delivery") else Kind.TRADE
-    entry.units, entry.short = side * abs(entry.units), word in ("short", "cover")
+    entry.units = side * abs(entry.units)
+    entry.short = word in ("short", "cover")
     if stated == 0 and source == "cash" and not reading.record.number("gross"):
         entry.kind = Kind.TRANSFER  # the broker says that nothing was paid
     elif stated or reading.record.number("price") is not None:
@@ -147,7 +151,8 @@ def _trade(reading: Reading) -> None:
 
 def _settle_trade(reading: Reading, side: int, stated: Decimal | None, source: str) -> None:
     """Work out the trade's cash and charges. The file's own sum wins over units times price."""
-    entry, size = reading.entry, abs(stated or ZERO)
+    entry = reading.entry
+    size = abs(stated or ZERO)
     worth = abs(entry.units) * (entry.price or ZERO)
     currency, per_major = reading.unit("")
     if per_major != 1 and worth and Decimal("0.8") < size * per_major / worth < Decimal("1.25"):
@@ -155,8 +160,10 @@ def _settle_trade(reading: Reading, side: int, stated: Decimal | None, source: s
     if max(worth, size) > MAX_AMOUNT:
         raise InvestError(f"the trade is worth over {MAX_AMOUNT:,}")
     if not size:
-        entry.currency, entry.price_currency = entry.price_currency or entry.currency, ""
-        size, source = round_cash(worth, entry.currency), "gross"
+        entry.currency = entry.price_currency or entry.currency
+        entry.price_currency = ""
+        size = round_cash(worth, entry.currency)
+        source = "gross"
     entry.cash = -side * size
     entry.fee = reading.charges("fee") + reading.charges("tax")
     entry.accrued = abs(reading.money("accrued")[0] or ZERO)
@@ -173,7 +180,9 @@ def _is_before_fees(source: str, size: Decimal, worth: Decimal, fee: Decimal) ->
     """A column called amount or total may be either; units times price tells which."""
     if source in ("cash", "gross"):
         return source == "gross"
-    return abs(size - worth) <= abs(size - worth - fee) if worth else source == "amount"
+    if worth:
+        return abs(size - worth) <= abs(size - worth - fee)
+    return source == "amount"
 
 
 def _sum(reading: Reading) -> tuple[Decimal, str]:
@@ -181,7 +190,8 @@ def _sum(reading: Reading) -> tuple[Decimal, str]:
     stated, source = reading.stated()
     if stated:
         return stated, source
-    units, (price, currency) = reading.record.number("units"), reading.money("price")
+    units = reading.record.number("units")
+    (price, currency) = reading.money("price")
     if price:
         reading.entry.currency = currency
         return round_cash((units or ONE) * price, currency), "gross"
@@ -195,7 +205,8 @@ def _sum(reading: Reading) -> tuple[Decimal, str]:
 def _flow(reading: Reading) -> None:
     entry = reading.entry
     amount, source = _sum(reading)
-    entry.kind, fee = Kind.CASH, reading.charges("fee")
+    entry.kind = Kind.CASH
+    fee = reading.charges("fee")
     entry.cash = amount
     if reading.word == "withdraw":
         entry.cash = abs(amount) if reading.backwards else -abs(amount)
@@ -213,9 +224,12 @@ def _income(reading: Reading) -> None:
         entry.cash = amount
         reading.read_units()
     sign = -1 if amount < 0 else 1
-    entry.tax, fee = sign * reading.charges("tax"), sign * reading.charges("fee")
+    entry.tax = sign * reading.charges("tax")
+    fee = sign * reading.charges("fee")
     entry.cash = amount + fee if source in ("cash", "total") else amount - entry.tax
-    entry.units, entry.price, entry.price_currency = ZERO, None, ""
+    entry.units = ZERO
+    entry.price = None
+    entry.price_currency = ""
     if fee:
         entry.add_part(Kind.FEE, -fee)
 
@@ -229,7 +243,8 @@ def _reinvest(reading: Reading) -> None:
     if not units:
         raise InvestError("the reinvestment has no units")
     bought = entry.add_part(Kind.TRADE, -entry.cash - sum(part.cash for part in entry.parts))
-    bought.units, bought.price = abs(units), reading.money("price")[0]
+    bought.units = abs(units)
+    bought.price = reading.money("price")[0]
 
 
 def _charge(reading: Reading) -> None:
@@ -253,7 +268,8 @@ def _exchange(reading: Reading) -> None:
         return
     sold, currency = reading.money("from_amount")
     if sold is None:
-        sold, currency = _sum(reading)[0], entry.currency
+        sold = _sum(reading)[0]
+        currency = entry.currency
     into = currency_named(reading.record.text("to_currency")) or unit
     if not into or not sold or not bought or into == currency:
         raise InvestError("an exchange needs two amounts in two currencies")
@@ -265,7 +281,8 @@ def _exchange(reading: Reading) -> None:
 
 
 def _split(reading: Reading) -> None:
-    entry, record = reading.entry, reading.record
+    entry = reading.entry
+    record = reading.record
     entry.kind = Kind.SPLIT
     entry.ratio = parse_ratio(record.text("ratio"), lambda: record.number("ratio"))
     if reading.word == "split_units":
@@ -276,7 +293,8 @@ def _split(reading: Reading) -> None:
 
 def _movement(reading: Reading) -> None:
     """Units, or else cash, that arrive or leave other than by a trade."""
-    entry, word = reading.entry, reading.word
+    entry = reading.entry
+    word = reading.word
     stated, source = reading.stated()
     reading.read_units()
     direction = {"transfer_in": 1, "transfer_out": -1, "swap_out": -1}.get(word)
@@ -285,7 +303,8 @@ def _movement(reading: Reading) -> None:
         entry.kind = Kind.SWAP if word == "swap" and entry.security else Kind.CASH
         entry.kind = Kind.INTEREST if word == "reward" else entry.kind
         entry.cash = direction * abs(amount) if direction else amount
-        entry.units, entry.price = ZERO, None
+        entry.units = ZERO
+        entry.price = None
         return
     entry.kind = Kind(word.removesuffix("_in").removesuffix("_out"))
     entry.units = direction * abs(entry.units) if direction else entry.units
@@ -310,7 +329,8 @@ def _position(reading: Reading) -> None:
     if entry.units < 0:
         entry.leave_out(Kind.UNSUPPORTED, SHORT)
         return
-    cost, average = reading.money("cost")[0], reading.money("average_cost")[0]
+    cost = reading.money("cost")[0]
+    average = reading.money("average_cost")[0]
     # Some brokers net past gains off the cost, which can leave it negative: that is no cost.
     entry.cash = max(cost or entry.units * (average or ZERO), ZERO)
     entry.value = value
@@ -318,9 +338,11 @@ def _position(reading: Reading) -> None:
 
 def _outside_the_books(reading: Reading) -> None:
     """A row that we cannot book. Its cash is kept when its sign or its action gives a direction."""
-    entry, record = reading.entry, reading.record
+    entry = reading.entry
+    record = reading.record
     stated, source = reading.stated()
-    is_option, action = reading.word == "option", fold(record.text("action"))
+    is_option = reading.word == "option"
+    action = fold(record.text("action"))
     if stated and reading.signed and source != "gross":
         entry.cash = stated
     elif stated and is_option and (side := _SIDE.search(action)):

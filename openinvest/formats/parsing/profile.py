@@ -136,7 +136,9 @@ def split_unit(heading: str) -> tuple[str, str]:
     """`Total (GBP)` as its name and its currency."""
     found = _UNIT_AT_END.fullmatch(heading) if len(heading) < 80 else None
     unit = currency_named(found[2] or found[3]) if found else ""
-    return (found[1], unit) if found and unit else (heading, "")
+    if found and unit:
+        return (found[1], unit)
+    return (heading, "")
 
 
 def inherit(data: Mapping[str, Any], parent: Profile) -> dict[str, Any]:

@@ -46,7 +46,8 @@ class Table:
         """The field's cells, each with the currency of its heading or of the column beside it."""
         found = []
         for index in self.columns.get(name, ()):
-            text, unit = _at(line, index), self._units[index]
+            text = _at(line, index)
+            unit = self._units[index]
             if beside := _at(line, self._beside.get(index, -1)):
                 if currency := currency_named(beside):
                     unit = currency
@@ -92,7 +93,9 @@ class Record:
 
     def money(self, name: str) -> Money:
         sums = self.sums(name)
-        return sums[0] if sums else (None, "")
+        if sums:
+            return sums[0]
+        return (None, "")
 
     def sums(self, name: str) -> list[tuple[Decimal, str]]:
         """The numbers in the field's columns: all of them if it is summed, else the first."""
@@ -115,7 +118,9 @@ class Record:
         """The cell under a heading that the profile does not name."""
         keys = [heading_key(each) for each in self.table.headings.cells]
         key = heading_key(heading)
-        return _at(self.line, keys.index(key)) if key in keys else ""
+        if key in keys:
+            return _at(self.line, keys.index(key))
+        return ""
 
 
 def find_tables(lines: Sequence[Line], profiles: Sequence[Profile]) -> list[Table]:
@@ -138,4 +143,6 @@ def profile_of(line: Line, profiles: Sequence[Profile]) -> Profile | None:
 
 
 def _at(line: Line, index: int) -> str:
-    return line.cells[index] if 0 <= index < len(line.cells) else ""
+    if 0 <= index < len(line.cells):
+        return line.cells[index]
+    return ""

@@ -76,7 +76,8 @@ def _cover(entry: Entry, units: Decimal) -> None:
         entry.leave_out(Kind.UNSUPPORTED, f"it covers a short sale, and {SHORT}")
     else:
         returned = entry.add_part(Kind.TRANSFER, ZERO)
-        returned.units, returned.note = -units, _COVERS
+        returned.units = -units
+        returned.note = _COVERS
 
 
 def cancel_round_trips(entries: Iterable[Entry]) -> None:
@@ -111,9 +112,13 @@ def check_balances(entries: Sequence[Entry]) -> Iterator[Balances]:
 
 
 def _follow(account: str, currency: str, days: list[list[Entry]]) -> Balances:
-    opening, moved, slack, slip = None, ZERO, minor_unit(currency) / 2, None
+    opening = None
+    moved = ZERO
+    slack = minor_unit(currency) / 2
+    slip = None
     for day in days:
-        before, moved = moved, moved + sum(map(_change, day))
+        before = moved
+        moved = moved + sum(map(_change, day))
         stated = {entry.balance for entry in day if entry.balance is not None}
         if stated and opening is None:
             starts = [e.balance - _change(e) - before for e in day if e.balance is not None]

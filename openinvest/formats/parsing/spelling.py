@@ -89,7 +89,8 @@ class Spelling:
         shown: dict[str, tuple[int, str]] = {}
         for line, text in cells:
             if parts := _THREE_NUMBERS.match(text):
-                first, second = int(parts[1]), int(parts[2])
+                first = int(parts[1])
+                second = int(parts[2])
                 if first != second and min(first, second) <= 12:
                     order = "dmy" if first > 12 else "mdy" if second > 12 else "?"
                     shown.setdefault(
@@ -152,7 +153,9 @@ def clock(text: str) -> str:
     if half := re.search(r"\d\s*([ap])\.?m", text, re.IGNORECASE):
         hour = hour % 12 + (12 if half[1] in "pP" else 0)
     valid = hour < 24 and minute < 60 and second < 60 and (hour or minute or second)
-    return f"{hour:02}:{minute:02}:{second:02}" if valid else ""
+    if valid:
+        return f"{hour:02}:{minute:02}:{second:02}"
+    return ""
 
 
 @lru_cache(maxsize=1024)
@@ -164,7 +167,9 @@ def currency_named(text: str) -> str:
     major, per_major = major_unit(text)
     if per_major != 1:
         return text
-    return major if is_currency(major) else _SIGNS.get(major, "")
+    if is_currency(major):
+        return major
+    return _SIGNS.get(major, "")
 
 
 def is_blank(text: str) -> bool:
@@ -185,7 +190,9 @@ def fold(text: str) -> str:
 def _figure(text: str) -> re.Match[str] | None:
     if not text.isascii():
         text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-")
-    return _FIGURE.fullmatch(text.lstrip("'")) if len(text) < 80 else None
+    if len(text) < 80:
+        return _FIGURE.fullmatch(text.lstrip("'"))
+    return None
 
 
 def _mark(digits: str) -> str:
@@ -194,8 +201,12 @@ def _mark(digits: str) -> str:
     if last < 0:
         return ""
     if digits.count(digits[last]) > 1:
-        return "," if digits[last] == "." else "."
-    return "?" if _EITHER_MARK.fullmatch(digits) else digits[last]
+        if digits[last] == ".":
+            return ","
+        return "."
+    if _EITHER_MARK.fullmatch(digits):
+        return "?"
+    return digits[last]
 
 
 @lru_cache(maxsize=8192)

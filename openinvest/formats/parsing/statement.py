@@ -103,13 +103,16 @@ class Entry:
 
     def leave_out(self, kind: Kind, reason: str) -> "Entry":
         """Mark the entry ignored or unsupported."""
-        self.kind, self.reason = kind, reason
+        self.kind = kind
+        self.reason = reason
         return self
 
     def add_part(self, kind: Kind, cash: Decimal, currency: str = "") -> "Entry":
         """Add a further movement of cash on this row, and return it."""
         part = Entry(self.line, kind, self.day, security=self.security, note=self.note)
-        part.cash, part.currency, part.group = cash, currency or self.currency, self.group
+        part.cash = cash
+        part.currency = currency or self.currency
+        part.group = self.group
         self.parts.append(part)
         return part
 

@@ -61,7 +61,9 @@ def listed_symbol(security: Security) -> str:
     Allianz in Frankfurt and Autoliv in New York.
     """
     if security.symbol:
-        return security.symbol if _SYMBOL.fullmatch(security.symbol) else ""
+        if _SYMBOL.fullmatch(security.symbol):
+            return security.symbol
+        return ""
     suffix = _SUFFIX_OF_EXCHANGE.get(security.exchange.upper())
     if (suffix, security.currency) == ("TO", "JPY"):  # TSE is Tokyo as well as Toronto
         suffix = "T"
@@ -73,7 +75,9 @@ def listed_symbol(security: Security) -> str:
         return ""
     stem = re.sub(r"[ ./]+", "-", security.ticker.removesuffix(f".{suffix}").strip(". "))
     symbol = (stem.lstrip("0").zfill(4) if suffix == "HK" else stem) + (suffix and f".{suffix}")
-    return symbol if _SYMBOL.fullmatch(symbol) else ""
+    if _SYMBOL.fullmatch(symbol):
+        return symbol
+    return ""
 
 
 def own_id(security: Security) -> str:

@@ -55,7 +55,9 @@ class Eastmoney:
         """None for a money-market fund, each of whose days restates the closes before it."""
         with self._client(symbol) as client:
             rows, money_market = self._pages(client, symbol, start, None)
-        return None if money_market else fund_history(symbol, rows, money_market=False)
+        if money_market:
+            return None
+        return fund_history(symbol, rows, money_market=False)
 
     def navs(self, symbol: str, first: date, last: date) -> list[tuple[date, float]]:
         """The unit NAVs published for these days, ascending."""
@@ -142,7 +144,8 @@ class Eastmoney:
             ).json()
             if answer["ErrCode"] != 0:
                 raise FetchError(FAILED, f"Eastmoney refused the request ({answer['ErrCode']})")
-            data, before = answer["Data"], len(rows)
+            data = answer["Data"]
+            before = len(rows)
             money_market |= data.get("FundType") == "005" or "收益" in (data.get("SYType") or "")
             for row in data["LSJZList"] or ():
                 day = date.fromisoformat(row["FSRQ"])
@@ -172,10 +175,14 @@ def _code(symbol: str) -> str:
 def _variable(script: str, name: str) -> Any:
     """The JSON assigned to a variable. The script is never run."""
     match = re.search(rf"\bvar\s+{name}\s*=\s*", script)
-    return json.JSONDecoder().raw_decode(script, match.end())[0] if match else None
+    if match:
+        return json.JSONDecoder().raw_decode(script, match.end())[0]
+    return None
 
 
 def _figure(value: Any) -> float:
     """Zero for a figure that was not published: no NAV, and no income."""
     number = 0.0 if value in (None, "", "--", "---") else float(value)
-    return number if math.isfinite(number) else 0.0
+    if math.isfinite(number):
+        return number
+    return 0.0

@@ -42,11 +42,15 @@ _Grown = list[tuple[date, float, float]]
 
 
 def _navs(rows: list[Published]) -> tuple[_Grown, _Events, _Events]:
-    grown, splits, payouts, units = [], [], [], 1.0
+    grown = []
+    splits = []
+    payouts = []
+    units = 1.0
     for day, nav, event in rows:
         if nav <= 0:
             continue
-        paid, ratio = _per_unit(_PAYOUT, event), _per_unit(_CONVERSION, event) or 1.0
+        paid = _per_unit(_PAYOUT, event)
+        ratio = _per_unit(_CONVERSION, event) or 1.0
         if paid:
             payouts.append((day, paid))
         if ratio != 1:
@@ -58,7 +62,8 @@ def _navs(rows: list[Published]) -> tuple[_Grown, _Events, _Events]:
 
 def _income(rows: list[Published]) -> tuple[_Grown, _Events, _Events]:
     """The price is always 1. A weekend's income shows on Monday."""
-    grown, units = [], 1.0
+    grown = []
+    units = 1.0
     for day, income, _ in rows:
         units *= 1 + income / _INCOME_PER_UNITS
         if day.weekday() < 5:
@@ -68,4 +73,6 @@ def _income(rows: list[Published]) -> tuple[_Grown, _Events, _Events]:
 
 def _per_unit(pattern: re.Pattern[str], event: str) -> float:
     match = pattern.search(event)
-    return float(match[2]) / (int(match[1] or 1) or 1) if match else 0.0
+    if match:
+        return float(match[2]) / (int(match[1] or 1) or 1)
+    return 0.0

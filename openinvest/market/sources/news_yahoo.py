@@ -43,7 +43,8 @@ class YahooNews(Yahoo):
 
 
 def _headline(symbol: str, article: dict[str, Any]) -> NewsEvent | None:
-    title, moment = " ".join((article.get("title") or "").split()), None
+    title = " ".join((article.get("title") or "").split())
+    moment = None
     url = (article.get("canonicalUrl") or article.get("clickThroughUrl") or {}).get("url")
     with suppress(ValueError):
         moment = datetime.fromisoformat(article.get("pubDate") or "")

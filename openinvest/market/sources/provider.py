@@ -49,4 +49,6 @@ class Provider(Protocol):
 
 def routed(url: str, relay: str) -> str:
     """With a relay, `https://HOST/PATH` is asked for at `RELAY/HOST/PATH`."""
-    return f"{relay.rstrip('/')}/{url.partition('://')[2]}" if relay else url
+    if relay:
+        return f"{relay.rstrip('/')}/{url.partition('://')[2]}"
+    return url

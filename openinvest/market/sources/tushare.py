@@ -37,7 +37,8 @@ def fetch_tushare(query: Query, token: str, start: date, relay: str = "") -> dic
     try:
         for dated, *values in _rows(query, token, start, relay):
             if not {None, ""} & set(values):
-                day, value = _day(str(dated)), fmean(map(finite, values))
+                day = _day(str(dated))
+                value = fmean(map(finite, values))
                 if found.setdefault(day, value) != value:
                     message = f"Tushare gave several values for {day}: narrow the series' params"
                     raise FetchError(NOT_FOUND, message)
@@ -49,7 +50,8 @@ def fetch_tushare(query: Query, token: str, start: date, relay: str = "") -> dic
 
 
 def _rows(query: Query, token: str, start: date, relay: str) -> Iterator[list[Any]]:
-    fields, offset = [query.date_field, *query.value_fields], 0
+    fields = [query.date_field, *query.value_fields]
+    offset = 0
     asked = {"api_name": query.api_name, "token": token, "fields": ",".join(fields)}
     for _ in range(_MAX_PAGES):
         paging = {"offset": str(offset)} if offset else {}
@@ -81,5 +83,6 @@ def _since(date_field: str, start: date) -> dict[str, str]:
 def _day(text: str) -> date:
     if not (period := _PERIOD.fullmatch(text)):
         return parse_day(text)
-    year, month = int(period[1]), int(period[3] or int(period[2]) * 3)
+    year = int(period[1])
+    month = int(period[3] or int(period[2]) * 3)
     return date(year, month, calendar.monthrange(year, month)[1])

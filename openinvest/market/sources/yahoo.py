@@ -88,7 +88,9 @@ def yahoo_session(relay: str) -> Any:
         def request(self, method: Any, url: str, *args: Any, **options: Any) -> Any:
             return super().request(method, routed(url, relay), *args, **options)
 
-    return Relayed(impersonate="chrome") if relay else None
+    if relay:
+        return Relayed(impersonate="chrome")
+    return None
 
 
 @contextmanager
@@ -134,8 +136,12 @@ def _read_frame(symbol: str, frame: Any, meta: Any) -> History:
 
 
 def _float(value: object) -> float:
-    return float(value) if isinstance(value, int | float) else math.nan
+    if isinstance(value, int | float):
+        return float(value)
+    return math.nan
 
 
 def _text(value: object) -> str | None:
-    return value.strip() or None if isinstance(value, str) else None
+    if isinstance(value, str):
+        return value.strip() or None
+    return None

@@ -38,7 +38,9 @@ def record_dividend(
 
     def growth(trial: Receipt) -> guards.Growth:
         bought = trial.facts["reinvested"]
-        return {trial.facts["symbol"]: bought["units"]} if bought else {}
+        if bought:
+            return {trial.facts["symbol"]: bought["units"]}
+        return {}
 
     return booking(call, guards.guarded(call, options, write, growth))
 
@@ -130,7 +132,10 @@ def income_suggest(call: Call, symbol: str | None = None, commit: bool = False) 
 
 def _convert(call: Call, options: WriteOptions, write: guards.Write) -> Booking:
     def growth(trial: Receipt) -> guards.Growth:
-        new, held = trial.facts["to_symbol"], PortfolioManager(call.workspace).read().state
-        return {new: trial.facts["units"] - held.units(new)} if new else {}
+        new = trial.facts["to_symbol"]
+        held = PortfolioManager(call.workspace).read().state
+        if new:
+            return {new: trial.facts["units"] - held.units(new)}
+        return {}
 
     return booking(call, guards.guarded(call, options, write, growth))

@@ -49,7 +49,8 @@ def amend(
 
     def growth(trial: Receipt) -> guards.Growth:
         """Nothing, if the gate itself passed it at today's date and its own price."""
-        today, allowed = call.workspace.today(), trial.risk and not trial.risk.refuses
+        today = call.workspace.today()
+        allowed = trial.risk and not trial.risk.refuses
         if allowed and price is None and currency is None and trial.trade_date == today:
             return {}
         return _added(call, id.strip(), trial.facts["voided"], changes)

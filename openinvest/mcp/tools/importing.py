@@ -52,7 +52,8 @@ def import_(
     write = agent_options(account=account, trade_date=trade_date)
     if commit:
         preview = import_files(workspace, sources, options, write)
-        stated, implied = preview.effect.units, preview.implied.units
+        stated = preview.effect.units
+        implied = preview.implied.units
         growth = {s: stated.get(s, ZERO) + implied.get(s, ZERO) for s in stated | implied}
         guards.require_unblocked(call, (s for s, units in growth.items() if units > 0))
         guards.require_no_refusal(call, growth)
@@ -64,7 +65,8 @@ def _statement(call: Call, name: str) -> Path:
     given = Path(name.replace("~", str(Path.home()), 1) if name[:2] in ("~/", "~\\") else name)
     if not given.is_absolute() or not name.isprintable():
         raise InvestError(f"{name[:200]!r} is not an absolute path", "Give the whole path.")
-    home, path = call.workspace.home, Path(realpath(given))
+    home = call.workspace.home
+    path = Path(realpath(given))
     root = home.root.resolve()
     parts = path.relative_to(root).parts if path.is_relative_to(root) else path.parts
     if (

@@ -91,7 +91,8 @@ def record_outcome(
     author: str = "agent",
 ) -> JudgmentResult:
     """Score, once, a judgment that arithmetic cannot decide, or leave it open with a status."""
-    workspace, shared = call.workspace, call.workspace.settings.share_track_record
+    workspace = call.workspace
+    shared = call.workspace.settings.share_track_record
     before = judgments.show_judgment(workspace, judgment_id)
     if not shared and any(each.verdict for each in before.outcomes):
         hint = "A judgment is scored once. Propose a new one for a new view."
@@ -119,7 +120,9 @@ def calibration(
 def _listed(call: Call, item: ListedJudgment) -> ListedJudgment:
     """An open judgment keeps the readings of its rules, but not its return so far."""
     item = shareable(call.workspace, item)
-    return item if call.workspace.settings.share_track_record else replace(item, outcome=None)
+    if call.workspace.settings.share_track_record:
+        return item
+    return replace(item, outcome=None)
 
 
 def _result(call: Call, found: JudgmentResult) -> JudgmentResult:

@@ -124,4 +124,6 @@ def correlate(
 ) -> correlating.Correlations:
     """How symbols, by default the holdings, have moved together."""
     found = correlating.correlate(call.workspace, symbols, period)
-    return replace(found, correlation_matrix={}) if len(found.symbols) > _MATRIX_SYMBOLS else found
+    if len(found.symbols) > _MATRIX_SYMBOLS:
+        return replace(found, correlation_matrix={})
+    return found

@@ -41,7 +41,8 @@ def check(
     """Ask the risk gate about a buy (symbol, units, price) or about weights (targets, such as
     {"SPY":0.6,"CASH":0.4}; with delta, added to the present ones). review: add macro
     readings and the user's own model. Books nothing."""
-    workspace, logged = call.workspace, not call.access.read_only
+    workspace = call.workspace
+    logged = not call.access.read_only
     if review and not logged:
         hint = "Leave `review` out."
         raise InvestError("a review logs its use of a model, and this server is read-only", hint)

@@ -18,7 +18,8 @@ def aliases_path(home: Home) -> Path:
 
 def load_aliases(home: Home) -> dict[str, str]:
     """Symbols by upper-case id. There are none until the first is saved."""
-    document, aliases = _load(aliases_path(home)), {}
+    document = _load(aliases_path(home))
+    aliases = {}
     for name, symbol in document.data.items():
         try:
             aliases[name.strip().upper()] = parse_symbol(symbol if isinstance(symbol, str) else "")
@@ -39,4 +40,6 @@ def save_aliases(home: Home, aliases: Mapping[str, str]) -> None:
 
 
 def _load(path: Path) -> Document:
-    return Document.load(path) if path.exists() else Document(path, _HEADING)
+    if path.exists():
+        return Document.load(path)
+    return Document(path, _HEADING)

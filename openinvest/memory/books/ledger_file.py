@@ -80,7 +80,8 @@ def parse_ledger(path: Path, content: bytes, gold_symbol: str = GOLD) -> Ledger:
     ledger = Ledger(path, size=len(content))
     whole = _before_torn_tail(lines, terminated=content.endswith((b"\n", b"\r")))
     if whole < len(lines):
-        ledger.torn, ledger.torn_line = content[lines[whole].offset :], lines[whole].number
+        ledger.torn = content[lines[whole].offset :]
+        ledger.torn_line = lines[whole].number
     del lines[whole:]
     ledger.texts = [line.text for line in lines]
     ledger.seqs = [line.transaction[0] if line.transaction else None for line in lines]
@@ -89,7 +90,8 @@ def parse_ledger(path: Path, content: bytes, gold_symbol: str = GOLD) -> Ledger:
 
 
 def _lines(content: bytes) -> list[_Line]:
-    lines, offset = [], 0
+    lines = []
+    offset = 0
     for number, raw in enumerate(content.splitlines(keepends=True), 1):
         if text := raw.removeprefix(codecs.BOM_UTF8).strip():
             row = _parsed(text)
@@ -105,7 +107,9 @@ def _parsed(text: bytes) -> dict[str, Any] | None:
         row = loads(text) if len(text) <= MAX_ROW_BYTES else None
     except ValueError:
         return None
-    return row if isinstance(row, dict) else None
+    if isinstance(row, dict):
+        return row
+    return None
 
 
 def _before_torn_tail(lines: list[_Line], *, terminated: bool) -> int:
@@ -116,7 +120,8 @@ def _before_torn_tail(lines: list[_Line], *, terminated: bool) -> int:
     last = lines[end - 1] if end else None
     if last is None or last.row is None or last.transaction is None:
         return end
-    part, size = last.row.get("part"), last.row.get("of")
+    part = last.row.get("part")
+    size = last.row.get("of")
     if type(part) is int and type(size) is int and 0 < part < size and part <= end:
         arrived = lines[end - part : end]
         if all(line.transaction == last.transaction for line in arrived):

@@ -97,12 +97,16 @@ def _spell(price: Decimal, sheet: Sheet) -> str:
     text = plain(price)
     if price.as_tuple().exponent == -3 and (sheet.delimiter != "," or "," in sheet.decimal_marks):
         text += "0"
-    return text.replace(".", ",") if sheet.decimal_marks == {","} else text
+    if sheet.decimal_marks == {","}:
+        return text.replace(".", ",")
+    return text
 
 
 def _sheet(path: Path) -> Sheet | None:
     text = read_text(path) if path.exists() else ""
-    return _parse(text, path) if text.strip() else None
+    if text.strip():
+        return _parse(text, path)
+    return None
 
 
 def _parse(text: str, path: Path) -> Sheet:

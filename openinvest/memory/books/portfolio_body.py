@@ -12,7 +12,9 @@ from openinvest.model.snapshot import Holding, Snapshot
 
 BEGIN = "<!-- openinvest:begin -->"
 END = "<!-- openinvest:end -->"
-_CASH, _HOLDINGS, _ORDERS = "## Cash", "## Holdings", "## Pending fund orders"
+_CASH = "## Cash"
+_HOLDINGS = "## Holdings"
+_ORDERS = "## Pending fund orders"
 _NOTHING = "Nothing yet."
 _NOTICE = "_These tables are generated. To change a figure, edit it at the top of this file._"
 _OLD_HEADING = re.compile(r"# 当前持仓|## (现金|持仓|说明|(在途申购|追踪仓)(（.*）)?)")

@@ -46,12 +46,14 @@ def advance(file: PortfolioFile, step: Advance) -> None:
     """Edit the document in memory, and its snapshot with it."""
     step = _follow_renames(file, step)
     changes = [*_cash_changes(file, step)]
-    added, gone = [], []
+    added = []
+    gone = []
     deleted = {a.symbol for a in step.applied if a.action is Action.DELETE_HOLDING}
     waiting = step.after.pending_fund_orders()
     ordered = {o.symbol for o in waiting if step.before[-1].orders.get(o.order_id) != o}
     for symbol in dict.fromkeys([*step.after.positions, *_symbols_before(step), *deleted]):
-        index, position = file.index(symbol), step.after.positions.get(symbol)
+        index = file.index(symbol)
+        position = step.after.positions.get(symbol)
         unchanged = all(_same(state.positions.get(symbol), position) for state in step.before)
         if unchanged and symbol not in deleted and (index is not None or symbol not in ordered):
             continue
@@ -83,7 +85,8 @@ def _same(one: Position | None, other: Position | None) -> bool:
 def _cash_changes(file: PortfolioFile, step: Advance) -> list[tuple[Place, object]]:
     changes: list[tuple[Place, object]] = []
     for currency in {**step.before[-1].cash, **step.after.cash}:
-        shown, after = file.snapshot.cash.get(currency, ZERO), step.after.cash.get(currency, ZERO)
+        shown = file.snapshot.cash.get(currency, ZERO)
+        after = step.after.cash.get(currency, ZERO)
         earlier = [state.cash.get(currency, ZERO) for state in step.before]
         unedited = any(same_cash(shown, each, currency) for each in earlier)
         new = tidy(after if unedited else shown + after - earlier[-1])

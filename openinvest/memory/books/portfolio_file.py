@@ -41,7 +41,9 @@ class PortfolioFile:
 
     def index(self, symbol: str) -> int | None:
         symbols = [holding.symbol for holding in self.snapshot.holdings]
-        return symbols.index(symbol) if symbol in symbols else None
+        if symbol in symbols:
+            return symbols.index(symbol)
+        return None
 
     def line(self, symbol: str = "", currency: str = "") -> int:
         """Where a holding, or else a cash balance, stands."""

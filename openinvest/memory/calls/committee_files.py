@@ -59,7 +59,8 @@ def load_transcript(home: Home, day: date, symbol: str) -> Stored | None:
     path = transcript_path(home, day, symbol)
     if not path.exists():
         return None
-    markdown, beside = read_text(path), _record_path(path)
+    markdown = read_text(path)
+    beside = _record_path(path)
     if not beside.exists():
         return Stored(path, markdown, _from_header(markdown))
     try:
@@ -76,7 +77,9 @@ def path_snapshot(stored: Stored) -> Any:
     """The price-path forecast that 0.67 saved beside some transcripts, or None."""
     path = stored.path.with_name(f"{stored.path.stem}_path.json")
     try:
-        return jsontext.loads(read_text(path)) if path.exists() else None
+        if path.exists():
+            return jsontext.loads(read_text(path))
+        return None
     except ValueError as error:
         raise FileError(path, None, f"cannot be read: {error}", "Repair or delete it.") from None
 
@@ -107,7 +110,8 @@ def _from_header(markdown: str) -> dict[str, Any]:
 
 
 def _markdown(record: Mapping[str, Any], now: datetime) -> str:
-    said, gate = record["verdict"], record["gate"]
+    said = record["verdict"]
+    gate = record["gate"]
     facts = dict(record["facts"])
     del facts["input_health"]
     header = {

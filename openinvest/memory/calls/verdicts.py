@@ -84,7 +84,8 @@ def read_interventions(home: Home) -> tuple[dict[str, dict[str, Any]], list[Prob
 
 def read_verdicts(home: Home) -> tuple[list[StoredVerdict], list[Problem]]:
     """Each day's last verdict on each symbol, oldest first."""
-    found, problems = [], []
+    found = []
+    problems = []
     for name in transcript_ids(home)[::-1]:
         try:
             found.append(_verdict(home, name))
@@ -107,7 +108,8 @@ def _verdict(home: Home, name: str) -> StoredVerdict:
     stored = load_transcript(home, day, stem)
     if not stored or not stored.record["verdict"].get("verdict"):
         raise InvestError("it states no verdict")
-    record, said = stored.record, stored.record["verdict"]
+    record = stored.record
+    said = stored.record["verdict"]
     confidence, amount = (
         None if said.get(key) is None else parse_number(str(said[key]), key)
         for key in ("confidence", "alloc_cny")

@@ -39,7 +39,10 @@ class Document:
         if path.suffix == ".md" if markdown is None else markdown:
             self._head, self._yaml, self._fence, self.body = _split(path, text)
         else:
-            self._head, self._yaml, self._fence, self.body = "", text, "", ""
+            self._head = ""
+            self._yaml = text
+            self._fence = ""
+            self.body = ""
         self.newline = "\r\n" if "\r\n" in self._head + self._yaml else "\n"
         if self._yaml and not self._yaml.endswith("\n"):
             self._yaml += self.newline
@@ -70,11 +73,14 @@ class Document:
 
     def get(self, place: Place) -> Any:
         node = self._find(place)
-        return node.plain() if node else None
+        if node:
+            return node.plain()
+        return None
 
     def line(self, place: Place) -> int:
         """The line of a value, or of the nearest thing above it that exists."""
-        node, line = self._root, self._root.line
+        node = self._root
+        line = self._root.line
         for step in place:
             child = node.child(step)
             if child is None:
@@ -102,7 +108,8 @@ class Document:
 
     def near_misses(self, place: Place, known: Iterable[str]) -> list[Problem]:
         """A warning for each unknown key at `place` that looks like a slip for a known one."""
-        names, node = set(known), self._find(place)
+        names = set(known)
+        node = self._find(place)
         problems = []
         for name, key in node.keys.items() if node else ():
             if name not in names and (hint := did_you_mean(name, names, 0.8)):
@@ -198,7 +205,8 @@ class Document:
 def _split(path: Path, text: str) -> tuple[str, str, str, str]:
     """The opening fence, the YAML, the closing fence and the body, which join to `text`."""
     fences = YAMLHandler.FM_BOUNDARY.finditer(text)
-    opening, closing = next(fences, None), next(fences, None)
+    opening = next(fences, None)
+    closing = next(fences, None)
     if opening is None or text[: opening.start()].strip():
         hint = "Start the file with a line of ---, then the YAML, then another line of ---."
         raise FileError(path, 1, "has no frontmatter at its top", hint)
@@ -213,7 +221,9 @@ def _split(path: Path, text: str) -> tuple[str, str, str, str]:
 def _without_empty(data: Any) -> Any:
     if isinstance(data, dict):
         return {key: _without_empty(value) for key, value in data.items() if value is not None}
-    return [_without_empty(item) for item in data] if isinstance(data, list) else data
+    if isinstance(data, list):
+        return [_without_empty(item) for item in data]
+    return data
 
 
 def _explain(fault: Mapping[str, Any], place: Place) -> tuple[str, str]:

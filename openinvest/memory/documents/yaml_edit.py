@@ -55,7 +55,8 @@ def comments_in(text: str, parent: Node, step: str | int) -> list[str]:
     characters = list(text[start : _line_end(text, end)])
     node = parent.child(step)
     for scalar in _scalars(node) if node else []:
-        first, last = scalar.start - start, scalar.end - start
+        first = scalar.start - start
+        last = scalar.end - start
         characters[first:last] = "x" * len(characters[first:last])
     return [found.rstrip() for found in re.findall(r"(?<=\s)#.*", "".join(characters))]
 
@@ -63,7 +64,8 @@ def comments_in(text: str, parent: Node, step: str | int) -> list[str]:
 def apply(text: str, splices: list[Splice]) -> str:
     """Make splices that do not overlap, in the text's own line ends."""
     newline = "\r\n" if "\r\n" in text else "\n"
-    pieces, position = [], 0
+    pieces = []
+    position = 0
     for start, end, new in sorted(splices, key=lambda splice: splice[:2]):
         pieces += [text[position:start], new.replace("\n", newline)]
         position = end
@@ -109,7 +111,9 @@ def _span(text: str, parent: Node, step: str | int) -> tuple[int, int]:
 def _children(node: Node) -> list[Node]:
     if isinstance(node.value, dict):
         return list(node.value.values())
-    return node.value if isinstance(node.value, list) else []
+    if isinstance(node.value, list):
+        return node.value
+    return []
 
 
 def _scalars(node: Node) -> list[Node]:

@@ -27,7 +27,9 @@ def inline(value: object) -> str:
 def block(value: object) -> list[str]:
     """The lines of a list or mapping, starting at column 0."""
     lines = _dump(value, flow=False).rstrip("\n").split("\n")
-    return [line[2:] for line in lines] if isinstance(value, list | tuple) else lines
+    if isinstance(value, list | tuple):
+        return [line[2:] for line in lines]
+    return lines
 
 
 def _is_bare(text: str) -> bool:

@@ -92,7 +92,8 @@ class _Builder:
         return root or Node(None, self.first_line, 0, 0)
 
     def node(self, event: Any, depth: int) -> Node:
-        start, end = self.offset(event.start_mark), self.offset(event.end_mark)
+        start = self.offset(event.start_mark)
+        end = self.offset(event.end_mark)
         node = Node(None, self.first_line + bisect_right(self.starts, start) - 1, start, end)
         if depth > MAX_DEPTH:
             raise self.error(node, f"is nested over {MAX_DEPTH} levels deep", "Flatten it.")
@@ -144,7 +145,9 @@ class _Builder:
 
     def offset(self, mark: Any) -> int:
         inside = mark.line < len(self.starts)
-        return int(self.starts[mark.line] + mark.column) if inside else self.length
+        if inside:
+            return int(self.starts[mark.line] + mark.column)
+        return self.length
 
     def error(self, node: Node, reason: str, hint: str) -> FileError:
         return FileError(self.file, node.line, reason, hint)

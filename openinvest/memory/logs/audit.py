@@ -56,7 +56,8 @@ def append_audit(
     """Add a check to the trail, durably. `outcome` is one of `OUTCOMES`."""
     if outcome not in OUTCOMES:
         raise ValueError(f"outcome must be one of {OUTCOMES}, not {outcome!r}")
-    audit, (rules, inputs) = result.audit, pack(result.case)
+    audit = result.audit
+    (rules, inputs) = pack(result.case)
     record = AuditRecord(
         trace_id=result.trace_id,
         time=now.replace(microsecond=0),

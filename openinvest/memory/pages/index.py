@@ -11,7 +11,8 @@ from openinvest.memory.storage.files import decode, read_bytes, replace_file
 from openinvest.memory.storage.home import Home
 from openinvest.memory.storage.markdown import escaped
 
-BEGIN, END = "<!-- openinvest:begin -->", "<!-- openinvest:end -->"
+BEGIN = "<!-- openinvest:begin -->"
+END = "<!-- openinvest:end -->"
 OWN_FILES = {
     "user.md": "who this is for, and the settings",
     "strategy.md": "target allocations and tracked assets",

@@ -18,7 +18,8 @@ from openinvest.memory.storage.markdown import escaped, table_lines
 from openinvest.model.errors import Problem
 from openinvest.model.money import rounded_or_none
 
-_BEGIN, _END = "<!-- openinvest:begin -->", "<!-- openinvest:end -->"
+_BEGIN = "<!-- openinvest:begin -->"
+_END = "<!-- openinvest:end -->"
 _BLOCK = re.compile(f"{_BEGIN}(?:(?!{_BEGIN}).)*?{_END}", re.DOTALL)
 _DIARY_HEAD = ["# Dreams", "", "What `openinvest dream` learned from settled judgments."]
 

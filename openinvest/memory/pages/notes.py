@@ -15,7 +15,9 @@ from openinvest.memory.storage.home import Home
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import FileError, InvestError, Problem
 
-NOTES, INSIGHTS, DAILY = "notes", "insights", "daily"
+NOTES = "notes"
+INSIGHTS = "insights"
+DAILY = "daily"
 MAX_PAGE_BYTES = 2**20
 _SUFFIXES = (".md", ".markdown", ".txt")
 _DATE_KEYS = ("date", "created", "updated")
@@ -54,7 +56,8 @@ def page_files(home: Home, folder: str) -> dict[str, Path]:
 
 def load_pages(home: Home, folder: str) -> tuple[list[Page], list[Problem]]:
     """A folder's pages, newest first. One that cannot be read is a problem and spoils no other."""
-    pages, problems = [], list[Problem]()
+    pages = []
+    problems = list[Problem]()
     for name, path in page_files(home, folder).items():
         if page := read_page(home, folder, name, path, problems):
             pages.append(page)
@@ -68,14 +71,16 @@ def read_page(home: Home, folder: str, name: str, path: Path, found: list[Proble
         if not path.resolve().is_relative_to((home.memory / folder).resolve()):
             hint = "Copy the file in, in place of the link."
             raise FileError(path, None, f"links to a file outside {folder or 'memory'}/", hint)
-        text, fields = re.sub(r"\r\n?", "\n", read_text(path, MAX_PAGE_BYTES)), dict[str, Any]()
+        text = re.sub(r"\r\n?", "\n", read_text(path, MAX_PAGE_BYTES))
+        fields = dict[str, Any]()
     except FileError as error:
         found.append(_problem("unreadable_note", error, "so it is left out"))
         return None
     if re.match(r"\s*---+[ \t]*\n", text):
         try:
             document = Document(path, text.encode(), markdown=True)
-            text, fields = document.body, {k.lower(): v for k, v in document.data.items()}
+            text = document.body
+            fields = {k.lower(): v for k, v in document.data.items()}
         except FileError as error:
             found.append(_problem("bad_frontmatter", error, "so all of it is read as text"))
     text = text.strip()
@@ -115,7 +120,9 @@ def _title(stated: object, text: str) -> str:
     lines = (line for line in text.splitlines() if re.search(r"\w", line))
     line = stated if isinstance(stated, str) else re.sub(r"^\s*#+\s", "", next(lines, ""))
     title = " ".join(line.split())
-    return title if len(title) <= _TITLE_LENGTH else title[: _TITLE_LENGTH - 1].rstrip() + "…"
+    if len(title) <= _TITLE_LENGTH:
+        return title
+    return title[: _TITLE_LENGTH - 1].rstrip() + "…"
 
 
 def _day(name: str, path: Path, fields: dict[str, Any]) -> date:

@@ -64,7 +64,9 @@ class MacroSeries(BaseModel):
     @property
     def value_fields(self) -> tuple[str, ...]:
         """The value is the mean of these."""
-        return (self.value_field,) if self.value_field else (self.bid_field, self.ask_field)
+        if self.value_field:
+            return (self.value_field,)
+        return (self.bid_field, self.ask_field)
 
     @property
     def origin(self) -> str:
@@ -130,7 +132,9 @@ def save_thresholds(home: Home, levels: Mapping[str, tuple[float, float]]) -> No
 
 
 def _open(path: Path) -> Document:
-    return Document.load(path) if path.exists() else Document(path, _DEFAULT.encode())
+    if path.exists():
+        return Document.load(path)
+    return Document(path, _DEFAULT.encode())
 
 
 def _require_whole(document: Document, name: str, series: MacroSeries) -> None:

@@ -43,7 +43,9 @@ def policies_folder(home: Home) -> Path:
 
 def load_policies(home: Home, day: date) -> tuple[list[Passage], list[Problem]]:
     """The passages not dated after `day`. A file that cannot be read is a problem."""
-    folder, passages, problems = policies_folder(home), list[Passage](), []
+    folder = policies_folder(home)
+    passages = list[Passage]()
+    problems = []
     for path in sorted(folder.rglob("*")):
         name = path.relative_to(folder)
         if not path.is_file() or any(part.startswith(".") for part in name.parts):
@@ -70,14 +72,16 @@ def _read(path: Path, name: str) -> Iterator[Passage]:
     if "\0" in text:
         raise FileError(path, None, "is not UTF-8 text", "Save it again as UTF-8.")
     named = _DATED_NAME.match(path.name)
-    dated, above = named and _day(path, None, named[0]), 0
+    dated = named and _day(path, None, named[0])
+    above = 0
     if suffix in (".csv", ".tsv"):
         return _table(path, name, text, dated)
     if _FRONTMATTER.match(text):
         document = Document(path, text.encode(), markdown=True)
         if stated := document.get(["date"]):
             dated = _day(path, document.line(["date"]), str(stated))
-        above, text = text.count("\n") - document.body.count("\n"), document.body
+        above = text.count("\n") - document.body.count("\n")
+        text = document.body
     return _prose(name, text, above, dated)
 
 
@@ -90,7 +94,9 @@ def _day(path: Path, line: int | None, text: str) -> date:
 
 def _prose(name: str, text: str, above: int, dated: date | None) -> Iterator[Passage]:
     """Lines joined up to a size within each section, so a list stays with its introduction."""
-    heading, lines, first = "", list[str](), 0
+    heading = ""
+    lines = list[str]()
+    first = 0
     for number, line in enumerate(text.splitlines(), above + 1):
         title = re.match(r"#{1,6}\s+(.*)", line)
         for piece in textwrap.wrap(line, _PASSAGE_CHARS):
@@ -119,6 +125,8 @@ def _table(path: Path, name: str, text: str, dated: date | None) -> Iterator[Pas
 
 def _row_day(sheet: Sheet, row: Row) -> date | None:
     try:
-        return sheet.day(row) if sheet.text(row, "date") else None
+        if sheet.text(row, "date"):
+            return sheet.day(row)
+        return None
     except InvestError as error:
         raise sheet.fault(row, error) from None

@@ -54,7 +54,8 @@ class _Plans(BaseModel):
 def load_recurring(path: Path) -> tuple[RecurringPurchase, ...]:
     """The plans. Since they write to the books, an unknown key is an error, named by line."""
     document = load_strategy_document(path)
-    plans, seen = document.validate(_Plans).recurring, set()
+    plans = document.validate(_Plans).recurring
+    seen = set()
     for index, plan in enumerate(plans):
         place: list[str | int] = ["recurring", index]
         for key in document.get(place):

@@ -203,12 +203,15 @@ def _levels(document: Document, place: Place, rule: Rule) -> Levels:
     found = document.get(place)
     if isinstance(found, str):
         level = _level(document, place, rule)
-        return {"warn": None, "restrict": None} if level is None else {rule.usual: level}
+        if level is None:
+            return {"warn": None, "restrict": None}
+        return {rule.usual: level}
     levels = {
         name: None if value is None else _level(document, [*place, name], rule)
         for name, value in _mapping(document, place, ("warn", "restrict")).items()
     }
-    warn, restrict = levels.get("warn"), levels.get("restrict")
+    warn = levels.get("warn")
+    restrict = levels.get("restrict")
     if warn is not None and rule.past(warn, restrict):
         side = "above" if rule.is_floor else "below"
         reason = f"{rule.id} would restrict at {restrict:g}, before it warns at {warn:g}"

@@ -15,7 +15,9 @@ OVERRIDES = {
 
 
 def load_user(path: Path) -> Document:
-    return Document.load(path) if path.exists() else Document.new(path, {"type": "user"})
+    if path.exists():
+        return Document.load(path)
+    return Document.new(path, {"type": "user"})
 
 
 def read_settings(document: Document, env: Mapping[str, str]) -> tuple[Settings, list[Problem]]:

@@ -96,7 +96,9 @@ class Strategy(_Capped):
             caps = ((source.max_single_invest, base), (source.max_single_invest_cny, "CNY"))
             for cap, currency in caps:
                 if cap is not None:
-                    return (cap, currency) if cap else None
+                    if cap:
+                        return (cap, currency)
+                    return None
         return None
 
 
@@ -114,7 +116,8 @@ def load_strategy(path: Path) -> Strategy:
 
 def read_targets(document: Document) -> tuple[Strategy, list[Problem]]:
     """The strategy with each symbol listed once, and a warning for each likely misspelt key."""
-    strategy, seen = document.validate(Strategy), dict[str, int]()
+    strategy = document.validate(Strategy)
+    seen = dict[str, int]()
     problems = document.near_misses([], Strategy.model_fields)
     for index, asset in enumerate(strategy.target_assets):
         place: Place = ["target_assets", index]
@@ -147,6 +150,6 @@ def typed(data: Any, known: Any = None) -> Any:
         return [typed(item, known[index] if known else None) for index, item in enumerate(data)]
     if known is not None or data is None:
         return known
-    return (
-        Decimal(data) if _NUMBER.fullmatch(data) else {"true": True, "false": False}.get(data, data)
-    )
+    if _NUMBER.fullmatch(data):
+        return Decimal(data)
+    return {"true": True, "false": False}.get(data, data)

@@ -80,11 +80,15 @@ class Repository:
         if not self.exists or not rev.isprintable() or rev.startswith(("-", "^")):
             return None
         found = self._text("rev-parse", "--verify", "--quiet", f"{rev}^{{commit}}", may_say_no=True)
-        return self._log("--max-count=1", found)[0] if found else None
+        if found:
+            return self._log("--max-count=1", found)[0]
+        return None
 
     def log(self) -> list[Commit]:
         """The current branch, newest first."""
-        return self._log("--first-parent", "HEAD") if self.find("HEAD") else []
+        if self.find("HEAD"):
+            return self._log("--first-parent", "HEAD")
+        return []
 
     def tree(self, commit: Commit | None) -> dict[str, str]:
         """The ordinary files of a commit that lie inside the folder and may be saved."""

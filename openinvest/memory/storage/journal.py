@@ -59,7 +59,9 @@ class Journal:
         bad line. Lines without the text `containing` are passed over unparsed. No file is no
         records.
         """
-        entries, problems, wanted = [], [], containing.encode()
+        entries = []
+        problems = []
+        wanted = containing.encode()
         for number, line in self._lines():
             if line and wanted in line:
                 try:

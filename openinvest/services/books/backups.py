@@ -90,7 +90,8 @@ def list_backups(workspace: Workspace, limit: int = 20) -> BackupList:
 
 def find_backup(workspace: Workspace, rev: str) -> Commit:
     """The backup that a git revision names, or the last one made on or before a YYYY-MM-DD."""
-    repository, rev = Repository(workspace.home.memory), rev.strip()
+    repository = Repository(workspace.home.memory)
+    rev = rev.strip()
     if not repository.find("HEAD"):
         message = f"there is no backup of {repository.folder} yet"
         raise InvestError(message, "Run `openinvest backup` to make the first.")
@@ -115,4 +116,6 @@ def _backup_time(workspace: Workspace) -> datetime:
 
 def _subject(changed: list[str], *, first: bool) -> str:
     more = f" and {len(changed) - 3:,} more" if len(changed) > 3 else ""
-    return "First backup" if first else f"Back up {', '.join(changed[:3])}{more}"
+    if first:
+        return "First backup"
+    return f"Back up {', '.join(changed[:3])}{more}"

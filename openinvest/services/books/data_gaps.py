@@ -17,7 +17,8 @@ _QUOTED_IN_CENTS = ("GBP", "ZAR", "ILS")
 
 def valuation_problems(portfolio: Portfolio) -> list[Problem]:
     """Everything that qualifies the account's value on its day, the books' own problems first."""
-    appraisal, quotes = portfolio.appraise(), portfolio.quotes
+    appraisal = portfolio.appraise()
+    quotes = portfolio.quotes
     found = [missing_rate(currency, portfolio.base) for currency in appraisal.missing_rates]
     for holding in appraisal.holdings:
         found += _price_problems(portfolio, holding)
@@ -57,15 +58,18 @@ def missing_rate(currency: str, base: str) -> Problem:
 
 
 def _price_problems(portfolio: Portfolio, holding: HoldingValue) -> list[Problem]:
-    symbol, day = holding.symbol, holding.price_day
+    symbol = holding.symbol
+    day = holding.price_day
     hint = f"Run `openinvest prices refresh`, or `openinvest prices set {symbol} PRICE`."
     if not holding.priced:
-        quoted, held = portfolio.quotes.quote_currency(symbol), holding.instrument.currency
+        quoted = portfolio.quotes.quote_currency(symbol)
+        held = holding.instrument.currency
         no_rate = portfolio.quotes.rate(quoted, portfolio.day, held) is None
         lack = f"no {quoted} to {held} rate for its price" if no_rate else "no price"
         used = f"is valued at its last trade, on {day}" if holding.price else "is left out"
         return [Problem("missing_price", f"{symbol} has {lack} and {used}", hint, symbol=symbol)]
-    cost, price = float(portfolio.state.positions[symbol].avg_cost or 0), holding.price or 0.0
+    cost = float(portfolio.state.positions[symbol].avg_cost or 0)
+    price = holding.price or 0.0
     in_cents = holding.instrument.currency in _QUOTED_IN_CENTS and 30 * price < cost < 300 * price
     if in_cents and not len(portfolio.quotes.trades(symbol)):
         message = f"{symbol} cost {cost:.2f} a unit, but is priced at {price:.2f}"

@@ -50,11 +50,13 @@ def refresh_within(
     budget_seconds: float,
 ) -> list[Problem]:
     """What `refresh_stale` does when there is a network."""
-    deadline, now = time.monotonic() + budget_seconds, workspace.now()
+    deadline = time.monotonic() + budget_seconds
+    now = workspace.now()
     run = FetchRun(workspace, _BUSY_IN_BUDGET)
 
     def plan(db: sqlite3.Connection) -> list[Job]:
-        catalogue, jobs = reading.read_catalogue(db), []
+        catalogue = reading.read_catalogue(db)
+        jobs = []
         base = workspace.settings.base_currency
         wanted = planning.with_rates(symbols, currencies, base, catalogue.spellings)
         for symbol, first in wanted.items():
@@ -86,7 +88,8 @@ class FetchRun:
         self.outcomes: dict[str, RefreshedSymbol] = {}
         self.errors: dict[str, FetchError] = {}
         self.problems: list[Problem] = []
-        self._workspace, self._now = workspace, workspace.now()
+        self._workspace = workspace
+        self._now = workspace.now()
         self._write = partial(write_store, workspace.home.price_store, busy_seconds)
 
     def fetch(
@@ -112,7 +115,8 @@ class FetchRun:
                     recording.record_failure(db, symbol, error, self._now)
 
     def _keep(self, fetched: Fetched) -> None:
-        symbol, error = fetched.job.symbol, fetched.error
+        symbol = fetched.job.symbol
+        error = fetched.error
         try:
             if fetched.history:
                 self._store(fetched)
@@ -131,7 +135,8 @@ class FetchRun:
             recording.record_failure(db, symbol, error, self._now)
 
     def _store(self, fetched: Fetched) -> None:
-        job, history = fetched.job, fetched.history
+        job = fetched.job
+        history = fetched.history
         assert history
         with self._write() as db:
             known = job.symbol in reading.read_spellings(db)

@@ -36,7 +36,8 @@ def assess_purchase(
     `before` is the account on the purchase's day without it, at the previous close. `review` adds
     findings from outside, which can only raise the decision.
     """
-    rules, symbol = load_rules(workspace.home.rules), purchase.symbol
+    rules = load_rules(workspace.home.rules)
+    symbol = purchase.symbol
     quotes = _quotes_for(before, purchase)
     order = _order(before, quotes, purchase)
     traded_at = (
@@ -81,7 +82,9 @@ def with_order_caps(
     workspace: Workspace, portfolio: Portfolio, case: Case, bought: list[str]
 ) -> Case:
     """The case with strategy.md's cap per order on each of `bought`, in the base currency."""
-    strategy, assets, gaps = load_strategy(workspace.home.strategy), [], list(case.gaps)
+    strategy = load_strategy(workspace.home.strategy)
+    assets = []
+    gaps = list(case.gaps)
     for asset in case.assets:
         cap = strategy.order_cap(asset.symbol, case.base) if asset.symbol in bought else None
         rate = portfolio.quotes.rate(cap[1], portfolio.day) if cap else None
@@ -143,13 +146,15 @@ def _unit_price(quotes: Quotes, a: Activity) -> Decimal:
         price = Decimal(f"{prices.on(a.day):.12g}")
     if price is None:
         return a.amount / a.units
-    return price / 100 if a.percent_of_face else price
+    if a.percent_of_face:
+        return price / 100
+    return price
 
 
 def _lot(order: Order, kind: str) -> Decimal:
-    return (
-        minor_unit(order.currency) if order.by_amount else lot_size(order.symbol, kind, order.units)
-    )
+    if order.by_amount:
+        return minor_unit(order.currency)
+    return lot_size(order.symbol, kind, order.units)
 
 
 def _spare_cash(before: Portfolio, currency: str) -> Decimal:

@@ -22,7 +22,9 @@ def holding_symbol(text: str) -> str:
     symbol = parse_symbol(text)
     if symbol.endswith(".OF"):
         return parse_fund_symbol(symbol)
-    return GOLD if symbol == "GOLD-CNY" else symbol
+    if symbol == "GOLD-CNY":
+        return GOLD
+    return symbol
 
 
 def as_listed(portfolio: Portfolio, symbol: str) -> str:
@@ -31,7 +33,9 @@ def as_listed(portfolio: Portfolio, symbol: str) -> str:
     if listed == symbol or portfolio.currency_of(symbol):
         return symbol
     known = listed in portfolio.history.state.positions or portfolio.market.info(listed)
-    return listed if known or portfolio.market.series(listed) else symbol
+    if known or portfolio.market.series(listed):
+        return listed
+    return symbol
 
 
 def quoted_in(currency: str | None) -> tuple[str | None, int]:
@@ -44,7 +48,8 @@ def quoted_in(currency: str | None) -> tuple[str | None, int]:
 
 def trade_currency(portfolio: Portfolio, symbol: str, given: str | None) -> str:
     """The currency of a holding that units are being added to."""
-    position, known = portfolio.history.state.positions.get(symbol), portfolio.currency_of(symbol)
+    position = portfolio.history.state.positions.get(symbol)
+    known = portfolio.currency_of(symbol)
     if position and position.units:
         if given and given != position.currency:
             raise InvestError(

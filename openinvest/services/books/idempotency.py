@@ -32,7 +32,8 @@ def earlier_receipt(books: Books, key: str, fingerprint: str) -> Receipt | None:
     """
     if len(key) > MAX_KEY_LENGTH:
         raise InvestError(f"the key is over {MAX_KEY_LENGTH} characters", "Use a shorter one.")
-    activities, snapshot = books.ledger.activities, books.snapshot
+    activities = books.ledger.activities
+    snapshot = books.snapshot
     first = next((a for a in activities if a.details.get("idempotency_key") == key), None)
     if first is None:
         if key not in (*snapshot.ledger_idempotency_keys, *snapshot.synced_trade_ids):

@@ -58,7 +58,8 @@ class Books:
     @property
     def unopened(self) -> bool:
         """Whether the two files have never been reconciled, so that a difference is an opening."""
-        ledger, snapshot = self.ledger, self.snapshot
+        ledger = self.ledger
+        snapshot = self.snapshot
         if ledger.last_seq or snapshot.ledger_seq is None:
             return not ledger.last_seq
         return bool(ledger.activities) and snapshot.ledger_hash == digest([])
@@ -114,7 +115,8 @@ def load_books(workspace: Workspace, market: MarketData, shown: Sequence[Activit
 
 def find_conflict(file: PortfolioFile, ledger: Ledger) -> Problem | None:
     """Why the two files cannot be trusted to belong together, if they cannot."""
-    seq, marked = file.snapshot.ledger_seq, file.snapshot.ledger_hash
+    seq = file.snapshot.ledger_seq
+    marked = file.snapshot.ledger_hash
     if seq is None or (seq and marked is None):
         reason = "portfolio.md has lost its ledger_seq or ledger_hash" if ledger.last_seq else ""
     elif ledger.last_seq < seq:
@@ -123,7 +125,9 @@ def find_conflict(file: PortfolioFile, ledger: Ledger) -> Problem | None:
         changed = seq and ledger.hash_through(seq) != marked
         reason = "its rows have changed since portfolio.md was written" if changed else ""
     message = f"{ledger.path} does not match portfolio.md: {reason}"
-    return Problem("ledger_conflict", message, SYNC_HINT, str(ledger.path)) if reason else None
+    if reason:
+        return Problem("ledger_conflict", message, SYNC_HINT, str(ledger.path))
+    return None
 
 
 def roll_forward(file: PortfolioFile, activities: Sequence[Activity]) -> None:
@@ -144,8 +148,10 @@ def roll_forward(file: PortfolioFile, activities: Sequence[Activity]) -> None:
 
 
 def _reconcile(books: Books, day: date, shown: Sequence[Activity]) -> None:
-    snapshot, ledger = books.snapshot, books.ledger
-    activities, state = [*ledger.activities, *shown], books.booked.state
+    snapshot = books.snapshot
+    ledger = books.ledger
+    activities = [*ledger.activities, *shown]
+    state = books.booked.state
     opened = {a.symbol: a.day for a in ledger.activities if a.action is Action.OPENING}
     restated = [a.symbol for a in shown if a.symbol in opened]
     if (books.unopened and not books.conflict) or restated:
@@ -161,7 +167,9 @@ def _reconcile(books: Books, day: date, shown: Sequence[Activity]) -> None:
 
 def _table_edits(books: Books) -> list[Problem]:
     """Figures in the body's tables that neither the frontmatter nor the ledger ever gave."""
-    snapshot, state, file = books.snapshot, books.booked.state, str(books.file.document.path)
+    snapshot = books.snapshot
+    state = books.booked.state
+    file = str(books.file.document.path)
     found = []
     for name, is_cash, figure in table_figures(books.file.document.body):
         holding = snapshot.holding(name)
@@ -184,7 +192,8 @@ def _edit_day(workspace: Workspace, books: Books) -> date:
     """When portfolio.md was saved, but not after today or before the last transaction."""
     now = workspace.now()
     saved = datetime.fromtimestamp(books.file.document.path.stat().st_mtime, now.tzinfo)
-    entries, rows = books.booked.entries, books.ledger.activities
+    entries = books.booked.entries
+    rows = books.ledger.activities
     written = str(rows[-1].details.get("ts", ""))[:10] if rows else ""
     day = saved.date() if saved.date().isoformat() >= written else _day_or(written, saved.date())
     return max(min(day, now.date()), entries[-1].activity.day if entries else date.min)
@@ -199,7 +208,8 @@ def _day_or(text: str, otherwise: date) -> date:
 
 def _currency(books: Books, holding: Holding, market: MarketData) -> str:
     """A holding's currency: as typed, as booked, as quoted, or as its symbol says."""
-    symbol, position = holding.symbol, books.booked.state.positions.get(holding.symbol)
+    symbol = holding.symbol
+    position = books.booked.state.positions.get(holding.symbol)
     if known := holding.cost_currency or (position and position.currency):
         return known
     if holding.proxy_kind == GOLD_BY_GRAM:
@@ -207,7 +217,8 @@ def _currency(books: Books, holding: Holding, market: MarketData) -> str:
     info = market.info(symbol)
     if known := (info and info.currency) or implied_currency(symbol):
         return known
-    file, line = books.file.document.path, books.file.line(symbol)
+    file = books.file.document.path
+    line = books.file.line(symbol)
     hint = "Add a line such as `cost_currency: USD` to it."
     if not re.fullmatch("[A-Z]{1,5}(-[A-Z])?", symbol):
         raise FileError(file, line, f"{symbol} has no currency", hint)

@@ -107,14 +107,17 @@ class PortfolioManager:
         return tx.receipt
 
     def _account(self, day: date, shown: Sequence[Activity] = ()) -> Portfolio:
-        market, settings = open_market(self.workspace), self.workspace.settings
+        market = open_market(self.workspace)
+        settings = self.workspace.settings
         books = load_books(self.workspace, market, shown)
         books.notes += self.workspace.settings_problems
         today = self.workspace.today()
         return Portfolio(books, market, settings, books.activities, books.replay, day, day, today)
 
     def _finish(self, tx: Transaction, fingerprint: str, *, shown: bool) -> None:
-        books, before, after = tx.books, tx.before.history, tx.after.history
+        books = tx.books
+        before = tx.before.history
+        after = tx.after.history
         tx.problems += _off_the_close(tx)
         try:
             require_sound(before, after, {a.id for a in tx.added})
@@ -151,7 +154,8 @@ class PortfolioManager:
 def _begin(portfolio: Portfolio, options: WriteOptions, shown: Sequence[Activity]) -> Transaction:
     """Number the hand edits as a transaction of their own, and open the one after it."""
     books = portfolio.books
-    seq, edits_id = books.ledger.last_seq + 1, new_id()
+    seq = books.ledger.last_seq + 1
+    edits_id = new_id()
     if books.edits or shown:
         books.edits = [as_booked(a, edits_id, seq, part) for part, a in enumerate(books.edits, 1)]
         portfolio = replace(

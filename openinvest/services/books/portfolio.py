@@ -80,12 +80,16 @@ class Portfolio:
 
     def on(self, day: date) -> "Portfolio":
         """The same books at the end of another day."""
-        return self if day == self.day == self.cutoff else replace(self, day=day, cutoff=day)
+        if day == self.day == self.cutoff:
+            return self
+        return replace(self, day=day, cutoff=day)
 
     def with_activities(self, more: Sequence[Activity]) -> "Portfolio":
         """The account as it would be with these added to the ledger."""
         activities = [*self.activities, *more]
-        return replace(self, activities=activities, history=replay(activities)) if more else self
+        if more:
+            return replace(self, activities=activities, history=replay(activities))
+        return self
 
     def at_previous_close(self) -> "Portfolio":
         """The same holdings, at the prices and rates known before `day`."""
@@ -112,7 +116,8 @@ class Portfolio:
             return held_in
         if symbol == GOLD:
             return "CNY"
-        info, typed = self.market.info(symbol), self.market.typed(symbol)
+        info = self.market.info(symbol)
+        typed = self.market.typed(symbol)
         quoted = (info and info.currency) or (typed[-1].currency if typed else None)
         return quoted or implied_currency(symbol)
 
@@ -144,7 +149,9 @@ class Portfolio:
     def _replay(self) -> Replay:
         entries = self.history.entries
         later = entries and entries[-1].activity.day > self.day
-        return replay(self.activities, self.day) if later else self.history
+        if later:
+            return replay(self.activities, self.day)
+        return self.history
 
     @cached_property
     def _appraisal(self) -> Appraisal:

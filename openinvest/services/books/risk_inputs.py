@@ -61,7 +61,8 @@ def holdings_of(portfolio: Portfolio, prices: Mapping[str, float] | None = None)
 
     An open fund order counts as the fund it will become.
     """
-    appraisal, given = portfolio.appraise(), prices or {}
+    appraisal = portfolio.appraise()
+    given = prices or {}
     values: dict[str, float | None] = {}
     for held in appraisal.holdings:
         value = None if held.value_base is None else float(held.value_base)
@@ -99,7 +100,8 @@ def gather(
 
     Nothing after the account's cutoff is seen. `quotes` stand in for the account's own.
     """
-    quotes, total = quotes or portfolio.quotes, holdings.total
+    quotes = quotes or portfolio.quotes
+    total = holdings.total
     symbols = list(dict.fromkeys([*(s for s, v in holdings.values.items() if v), *also]))
     history = [
         levels_of(quotes, symbol).year_to(portfolio.cutoff.toordinal()) for symbol in symbols
@@ -147,11 +149,16 @@ def gather(
 
 def describe_asset(portfolio: Portfolio, quotes: Quotes, symbol: str) -> Asset:
     """What a symbol is, its last price and its liquidity."""
-    instrument, prices, day = quotes.instrument(symbol), quotes.prices(symbol), portfolio.day
-    source, kind = instrument.price_symbol or symbol, kind_of(portfolio, instrument)
-    info, holding = portfolio.market.info(source), portfolio.books.snapshot.holding(symbol)
+    instrument = quotes.instrument(symbol)
+    prices = quotes.prices(symbol)
+    day = portfolio.day
+    source = instrument.price_symbol or symbol
+    kind = kind_of(portfolio, instrument)
+    info = portfolio.market.info(source)
+    holding = portfolio.books.snapshot.holding(symbol)
     adv, range_bps = trading_of(portfolio, quotes, symbol, portfolio.base)
-    price, rate = prices.on(day), quotes.rate(instrument.currency or portfolio.base, day)
+    price = prices.on(day)
+    rate = quotes.rate(instrument.currency or portfolio.base, day)
     inside: dict[str, float] = defaultdict(float)
     for held in portfolio.market.top_holdings(source):
         inside[held.symbol or held.name] += round(held.weight, 6)

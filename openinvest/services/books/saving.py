@@ -30,7 +30,9 @@ def prepare(books: Books, now: datetime, *, settled: bool = False) -> list[Probl
     The snapshot is marked and caught up first, so that a crash after the append can always be
     rolled forward from it. `settled` says that nothing will be appended, so it is final.
     """
-    file, ledger, problems = books.file, books.ledger, []
+    file = books.file
+    ledger = books.ledger
+    problems = []
     path = file.document.path
     require_writable(path)
     require_writable(ledger.path)
@@ -58,7 +60,9 @@ def prepare(books: Books, now: datetime, *, settled: bool = False) -> list[Probl
 
 def save_transaction(books: Books, rows: Sequence[dict[str, Any]], step: Advance) -> list[Problem]:
     """Append the rows, which is the commit, then bring portfolio.md up to date."""
-    ledger, file, lines = books.ledger, books.file, [dumps(row) for row in rows]
+    ledger = books.ledger
+    file = books.file
+    lines = [dumps(row) for row in rows]
     advance(file, step)
     _require_faithful(books, step)
     append_lines(ledger.path, lines)
@@ -85,7 +89,8 @@ def save_snapshot(file: PortfolioFile, seq: int, ledger_hash: str) -> bool:
     marks = {"schema_version": 2, "ledger_seq": seq, "ledger_hash": ledger_hash}
     document.update([([key], new) for key, new in marks.items() if document.get([key]) != str(new)])
     document.body = rewritten_body(document.body, file.snapshot, document.newline)
-    content, path = document.content, document.path
+    content = document.content
+    path = document.path
 
     if content == document.original and path.exists():
         return True
@@ -101,7 +106,8 @@ def save_snapshot(file: PortfolioFile, seq: int, ledger_hash: str) -> bool:
 
 def _require_faithful(books: Books, step: Advance) -> None:
     """Never write a snapshot that the next command would take for a hand edit."""
-    snapshot, state = books.snapshot, step.after
+    snapshot = books.snapshot
+    state = step.after
     currencies = {
         each.symbol: each.cost_currency or books.currencies.get(each.symbol, "")
         for each in snapshot.holdings

@@ -118,7 +118,8 @@ def _refuse_blocked(workspace: Workspace, tx: Transaction) -> None:
     """Catch every other way in: gifts, imports, renames, mergers and undone sales."""
     from openinvest.memory.preferences.rules_file import is_blocklisted
 
-    rules, before = workspace.home.rules, tx.before.history.state
+    rules = workspace.home.rules
+    before = tx.before.history.state
     splits = {a.symbol for a in tx.added if a.action in (Action.SPLIT, Action.FUND_ORDER_CONFIRMED)}
     grown = {s for s, p in tx.state.positions.items() if p.units > before.units(s)} - splits
     adding = (*_PURCHASES, *BALANCES, Action.GIFT)

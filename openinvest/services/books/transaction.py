@@ -27,8 +27,11 @@ class Transaction:
     """
 
     def __init__(self, before: Portfolio, options: WriteOptions, seq: int) -> None:
-        self.before, self.options, self.seq = before, options, seq
-        self.books, self.day = before.books, before.day
+        self.before = before
+        self.options = options
+        self.seq = seq
+        self.books = before.books
+        self.day = before.day
         self.id = new_id()
         self.added: list[Activity] = []
         self.facts: dict[str, Any] = {}

@@ -76,8 +76,12 @@ class Workspace:
             hint = "Write it like 2025-04-03T18:00+08:00, or unset it."
             raise InvestError(f"INVEST_NOW {pinned[:40]!r} is not an ISO time", hint) from None
         if moment.tzinfo is None:
-            return moment.replace(tzinfo=zone) if zone else moment.astimezone()
-        return moment.astimezone(zone) if zone else moment
+            if zone:
+                return moment.replace(tzinfo=zone)
+            return moment.astimezone()
+        if zone:
+            return moment.astimezone(zone)
+        return moment
 
     def today(self) -> date:
         return self.now().date()

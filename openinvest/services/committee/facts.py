@@ -23,7 +23,10 @@ from openinvest.services.limits.standing import risk_status_of
 
 _INDICATORS = ("RSI_14", "EMA_50", "EMA_200")
 _SPANS = {"1d": 1, "1w": 5, "1m": 21, "3m": 63, "1y": 252}
-_MOST_HOLDINGS, _MOST_NEWS, _MOST_NOTES, _TEXT_CHARS = 20, 8, 6, 600
+_MOST_HOLDINGS = 20
+_MOST_NEWS = 8
+_MOST_NOTES = 6
+_TEXT_CHARS = 600
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,11 +42,13 @@ class FactSheet:
 def fact_sheet(workspace: Workspace, symbol: str) -> FactSheet:
     """Today's facts, after a few seconds' try at fetching stale prices."""
     portfolio, problems = PortfolioManager(workspace).read_fresh(also=[symbol])
-    day, macro = portfolio.day, macro_or_none(workspace, portfolio.day)
+    day = portfolio.day
+    macro = macro_or_none(workspace, portfolio.day)
     chart = Charts(workspace, {symbol: day}).chart(symbol)
     news, no_news = _news(workspace, portfolio, symbol)
     notes, unread = _notes(workspace, symbol)
-    info, readings = portfolio.market.info(symbol), macro.readings()
+    info = portfolio.market.info(symbol)
+    readings = macro.readings()
     facts = {
         "symbol": symbol,
         "name": info and info.name,
@@ -77,16 +82,22 @@ def fact_sheet(workspace: Workspace, symbol: str) -> FactSheet:
 
 
 def _share_known(known: list[bool]) -> str:
-    return "missing" if not any(known) else "ok" if all(known) else "partial"
+    if not any(known):
+        return "missing"
+    if all(known):
+        return "ok"
+    return "partial"
 
 
 def _price_health(portfolio: Portfolio, chart: Chart) -> tuple[str, Problem | None]:
     """A price is stale after `price_stale_days`, and of no use after twice as many."""
-    symbol, dated = chart.symbol, chart.closes.dated_on(portfolio.day)
+    symbol = chart.symbol
+    dated = chart.closes.dated_on(portfolio.day)
     hint = f"Run `openinvest prices refresh {symbol}`, or `prices import`."
     if dated is None:
         return "missing", Problem("no_price", f"{symbol} has no prices", hint, symbol=symbol)
-    age, limit = (portfolio.day - dated).days, portfolio.settings.price_stale_days
+    age = (portfolio.day - dated).days
+    limit = portfolio.settings.price_stale_days
     if age > 2 * limit:
         message = f"{symbol}'s last price is from {dated}, {age} days ago"
         return "stale", Problem("stale_price", message, hint, symbol=symbol)
@@ -96,7 +107,8 @@ def _price_health(portfolio: Portfolio, chart: Chart) -> tuple[str, Problem | No
 def _prices(chart: Chart) -> dict[str, Any] | None:
     if not len(chart.closes):
         return None
-    spot, levels = chart.reading("spot"), chart.levels()
+    spot = chart.reading("spot")
+    levels = chart.levels()
     year = chart.closes.values[chart.closes.days > chart.closes.days[-1] - 365]
     recent = levels.days > levels.days[-1] - 365
     daily = np.diff(np.log(levels.values[recent]))
@@ -148,7 +160,8 @@ def _portfolio(portfolio: Portfolio, symbol: str) -> dict[str, Any]:
 
 
 def _headroom(workspace: Workspace, portfolio: Portfolio, symbol: str) -> dict[str, Any]:
-    rules, proxy = load_rules(workspace.home.rules), portfolio.instrument(symbol).price_symbol
+    rules = load_rules(workspace.home.rules)
+    proxy = portfolio.instrument(symbol).price_symbol
     cap = load_strategy(workspace.home.strategy).order_cap(symbol, portfolio.base)
     names = ("value", "warn", "restrict", "headroom", "state")
     return {

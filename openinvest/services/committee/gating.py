@@ -40,7 +40,8 @@ def gate_verdict(
         return _gated(
             portfolio, asked, allowed, ["missing_rate" if value is None else "holding"]
         ), []
-    before, currency = portfolio.at_previous_close(), portfolio.instrument(symbol).currency
+    before = portfolio.at_previous_close()
+    currency = portfolio.instrument(symbol).currency
     if not (rate := _rate(before, currency)):
         return _gated(portfolio, asked, ZERO, ["missing_rate"]), []
 
@@ -57,7 +58,8 @@ def gate_verdict(
     rules = [finding.rule_id for finding in risk.binding_constraints]
     cap = next(asset.order_cap for asset in risk.case.assets if asset.symbol == symbol)
     if cap and cap < allowed:  # the gate only warns of the user's cap, but advice keeps to it
-        allowed, rules = _down(Decimal(str(cap)), portfolio.base), ["max_single_invest"]
+        allowed = _down(Decimal(str(cap)), portfolio.base)
+        rules = ["max_single_invest"]
     cash = risk.case.order.cash if risk.case.order else None
     rules += ["cash"] * (cash is not None and cash < amount)
     problems = record_check(workspace, risk, outcome="checked")
@@ -93,7 +95,9 @@ def _stated_rate(portfolio: Portfolio, said: ChairVerdict) -> Decimal:
 
 def _rate(portfolio: Portfolio, currency: str) -> Decimal | None:
     rate = portfolio.quotes.rate(currency, portfolio.day) if currency else None
-    return Decimal(f"{rate:.15g}") if rate else None
+    if rate:
+        return Decimal(f"{rate:.15g}")
+    return None
 
 
 def _down(amount: Decimal, currency: str) -> Decimal:

@@ -127,7 +127,8 @@ def submit_committee(
 
     The same transcript again that day answers `cached`, and stages nothing more.
     """
-    symbol, sections = holding_symbol(symbol), split_transcript(transcript)
+    symbol = holding_symbol(symbol)
+    sections = split_transcript(transcript)
     said = read_verdict(sections[CHAIR])
     if (earlier := _todays(workspace, symbol)) and earlier.sections == sections:
         return earlier
@@ -171,10 +172,12 @@ def explain_decision(workspace: Workspace, decision_id: str) -> ExplainedDecisio
     hint = f"The latest are {known}." if known else "None is stored yet: see `run_committee`."
     if not dated:
         raise InvestError(f"{decision_id[:40]!r} is not of the form DATE/SYMBOL", hint)
-    day, symbol = parse_day(dated), holding_symbol(named)
+    day = parse_day(dated)
+    symbol = holding_symbol(named)
     if not (stored := load_transcript(workspace.home, day, symbol)):
         raise InvestError(f"no committee met on {symbol} on {day}", hint)
-    record, said = stored.record, stored.record["verdict"]
+    record = stored.record
+    said = stored.record["verdict"]
     confidence, amount = (
         None if said.get(key) is None else parse_number(str(said[key]), f"{stored.path}'s {key}")
         for key in ("confidence", "alloc_cny")
@@ -198,9 +201,9 @@ def explain_decision(workspace: Workspace, decision_id: str) -> ExplainedDecisio
 def _hit_rate(workspace: Workspace) -> str | None:
     record = shared_track_record(workspace)
     score = record.calibration.strata["author"].get("committee") if record else None
-    return (
-        f"hit rate {score.hit_rate} over {score.n} scored verdicts" if score and score.n else None
-    )
+    if score and score.n:
+        return f"hit rate {score.hit_rate} over {score.n} scored verdicts"
+    return None
 
 
 def _conclude(
@@ -212,7 +215,8 @@ def _conclude(
     model: str,
     skills: Sequence[SkillUse],
 ) -> CommitteeResult:
-    symbol, now = sheet.facts["symbol"], workspace.now().replace(microsecond=0)
+    symbol = sheet.facts["symbol"]
+    now = workspace.now().replace(microsecond=0)
     gated, problems = gate_verdict(workspace, sheet.account, symbol, said)
     judgment_id, staging = _stage(workspace, symbol, said)
     staging += _unverified(sheet, sections)

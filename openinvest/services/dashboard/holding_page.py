@@ -111,7 +111,8 @@ def holding_page(
     workspace: Workspace, symbol: str, *, period: str = "all", method: str = "average"
 ) -> HoldingPage:
     """A symbol that is held, watched or was once held. `period` bounds its prices only."""
-    portfolio, symbol = PortfolioManager(workspace).read(), symbol.strip().upper()
+    portfolio = PortfolioManager(workspace).read()
+    symbol = symbol.strip().upper()
     status = status_of(workspace, portfolio)
     holding = next((each for each in status.all_holdings if each.symbol == symbol), None)
     own = [
@@ -171,7 +172,8 @@ def _closes(portfolio: Portfolio, symbol: str, first: date) -> tuple[list[date],
 
 def _trades(portfolio: Portfolio, symbol: str) -> list[TradeMark]:
     """A position that was already owned states its cost, not that day's price: no mark."""
-    quotes, currency = portfolio.quotes, portfolio.instrument(symbol).currency
+    quotes = portfolio.quotes
+    currency = portfolio.instrument(symbol).currency
     marks = []
     for entry, move in quotes.moves(symbol):
         a = entry.activity

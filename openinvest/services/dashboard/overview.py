@@ -80,7 +80,8 @@ def overview(
     workspace: Workspace, period: str = "all", as_of: date | str | None = None
 ) -> Overview:
     """From stored prices, writing nothing. `period` is one of `PERIODS`."""
-    portfolio, period = PortfolioManager(workspace).read(as_of), period.strip().lower()
+    portfolio = PortfolioManager(workspace).read(as_of)
+    period = period.strip().lower()
     returns = performance_of(portfolio, start=period_start(period, portfolio.day))
     status = status_of(workspace, portfolio)
     born = status.performance.since or portfolio.day
@@ -108,14 +109,17 @@ def period_start(period: str, day: date) -> date | None:
     if period not in PERIODS:
         raise InvestError(f"{period[:20]!r} is not a period", f"Use one of {', '.join(PERIODS)}.")
     if period not in _MONTHS:
-        return date(day.year, 1, 1) if period == "ytd" else None
+        if period == "ytd":
+            return date(day.year, 1, 1)
+        return None
     year, month = divmod(day.year * 12 + day.month - 1 - _MONTHS[period], 12)
     last = calendar.monthrange(year, month + 1)[1]
     return date(year, month + 1, min(day.day, last)) + timedelta(days=1)
 
 
 def _curves(portfolio: Portfolio, returns: Performance) -> Curves | None:
-    track, nav = returns.track, portfolio.nav
+    track = returns.track
+    nav = portfolio.nav
     if track is None or nav is None or len(track.days) < 2:
         return None
     paid_in = np.cumsum(nav.track.net_flows)[nav.track.days.searchsorted(track.days, "right") - 1]
@@ -166,7 +170,8 @@ def _slices(
     portfolio: Portfolio, parts: list[tuple[str, str | None, Decimal | None]]
 ) -> list[Slice]:
     """Parts of one name are added up, and the largest comes first."""
-    total, sums = portfolio.appraise().total, dict[tuple[str, str | None], Decimal]()
+    total = portfolio.appraise().total
+    sums = dict[tuple[str, str | None], Decimal]()
     for label, symbol, value in parts:
         sums[label, symbol] = sums.get((label, symbol), ZERO) + (value or ZERO)
     return [

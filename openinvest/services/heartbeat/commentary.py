@@ -29,7 +29,9 @@ from openinvest.services.report.summary import coming, money, signed
 
 _AUTHOR = "heartbeat"
 _RECENT_DAYS = 7
-_MOST_JUDGMENTS, _MOST_HEADLINES, _MOST_MOVERS = 10, 30, 5
+_MOST_JUDGMENTS = 10
+_MOST_HEADLINES = 30
+_MOST_MOVERS = 5
 _EVENTFUL_MOVE_PCT = 1
 
 
@@ -114,7 +116,8 @@ class ModelRound:
         return self._workspace.home.memory / ".dreams" / "model_notes" / f"{key}-{why}.md"
 
     def _note(self, listed: ListedJudgment) -> ModelNote | None:
-        judgment, candidate_id = listed.judgment, None
+        judgment = listed.judgment
+        candidate_id = None
         failed = f"Judgment {judgment.judgment_id} got no note"
         if not (answer := self._ask("judgment-note", failed, **self._about(listed))):
             return None
@@ -123,7 +126,8 @@ class ModelRound:
             terms = {key: call[key] for key in keys}
             candidate_id, problems = stage_call(self._workspace, judgment.symbol, _AUTHOR, **terms)
             self.problems += problems
-        said, path = " ".join(answer["note"].split()), self._note_path(listed)
+        said = " ".join(answer["note"].split())
+        path = self._note_path(listed)
         note = ModelNote(judgment.judgment_id, judgment.symbol, said, candidate_id, path)
         replace_file(
             path, f"# {self._workspace.today()}\n\n{escaped(note.line.replace('`', ''))}\n"
@@ -131,7 +135,8 @@ class ModelRound:
         return note
 
     def _about(self, listed: ListedJudgment) -> dict[str, Any]:
-        judgment, workspace = listed.judgment, self._workspace
+        judgment = listed.judgment
+        workspace = self._workspace
         stated = ("symbol", "rating", "conviction", "day", "horizon", "thesis", "invalidation")
         chart = Charts(workspace, {}).chart(judgment.symbol)
         metrics = ("spot", "RSI_14", "EMA_50", "EMA_200")
@@ -159,7 +164,8 @@ class ModelRound:
 
 def _is_eventful(report: DailyReport) -> bool:
     """A verdict, weighty news of the last day, or a large move at a close of the last day."""
-    moved, today = report.attribution, report.as_of
+    moved = report.attribution
+    today = report.as_of
     if moved and moved.as_of and (today - moved.as_of).days <= 1:
         if abs(moved.portfolio_return_pct or Decimal(0)) >= _EVENTFUL_MOVE_PCT:
             return True

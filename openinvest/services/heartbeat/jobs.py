@@ -34,7 +34,9 @@ KEEP_UNSENT = timedelta(days=3)
 
 def _prices(turn: Round) -> str | None:
     """Everything, with descriptions, in a day's first round; after that, what has gone stale."""
-    workspace, today, summary = turn.workspace, turn.workspace.today(), "up to date"
+    workspace = turn.workspace
+    today = turn.workspace.today()
+    summary = "up to date"
     if turn.state.done.get("prices") != today:
         result = refresh_prices(workspace)
         if result.error and any(_is_passing(each) for each in result.problems):
@@ -58,12 +60,15 @@ def _news(turn: Round) -> str | None:
     """The report does without headlines, so their absence is a problem and not a failure."""
     result = refresh_news(turn.workspace)
     turn.problems += result.problems
-    return f"{result.stored} new headlines" if result.symbols else None
+    if result.symbols:
+        return f"{result.stored} new headlines"
+    return None
 
 
 def _macro(turn: Round) -> str | None:
     """Only the series of a macro_series.yaml; the default ones come with the prices."""
-    workspace, config = turn.workspace, load_macro(turn.workspace.home)
+    workspace = turn.workspace
+    config = load_macro(turn.workspace.home)
     if not config.saved:
         return None
     turn.problems += refresh_macro(workspace, config, workspace.today(), force=True)
@@ -71,7 +76,9 @@ def _macro(turn: Round) -> str | None:
 
 
 def _fund_orders(turn: Round) -> str | None:
-    workspace, confirmed, waiting = turn.workspace, 0, 0
+    workspace = turn.workspace
+    confirmed = 0
+    waiting = 0
     for order in PortfolioManager(workspace).read().state.pending_fund_orders():
         if str(order.details.get("expected_confirm_date") or "") > str(workspace.today()):
             continue
@@ -80,7 +87,9 @@ def _fund_orders(turn: Round) -> str | None:
             turn.tell(f"{receipt.summary}. No fee was taken off; check it against your statement.")
         confirmed += bool(receipt.id)
         waiting += receipt.status == "pending_nav"
-    return f"{confirmed} confirmed, {waiting} waiting for a NAV" if confirmed or waiting else None
+    if confirmed or waiting:
+        return f"{confirmed} confirmed, {waiting} waiting for a NAV"
+    return None
 
 
 def _recurring(turn: Round) -> str | None:
@@ -97,7 +106,8 @@ def _recurring(turn: Round) -> str | None:
 
 def _alerts(turn: Round) -> str | None:
     """A price's line is raised again only after it has cleared; a day's move, on another day."""
-    workspace, standing = turn.workspace, dict[str, str | None]()
+    workspace = turn.workspace
+    standing = dict[str, str | None]()
     strategy = load_strategy(workspace.home.strategy)
     alerts = price_alerts(PortfolioManager(workspace).read(), strategy)
     for each in alerts:
@@ -106,11 +116,14 @@ def _alerts(turn: Round) -> str | None:
         if each.alert.breached is not False:
             standing[key] = f"Price alert: {each.message}." if each.alert.breached else None
     raised = turn.tell_once("alerts", standing)
-    return f"{len(alerts)} checked, {raised} raised" if alerts else None
+    if alerts:
+        return f"{len(alerts)} checked, {raised} raised"
+    return None
 
 
 def _judgments(turn: Round) -> str | None:
-    review, today = review_judgments(turn.workspace), turn.workspace.today()
+    review = review_judgments(turn.workspace)
+    today = turn.workspace.today()
     turn.problems += review.problems
     standing = {
         f"{each.judgment.judgment_id} {each.verification_status}": f"{line}."
@@ -119,7 +132,9 @@ def _judgments(turn: Round) -> str | None:
     }
     turn.tell_once("judgments", standing)
     count = len(review.judgments)
-    return f"{count} reviewed, {len(review.attention)} to look at" if count else None
+    if count:
+        return f"{count} reviewed, {len(review.attention)} to look at"
+    return None
 
 
 def _model(turn: Round) -> str | None:
@@ -132,14 +147,18 @@ def _model(turn: Round) -> str | None:
         turn.tell(note.line)
     graded = model.grade_headlines()
     turn.problems += model.problems
-    return f"{len(notes)} notes, {graded} headlines graded" if notes or graded else None
+    if notes or graded:
+        return f"{len(notes)} notes, {graded} headlines graded"
+    return None
 
 
 def _dream(turn: Round) -> str | None:
     result = dream(turn.workspace)
     turn.problems += result.problems
     changed = len(result.promoted) + len(result.updated) + len(result.retired)
-    return f"{changed} insights changed" if changed else None
+    if changed:
+        return f"{changed} insights changed"
+    return None
 
 
 def _report(turn: Round) -> str | None:
@@ -162,20 +181,27 @@ def _report(turn: Round) -> str | None:
 def _index(turn: Round) -> str | None:
     home = turn.workspace.home
     with locked(home.index):
-        return "MEMORY.md brought up to date" if write_index(home) else None
+        if write_index(home):
+            return "MEMORY.md brought up to date"
+        return None
 
 
 def _backup(turn: Round) -> str | None:
     result = backup(turn.workspace)
     turn.problems += result.problems
-    return f"saved as {result.rev[:10]}" if result.created else None
+    if result.created:
+        return f"saved as {result.rev[:10]}"
+    return None
 
 
 def _send(turn: Round) -> str | None:
     """Each letter reaches each address once. What cannot be sent waits for the next round."""
-    workspace, state, today = turn.workspace, turn.state, turn.workspace.today()
+    workspace = turn.workspace
+    state = turn.state
+    today = turn.workspace.today()
     if not notify.has_address(workspace):
-        state.unsent, state.outbox = [], []
+        state.unsent = []
+        state.outbox = []
         return None
     if state.unsent:
         name = workspace.settings.display_name
@@ -189,11 +215,14 @@ def _send(turn: Round) -> str | None:
         turn.problems.append(Problem("not_sent", f"Offline: {len(state.outbox)} not sent yet"))
         return None
     sent = _empty_outbox(turn)
-    return f"{sent} sent" if sent else None
+    if sent:
+        return f"{sent} sent"
+    return None
 
 
 def _empty_outbox(turn: Round) -> int:
-    waiting, failure = len(turn.state.outbox), None
+    waiting = len(turn.state.outbox)
+    failure = None
     for letter in list(turn.state.outbox):
         message = notify.Message(letter.title, letter.text, letter.html)
         deliveries = notify.send(turn.workspace, message, skip=letter.delivered)

@@ -66,7 +66,8 @@ def heartbeat(
     jobs: Sequence[Job] | None = None,
 ) -> Heartbeat:
     """One round. Daily jobs wait until `daily_at`, such as `08:00`, on each home's own clock."""
-    start, chosen = parse_clock(daily_at or "0:00"), JOBS if jobs is None else jobs
+    start = parse_clock(daily_at or "0:00")
+    chosen = JOBS if jobs is None else jobs
     distinct = {each.home.root.resolve(): each for each in workspaces}
     homes = [_visit(workspace, chosen, start) for workspace in distinct.values()]
     failed = [each for each in homes if each.error]
@@ -95,8 +96,10 @@ def parse_clock(text: str) -> clock_time:
 
 def _visit(workspace: Workspace, jobs: Sequence[Job], start: clock_time) -> HomeResult:
     """Work that cannot be marked as done would be repeated, so then none is started."""
-    blank, results = HomeResult(home=str(workspace.home.root)), []
-    path, turn = workspace.home.memory / ".state" / "heartbeat.json", None
+    blank = HomeResult(home=str(workspace.home.root))
+    results = []
+    path = workspace.home.memory / ".state" / "heartbeat.json"
+    turn = None
     try:
         workspace.require_home()
         blank = replace(blank, at=workspace.now().replace(microsecond=0))
@@ -131,7 +134,8 @@ def _take_turn(held: ExitStack, path: Path) -> bool:
 
 def _run(job: Job, turn: Round, path: Path, start: clock_time) -> JobResult:
     """A failure is told to the home's address too, once a day for each job."""
-    now, state = turn.workspace.now(), turn.state
+    now = turn.workspace.now()
+    state = turn.state
     if job.daily and (state.done.get(job.name) == now.date() or now.time() < start):
         return JobResult(job.name, "not_due")
     if job.needs_network and turn.workspace.offline:
@@ -154,7 +158,8 @@ def _run(job: Job, turn: Round, path: Path, start: clock_time) -> JobResult:
 
 def _patiently(job: Job, turn: Round, path: Path) -> JobResult:
     """A fault in a user's file or in the program will not mend in seconds: it waits a round."""
-    pauses, attempts = list(BACKOFF_SECONDS), 0
+    pauses = list(BACKOFF_SECONDS)
+    attempts = 0
     while True:
         attempts += 1
         try:

@@ -25,7 +25,8 @@ class Booker:
     event's activities, and `done` the corporate actions in the books so far."""
 
     def __init__(self, walk: Walk, names: Names, booked: Sequence[Activity]) -> None:
-        self.walk, self.names = walk, names
+        self.walk = walk
+        self.names = names
         self.cautions: list[tuple[Entry, str, str]] = []
         self.done = [a for a in booked if a.action in CORPORATE]
         self.held_as: dict[str, Entry] = {}
@@ -33,7 +34,8 @@ class Booker:
 
     def begin(self, event: Event) -> None:
         """Start on an event. Its first activity carries the marks of the file's rows."""
-        self._event, self.made = event, []
+        self._event = event
+        self.made = []
         if event.entry.units > 0:
             self.held_as[event.symbol] = event.entry
 
@@ -111,7 +113,8 @@ class Booker:
         amount = (-entry.cash - entry.fee if buying else entry.cash + entry.fee) - entry.accrued
         if amount < 0:  # the charges are more than the file's own total
             amount = ZERO if buying else max(entry.cash, ZERO)
-            entry.fee, entry.accrued = amount - entry.cash, ZERO
+            entry.fee = amount - entry.cash
+            entry.accrued = ZERO
         action = Action.BUY if buying else Action.SELL
         figures = {"amount": amount, "price": entry.price, "fee": entry.fee}
         details = self.names.details(entry.security, event.symbol)
@@ -155,7 +158,8 @@ class Booker:
 
     def _in_own_holding(self, a: Activity) -> Activity:
         """A holding has one currency, so trades in a second make a second holding."""
-        position, second = self.walk.position(a.symbol), f"{a.symbol[:28]}:{a.currency}"
+        position = self.walk.position(a.symbol)
+        second = f"{a.symbol[:28]}:{a.currency}"
         if (position and position.currency != a.currency) or self.walk.position(second):
             message = (
                 f"{a.symbol} is held in another currency, so its {a.currency} units are {second}"
@@ -166,7 +170,8 @@ class Booker:
 
     def _with_true_price(self, a: Activity, entry: Entry) -> Activity:
         """The stated price where the cash bears it out, else the one that the cash implies."""
-        position, worth = self.walk.position(a.symbol), a.units * (a.price or ZERO)
+        position = self.walk.position(a.symbol)
+        worth = a.units * (a.price or ZERO)
         hundredth = bool(worth) and Decimal("0.008") < a.amount / worth < Decimal("0.0125")
         in_pence = a.currency in _QUOTED_IN_HUNDREDTHS and entry.security.kind != "bond"
         face = position.percent_of_face if position else hundredth and not in_pence
@@ -178,7 +183,9 @@ class Booker:
             unit = "percent of face value" if face else "hundredths, such as pence"
             self.caution("price_unit", f"the cash shows the price to be in {unit}")
         if a.price and agrees and face == hundredth:
-            return replace(a, percent_of_face=True) if face else a
+            if face:
+                return replace(a, percent_of_face=True)
+            return a
         price = round_price(a.amount / a.units * (100 if face else 1))
         return replace(a, price=price, percent_of_face=face)
 

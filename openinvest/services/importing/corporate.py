@@ -28,7 +28,8 @@ def split(booker: Booker, event: Event, before: Decimal | None = None) -> None:
     """A split applies to every account, so it is booked once, as a ratio."""
     entry = event.entry
     _require_new(booker, event, Action.SPLIT)
-    ratio, template = entry.ratio, replace(booker.template(event), price=None)
+    ratio = entry.ratio
+    template = replace(booker.template(event), price=None)
     if before is None and ratio and ratio != 1 and entry.units:
         before = scaled_units(entry.units, 1 / (ratio - 1)).quantize(Decimal("1e-4"))
     if before and before - booker.walk.units(entry.account, event.symbol) >= Decimal("0.001"):
@@ -50,7 +51,8 @@ def split(booker: Booker, event: Event, before: Decimal | None = None) -> None:
 
 
 def swap(booker: Booker, event: Event) -> None:
-    entry, other = event.entry, event.other
+    entry = event.entry
+    other = event.other
     if other:
         _convert(booker, event, other)
     elif entry.ratio and entry.units:
@@ -67,7 +69,9 @@ def swap(booker: Booker, event: Event) -> None:
 
 def _convert(booker: Booker, event: Event, new: Event) -> None:
     """Old units for new: a split, a change of name, or a merger."""
-    entry, old_units, new_units = event.entry, -event.entry.units, new.entry.units
+    entry = event.entry
+    old_units = -event.entry.units
+    new_units = new.entry.units
     cash = entry.cash + new.entry.cash
     event.symbol = _holding_meant(booker, event, new)
     if event.symbol == new.symbol:
@@ -82,8 +86,10 @@ def _convert(booker: Booker, event: Event, new: Event) -> None:
 
 
 def _merge(booker: Booker, event: Event, new: Event) -> None:
-    old_units, new_units = -event.entry.units, new.entry.units
-    template, target = booker.template(event), booker.walk.position(new.symbol)
+    old_units = -event.entry.units
+    new_units = new.entry.units
+    template = booker.template(event)
+    target = booker.walk.position(new.symbol)
     booker.walk.cover(template, old_units)
     partial = booker.walk.units(event.entry.account, event.symbol) > old_units
     if partial or (target and target.currency != template.currency):
@@ -104,7 +110,8 @@ def _merge(booker: Booker, event: Event, new: Event) -> None:
 
 def _holding_meant(booker: Booker, event: Event, new: Event) -> str:
     """A broker may name the old side by a code that its trades never used."""
-    account, units = event.entry.account, -event.entry.units
+    account = event.entry.account
+    units = -event.entry.units
     if booker.walk.units(account, event.symbol) or event.symbol not in booker.names.unmapped:
         return event.symbol
     alike = [s for s, e in booker.held_as.items() if first_word(e) == first_word(event.entry)]
@@ -119,7 +126,8 @@ def spinoff(booker: Booker, event: Event) -> None:
     entry = event.entry
     parent = booker.names.symbol(entry.parent, Kind.DIVIDEND, event.day)
     booker.caution("spinoff_cost", f"none of its parent's cost is moved to {event.symbol}")
-    template, position = booker.template(event), booker.walk.position(parent)
+    template = booker.template(event)
+    position = booker.walk.position(parent)
     held = booker.walk.units(entry.account, parent) if position else ZERO
     if position and held and entry.units > 0 and position.currency == template.currency:
         _require_new(booker, replace(event, symbol=parent), Action.SPINOFF)
@@ -151,4 +159,6 @@ def _require_new(booker: Booker, event: Event, *actions: Action) -> None:
 def _simple(ratio: Fraction) -> Fraction:
     """The everyday ratio that this is, give or take a broker's rounding of units."""
     near = ratio.limit_denominator(200)
-    return near if abs(near / ratio - 1) < 1e-4 else ratio.limit_denominator(10**6)
+    if abs(near / ratio - 1) < 1e-4:
+        return near
+    return ratio.limit_denominator(10**6)

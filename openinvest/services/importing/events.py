@@ -95,7 +95,8 @@ def _add_charges(rows: list[Event]) -> None:
     if trade is None or not trade.entry.group:
         return
     for charge in rows:
-        paid, currency = -charge.entry.cash, charge.entry.currency
+        paid = -charge.entry.cash
+        currency = charge.entry.currency
         if (
             charge.entry.kind not in (Kind.FEE, Kind.TAX)
             or paid <= 0
@@ -124,7 +125,8 @@ def _rate(rows: list[Event], currency: str, into: str) -> Decimal | None:
 def _withhold(rows: list[Event]) -> None:
     for tax in (each for each in rows if each.entry.kind is Kind.TAX and each.symbol):
         for paid in rows:
-            dividend, size = paid.entry, -tax.entry.cash
+            dividend = paid.entry
+            size = -tax.entry.cash
             fits = dividend.cash * size > 0 and abs(size) <= abs(dividend.cash)
             if dividend.kind is Kind.DIVIDEND and not dividend.tax and fits:
                 dividend.tax, dividend.cash = size, dividend.cash - size
@@ -141,7 +143,9 @@ def _pair_swaps(legs: list[Event]) -> None:
             out.absorb(payment)
 
     def units(event: Event) -> Decimal:
-        return ZERO if event.absorbed else event.entry.units
+        if event.absorbed:
+            return ZERO
+        return event.entry.units
 
     _pair(legs, units, lambda a, b: a.symbol == b.symbol)
     if sum(bool(units(each)) and not each.other for each in legs) == 2:

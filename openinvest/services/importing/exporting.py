@@ -42,7 +42,9 @@ def export_books(
 
 
 def _document(workspace: Workspace, portfolio: Portfolio, format: str) -> str:
-    entries, state, base = portfolio.entries, portfolio.state, portfolio.base
+    entries = portfolio.entries
+    state = portfolio.state
+    base = portfolio.base
     if format == "csv":
         return exports.write_csv(_activities(portfolio))
     if format == "json":

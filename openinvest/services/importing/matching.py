@@ -56,7 +56,9 @@ def mark_of(entry: Entry, account: str, currency: str) -> Mark:
 
 def marks_in(activity: Activity) -> list[str]:
     found = activity.details.get(MARKS)
-    return [each for each in found if isinstance(each, str)] if isinstance(found, list) else []
+    if isinstance(found, list):
+        return [each for each in found if isinstance(each, str)]
+    return []
 
 
 class Booked:

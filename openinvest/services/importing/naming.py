@@ -77,7 +77,8 @@ class Names:
         if not priced or not (security.ticker or security.code):
             known = (self._in_file.get(key) for key in _keys(security) if key)
             security = next(filter(None, known), security) if not security.symbol else security
-        own, alias = own_id(security), self._alias(security)
+        own = own_id(security)
+        alias = self._alias(security)
         earlier = self._booked.get(security.code)
         if alias and alias != own and own in self._held and not listed_symbol(security):
             if all(rename.symbol != own for rename in self._renames):

@@ -79,8 +79,11 @@ class Plan:
         for row, (outcome, _) in self.outcomes.items():
             if outcome in ("new", "unsupported"):
                 self.outcomes[row] = ("duplicate", reason)
-        self.activities, self.differences, self.problems = [], [], []
-        self.walk.effect, self.walk.implied = Effect(), Implied()
+        self.activities = []
+        self.differences = []
+        self.problems = []
+        self.walk.effect = Effect()
+        self.walk.implied = Implied()
 
     def _work_out(self) -> None:
         history, positions = self._sort_rows()
@@ -120,7 +123,9 @@ class Plan:
         earlier = {a.account for a in self._booked if a.source.startswith(self.source)}
         if is_list and not self.label and not several and len(earlier) == 1:
             unnamed = self.statement.account in (*earlier, *labels.values())
-            return dict.fromkeys(named, *earlier) if unnamed else labels
+            if unnamed:
+                return dict.fromkeys(named, *earlier)
+            return labels
         return labels
 
     def _sort_rows(self) -> tuple[list[Event], list[Event]]:
@@ -128,7 +133,8 @@ class Plan:
         history: list[Event] = []
         positions: list[Event] = []
         for row in self.statement.entries:
-            day, unsupported = row.day or self.listed_on, row.kind is Kind.UNSUPPORTED
+            day = row.day or self.listed_on
+            unsupported = row.kind is Kind.UNSUPPORTED
             if row.kind is Kind.IGNORED:
                 self.outcomes[row] = ("ignored", row.reason)
             elif day > self.account.day:
@@ -170,7 +176,8 @@ class Plan:
         currencies: dict[Entry, str] = {}
         for event in history:
             currencies.setdefault(event.rows[0], event.entry.currency)
-        rows, unnamed = list(currencies), self._labels.get("", "")
+        rows = list(currencies)
+        unnamed = self._labels.get("", "")
         self._marks = {
             row: matching.mark_of(row, row.account or unnamed, currency)
             for row, currency in currencies.items()
@@ -189,7 +196,8 @@ class Plan:
         return event.rows[0] in self._duplicates
 
     def _running_balances(self) -> tuple[list[Event], list[stated.Opening]]:
-        closing, openings = [], []
+        closing = []
+        openings = []
         for run in check_balances(self.statement.entries):
             run = replace(run, currency=run.currency or self.account.base)
             account = self._labels.get(run.account, run.account)
@@ -236,7 +244,8 @@ class Plan:
             self.walk.replay(a)
 
     def _open(self, openings: list[stated.Opening]) -> None:
-        first, seen = self.walk.first_day, set()
+        first = self.walk.first_day
+        seen = set()
         for each in openings:
             key = (each.account, each.subject)
             if (

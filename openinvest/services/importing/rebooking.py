@@ -32,7 +32,8 @@ def join_transfers(events: Sequence[Event], booked: Sequence[Activity]) -> dict[
             waited = (event.day - half.day).days * (1 if entry.units > 0 else -1)
             matches = (half.symbol, half.units) == (event.symbol, -entry.units)
             if matches and half.account != entry.account and 0 <= waited <= TRANSFER_DAYS:
-                origin, destination = entry.account, half.account
+                origin = entry.account
+                destination = half.account
                 if entry.units > 0:
                     origin, destination, event.day = destination, origin, half.day
                 entry.account, entry.units = origin, -abs(entry.units)

@@ -91,7 +91,8 @@ def mismatch(file: str, line: int | None, found: Difference) -> Problem:
 
 
 def _assumptions(plan: "Plan") -> Iterator[Problem]:
-    file, walk = plan.statement.file, plan.walk
+    file = plan.statement.file
+    walk = plan.walk
     if walk.implied.units:
         message = f"{file}: the cost of the implied opening positions is estimated or unknown"
         hint = "Import the earlier history, before or after this file, and it replaces them."

@@ -54,7 +54,8 @@ def import_files(
     nothing, unless `options.skip_unsupported`. A preview writes nothing. A commit repeated with its
     `idempotency_key` books nothing, even after an undo, and has the status `duplicate`.
     """
-    options, write = options or ImportOptions(), write or WriteOptions()
+    options = options or ImportOptions()
+    write = write or WriteOptions()
     workspace.require_home()
     run = _Import(workspace, options, write)
     statements = read_statements(workspace, files, options)
@@ -75,7 +76,9 @@ def remember_aliases(workspace: Workspace, aliases: Mapping[str, str]) -> None:
 
 class _Import:
     def __init__(self, workspace: Workspace, options: ImportOptions, write: WriteOptions) -> None:
-        self.workspace, self.options, self.write = workspace, options, write
+        self.workspace = workspace
+        self.options = options
+        self.write = write
         self.aliases = load_aliases(workspace.home) | _checked(options.aliases)
         self.listed_on = workspace.day(write.trade_date, "trade date")
         self.plans: list[Plan] = []
@@ -106,7 +109,9 @@ class _Import:
                 )
 
     def commit(self, statements: Sequence[Statement]) -> None:
-        self.plans, self.ids, self.problems = [], [], []
+        self.plans = []
+        self.ids = []
+        self.problems = []
         files = sorted(each.digest for each in statements)
         request = {"import": files, "label": self.write.account.strip()}
         for number, statement in enumerate(statements, 1):
@@ -132,11 +137,13 @@ class _Import:
             for activity in plan.activities:
                 tx.add(activity, as_is=bool(activity.replaces))
             tx.summary = f"import {len(tx.added):,} rows from {Path(statement.file).name}"
-        self.after, self.ids[-1] = tx.after, tx.receipt.id
+        self.after = tx.after
+        self.ids[-1] = tx.receipt.id
         self.problems += tx.receipt.problems
 
     def _repeat(self, statement: Statement, earlier: Receipt) -> None:
-        self.after, self.repeated = PortfolioManager(self.workspace).read(), True
+        self.after = PortfolioManager(self.workspace).read()
+        self.repeated = True
         self._plan(statement, self.after, strict=False).drop("this request was made before")
         self.ids[-1] = earlier.id
         note = Problem("repeated_request", earlier.summary.rstrip("."), file=statement.file)
@@ -161,7 +168,8 @@ class _Import:
 
     def result(self, *, committed: bool) -> ImportResult:
         files = [_summary(plan, id_) for plan, id_ in zip(self.plans, self.ids, strict=True)]
-        effect, implied = Effect(), Implied()
+        effect = Effect()
+        implied = Implied()
         for each in files:
             for total, part in (
                 (effect.cash, each.effect.cash),
@@ -173,7 +181,8 @@ class _Import:
                 for name, size in part.items():
                     add_to(total, name, size)
         formats = {each.format for each in files}
-        unmapped, risk = self._unmapped(), self._risk()
+        unmapped = self._unmapped()
+        risk = self._risk()
         problems = [problem for plan in self.plans for problem in plan.problems] + self.problems
         booked = any(plan.activities for plan in self.plans)
         return ImportResult(
@@ -263,11 +272,15 @@ def _worded(why: str | Activity, line: int, told: dict[int, int]) -> str:
     if not isinstance(why, Activity):
         return why
     first = told.setdefault(id(why), line)
-    return narrate(why) if first == line else f"booked with line {first}"
+    if first == line:
+        return narrate(why)
+    return f"booked with line {first}"
 
 
 def _summary(plan: Plan, transaction_id: str | None) -> FileResult:
-    statement, effect, implied = plan.statement, plan.walk.effect, plan.walk.implied
+    statement = plan.statement
+    effect = plan.walk.effect
+    implied = plan.walk.implied
     counts = Counter(outcome for outcome, _ in plan.outcomes.values())
     days = [row.day for row in statement.entries if row.day and plan.outcomes[row][0] != "ignored"]
     for totals in (effect.cash, effect.units, effect.unsupported_cash, implied.cash, implied.units):

@@ -49,16 +49,21 @@ def subject(position: Event) -> str:
 
 
 def size(position: Event) -> Decimal:
-    return position.entry.units if position.symbol else position.entry.balance or ZERO
+    if position.symbol:
+        return position.entry.units
+    return position.entry.balance or ZERO
 
 
 def difference(walk: Walk, position: Event) -> Difference | None:
     """How the books differ from a position. Rows with no account label may count towards it."""
-    account, name = position.entry.account, subject(position)
+    account = position.entry.account
+    name = subject(position)
     if position.symbol:
-        booked, dust = (walk.own_units(account, name), walk.units(account, name)), _UNITS_DUST
+        booked = (walk.own_units(account, name), walk.units(account, name))
+        dust = _UNITS_DUST
     else:
-        booked, dust = (walk.own_cash(account, name), walk.cash(account, name)), minor_unit(name)
+        booked = (walk.own_cash(account, name), walk.cash(account, name))
+        dust = minor_unit(name)
     if any(abs(each - size(position)) < dust for each in booked):
         return None
     return Difference(account, name, position.day, size(position), booked[1])
@@ -113,7 +118,8 @@ def book_position(booker: Booker, position: Event) -> None:
 
 def priced(booker: Booker, position: Event) -> Activity:
     """A position's units at their average cost, or failing that at their listed price."""
-    entry, a = position.entry, booker.template(position)
+    entry = position.entry
+    a = booker.template(position)
     if entry.kind is not Kind.POSITION:  # a trade, standing in for the position that it drew on
         value = None if entry.price_currency else abs(entry.cash)
         entry = replace(entry, units=abs(entry.units), cash=ZERO, value=value)

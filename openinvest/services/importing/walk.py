@@ -17,7 +17,10 @@ from openinvest.services.importing.results import Effect, Implied, add_to
 
 IMPLIED = "implied"
 """The key that labels a ledger row which no row of a file states. Its value says why."""
-FUNDING, OPENING, OVERDRAFT, UNSUPPORTED = "funding", "opening", "overdraft", "unsupported_row"
+FUNDING = "funding"
+OPENING = "opening"
+OVERDRAFT = "overdraft"
+UNSUPPORTED = "unsupported_row"
 LISTED = "position_list"
 
 _NOTES = {
@@ -49,7 +52,8 @@ class Walk:
     shrunk: dict[str, Activity | None] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        self._reducer, self._without = Reducer(), Reducer()
+        self._reducer = Reducer()
+        self._without = Reducer()
         self._added: list[tuple[date, bool, Activity]] = []
         self._cash: dict[Purse, Decimal] = defaultdict(Decimal)
         self._brought: dict[Purse, Decimal] = defaultdict(Decimal)
@@ -69,7 +73,9 @@ class Walk:
 
     def position(self, symbol: str) -> Position | None:
         position = self.state.positions.get(symbol)
-        return position if position and position.units > 0 else None
+        if position and position.units > 0:
+            return position
+        return None
 
     def own_units(self, account: str, symbol: str) -> Decimal:
         return _labelled(self.state, account, symbol)
@@ -86,7 +92,9 @@ class Walk:
     def cash(self, account: str, currency: str) -> Decimal:
         total = self.state.cash.get(currency, ZERO)
         spare = max(self._cash["", currency], ZERO)
-        return min(total, self._cash[account, currency] + spare) if account else total
+        if account:
+            return min(total, self._cash[account, currency] + spare)
+        return total
 
     def replay(self, a: Activity) -> None:
         """Apply an activity that the books have already."""
@@ -172,7 +180,8 @@ class Walk:
                 self.shrunk[a.id] = replace(a, units=left, amount=amount) if left > 0 else None
 
     def _held_before(self, template: Activity, units: Decimal, price: Decimal | None) -> Activity:
-        t, face = template, template.percent_of_face
+        t = template
+        face = template.percent_of_face
         a = Activity(Action.GIFT, t.day, t.currency, t.symbol, units, price, account=t.account)
         if price:
             amount = consideration(units, price, t.currency, percent_of_face=face)

@@ -52,7 +52,8 @@ def calibration(
 
     cases = matching(list(every.values()))
     dropped = [Case(each.judgment) for each in unconfirmed.values() if each.stage != "candidate"]
-    counts, overall = Counter(map(_standing, cases)), score(cases)
+    counts = Counter(map(_standing, cases))
+    overall = score(cases)
     return JudgmentCalibration(
         overall,
         strata(cases),
@@ -68,10 +69,14 @@ def calibration(
 
 def _standing(case: Case) -> str:
     if not case.score:
-        return "unverifiable" if case.is_unverifiable else "open"
+        if case.is_unverifiable:
+            return "unverifiable"
+        return "open"
     if credit_of(case) is None:
         return "indeterminate"
-    return "by_review" if case.score.recorded_by == "review" else "by_hand"
+    if case.score.recorded_by == "review":
+        return "by_review"
+    return "by_hand"
 
 
 def _note(overall: Score) -> str:

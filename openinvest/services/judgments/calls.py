@@ -78,7 +78,9 @@ def read_calls(workspace: Workspace) -> tuple[list[Call], list[Problem]]:
 
 
 def _of_judgment(case: Case) -> Call:
-    judgment, last, outcome = case.judgment, case.latest, None
+    judgment = case.judgment
+    last = case.latest
+    outcome = None
     if last:
         outcome = CallOutcome(
             settled=case.score is not None,
@@ -102,9 +104,11 @@ def _of_judgment(case: Case) -> Call:
 
 
 def _of_verdict(verdict: StoredVerdict, review: VerdictReview | None) -> Call:
-    horizon, outcome = min(verdict.day, date.max - _VERDICT_SPAN) + _VERDICT_SPAN, None
+    horizon = min(verdict.day, date.max - _VERDICT_SPAN) + _VERDICT_SPAN
+    outcome = None
     if review:
-        gain, shock = review.actual_returns.get("30d"), review.macro_shock
+        gain = review.actual_returns.get("30d")
+        shock = review.macro_shock
         outcome = CallOutcome(
             settled=gain is not None,
             return_pct=None if gain is None else gain.scaleb(2),

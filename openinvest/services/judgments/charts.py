@@ -41,7 +41,8 @@ class Charts:
     def __init__(
         self, workspace: Workspace, wanted: Mapping[str, date], *, closed_only: bool = False
     ) -> None:
-        self._workspace, self._closed_only = workspace, closed_only
+        self._workspace = workspace
+        self._closed_only = closed_only
         self.account = PortfolioManager(workspace).read()
         self._charts: dict[tuple[str, str], Chart] = {}
         self._fetching: list[Problem] = []
@@ -60,7 +61,8 @@ class Charts:
         return self._charts[symbol, currency]
 
     def _fetch(self, wanted: Mapping[str, date]) -> None:
-        symbols, currencies = dict[str, date](), dict[str, date]()
+        symbols = dict[str, date]()
+        currencies = dict[str, date]()
         for symbol, day in wanted.items():
             instrument = self._instrument(symbol, "")
             if instrument.price_symbol:
@@ -94,16 +96,20 @@ class Charts:
         )
 
     def _build(self, instrument: Instrument) -> Chart:
-        symbol, today = instrument.symbol, self.account.today
+        symbol = instrument.symbol
+        today = self.account.today
         prices = self._quotes(instrument).prices(symbol)
-        stored, days = prices.stored, prices.closes.days
+        stored = prices.stored
+        days = prices.closes.days
         splits = [s for s in _all_splits(stored, list(prices.splits)) if s[0] <= today]
         closes = Series.of(days, prices.at(days) / later_splits(splits, days))
         typed = {each.day.toordinal() for each in self.account.market.typed(symbol)}
         if not stored or (len(days) and int(days[-1]) in typed):
-            source, fetched_at = "typed" if len(days) else "", None
+            source = "typed" if len(days) else ""
+            fetched_at = None
         else:
-            source, fetched_at = stored.source, self._fetched_at.get(stored.symbol)
+            source = stored.source
+            fetched_at = self._fetched_at.get(stored.symbol)
             last = date.fromordinal(int(stored.days[-1]))
             if self._closed_only and fetched_at and _was_trading(stored, last, fetched_at):
                 closes = closes.until(last - timedelta(days=1))

@@ -119,7 +119,8 @@ def decisions(
         raise InvestError("days and limit cannot be negative", "Use 0 for all.")
     symbol = parse_symbol(symbol) if symbol else None
     rating = parse_choice(verdict, (*get_args(Rating), "unclear"), "a verdict") if verdict else None
-    joiner, (calls, problems) = _Joiner(workspace), read_calls(workspace)
+    joiner = _Joiner(workspace)
+    (calls, problems) = read_calls(workspace)
     found = [
         joiner.join(call)
         for call in calls
@@ -129,7 +130,8 @@ def decisions(
     ]
     withheld = for_agent and not workspace.settings.share_track_record
     found = list(map(_without_results, found)) if withheld else found
-    shown, summary = found[: limit or None], _summary(found)
+    shown = found[: limit or None]
+    summary = _summary(found)
     summary = replace(summary, earned=None) if withheld else summary
     problems += joiner.problems + joiner.charts.problems
     base = workspace.settings.base_currency
@@ -140,7 +142,8 @@ class _Joiner:
     """What the ledger, the audit and the journals say about any call."""
 
     def __init__(self, workspace: Workspace) -> None:
-        home, self.today = workspace.home, workspace.today()
+        home = workspace.home
+        self.today = workspace.today()
         self.charts = Charts(workspace, {})
         executions, self.problems = read_executions(home)
         self._executions = {
@@ -195,14 +198,19 @@ class _Joiner:
         if trades:
             return any(direction_of(a) == call.direction for a in trades)
         over = bool(call.outcome and call.outcome.settled)
-        return False if over or self.today - call.date > FOLLOW_WITHIN else None
+        if over or self.today - call.date > FOLLOW_WITHIN:
+            return False
+        return None
 
     def _risk(self, call: Call, trades: Sequence[Activity]) -> dict[str, Any] | None:
         if trades or call.direction <= 0:
             stated = [risk for a in trades if isinstance(risk := a.details.get("risk"), dict)]
-            return stated[-1] if stated else None
+            if stated:
+                return stated[-1]
+            return None
         for entry in reversed(self._refusals):
-            record, order = entry.record, entry.record.inputs.get("order")
+            record = entry.record
+            order = entry.record.inputs.get("order")
             soon = 0 <= (record.time.date() - call.date).days <= FOLLOW_WITHIN.days
             same = isinstance(order, dict) and order.get("symbol") == call.symbol
             if soon and same and record.outcome == "refused":
@@ -215,7 +223,8 @@ class _Joiner:
         end = end if a.day <= end else self.today
         portfolio = self.charts.account
         gain = trade_gain(a, self.charts.chart(a.symbol, a.currency), end)
-        rate, earned = portfolio.quotes.rate(a.currency, end), None
+        rate = portfolio.quotes.rate(a.currency, end)
+        earned = None
         if gain is not None and rate is not None:
             earned = round_cash(gain * Decimal(f"{rate:.15g}"), portfolio.base) + ZERO
         else:

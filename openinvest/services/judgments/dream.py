@@ -51,7 +51,8 @@ class Dream:
 def dream(workspace: Workspace, *, dry_run: bool = False) -> Dream:
     """Consolidate the last year's scores. With nothing new, it changes no file."""
     workspace.require_home()
-    home, today = workspace.home, workspace.today()
+    home = workspace.home
+    today = workspace.today()
     if dry_run:
         return _consolidate(home, today, dry_run=True)[0]
     with locked(home.memory / ".dreams" / "dream"):
@@ -71,7 +72,8 @@ def _consolidate(home: Home, today: date, *, dry_run: bool) -> tuple[Dream, list
     result.untouched.extend(page.path for page in pages if not insights.group_key(page))
     groups = {group.key: group for group in result.groups}
     for key in sorted({*groups, *ours}):
-        group, page = groups.get(key), ours.get(key)
+        group = groups.get(key)
+        page = ours.get(key)
         active = page is not None and not insights.is_retired(page)
         if group and group.qualifies:
             path = home.memory / page.path if page else insights.free_path(home, group)
@@ -96,9 +98,11 @@ def _change(home: Home, path: Path, group: Group) -> InsightChange:
 
 def _record(workspace: Workspace, result: Dream, signals: Sequence[Signal]) -> bool:
     """Write the diary and the working files, unless they already say all this."""
-    home, folder = workspace.home, workspace.home.memory / ".dreams"
+    home = workspace.home
+    folder = workspace.home.memory / ".dreams"
     changes = {"promoted": result.promoted, "updated": result.updated, "retired": result.retired}
-    collected, text = folder / "collected.json", f"{jsontext.dumps(signals, indent=2)}\n"
+    collected = folder / "collected.json"
+    text = f"{jsontext.dumps(signals, indent=2)}\n"
     seen = collected.exists() and read_text(collected, 2**30) == text
     if seen and not any(changes.values()) and insights.diary_path(home).exists():
         return False

@@ -50,7 +50,8 @@ def propose_judgment(
     """
     workspace.require_home()
     now = workspace.now().replace(microsecond=0)
-    symbol, ends = parse_symbol(symbol), _horizon(horizon, now.date())
+    symbol = parse_symbol(symbol)
+    ends = _horizon(horizon, now.date())
     rated: Rating = parse_choice(rating, get_args(Rating), "a rating")
     claimed: Conviction = parse_choice(conviction, get_args(Conviction), "a conviction")
     parsed = _rules(rules, now.date(), ends)
@@ -60,7 +61,8 @@ def propose_judgment(
     benchmark = workspace.settings.benchmark_symbol
     wanted = filter(None, [symbol, benchmark, *(series_of(rule.metric) for rule in parsed)])
     charts = Charts(workspace, dict.fromkeys(wanted, now.date()))
-    own, problems = charts.chart(symbol), []
+    own = charts.chart(symbol)
+    problems = []
     for rule in parsed:
         series = series_of(rule.metric)
         problems += _check(rule, (charts.chart(series) if series else own).reading(rule.metric))
@@ -138,7 +140,8 @@ def _check(rule: Rule, baseline: Reading) -> list[Problem]:
 
 
 def _price_problems(workspace: Workspace, judgment: Judgment) -> list[Problem]:
-    symbol, snapshot = judgment.symbol, judgment.snapshot
+    symbol = judgment.symbol
+    snapshot = judgment.snapshot
     hint = f"Run `openinvest prices refresh {symbol}` or `prices set`, and propose it again."
     if snapshot is None:
         message = f"{symbol} has no price, so this judgment has no snapshot and is unverifiable"

@@ -90,7 +90,8 @@ def confirm_judgment(workspace: Workspace, judgment_id: str) -> JudgmentResult:
     workspace.require_home()
     with judgment_journal(workspace.home).writing() as append:
         found = show_judgment(workspace, judgment_id)
-        stage, judgment = found.listed.stage, found.listed.judgment
+        stage = found.listed.stage
+        judgment = found.listed.judgment
         if stage in ("expired", "discarded"):
             why = "expired a day after it was proposed" if stage == "expired" else "was discarded"
             hint = "Propose it again, at today's prices."
@@ -201,7 +202,9 @@ def unconfirmed_judgments(
 ) -> tuple[dict[str, ListedJudgment], list[Problem]]:
     """Every proposal that is not among `confirmed`: waiting, expired or discarded."""
     proposed, discarded, problems = read_candidates(workspace.home)
-    now, taken, found = workspace.now().timestamp(), set(confirmed), {}
+    now = workspace.now().timestamp()
+    taken = set(confirmed)
+    found = {}
     for key, judgment in proposed.items():
         if key in discarded and key not in taken:
             found[key] = ListedJudgment(judgment=judgment, stage="discarded")
@@ -214,7 +217,8 @@ def unconfirmed_judgments(
 
 def find_id(given: str, known: Iterable[str], problems: Iterable[Problem] = ()) -> str:
     """The one known id that is, or starts with, `given`. `problems` may say why there is none."""
-    wanted, ids = given.strip().lower(), list(known)
+    wanted = given.strip().lower()
+    ids = list(known)
     exact = [key for key in ids if key.lower() == wanted]
     long_enough = len(wanted) >= _SHORTEST_PREFIX
     found = exact[:1] or [key for key in ids if long_enough and key.lower().startswith(wanted)]

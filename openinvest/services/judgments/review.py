@@ -126,7 +126,8 @@ def _own_chart(charts: Charts, judgment: Judgment) -> Chart:
 
 
 def _assess(workspace: Workspace, charts: Charts, judgment: Judgment) -> Outcome:
-    now, stale_days = workspace.now().replace(microsecond=0), workspace.settings.price_stale_days
+    now = workspace.now().replace(microsecond=0)
+    stale_days = workspace.settings.price_stale_days
     return assess(judgment, _own_chart(charts, judgment), charts.chart, now, stale_days)
 
 

@@ -46,7 +46,9 @@ def shareable(workspace: Workspace, item: ListedJudgment) -> ListedJudgment:
 def shareable_result(workspace: Workspace, result: JudgmentResult) -> JudgmentResult:
     """As `shareable`, for one judgment with its outcome rows."""
     item = shareable(workspace, result.listed)
-    return result if item is result.listed else replace(result, listed=item, outcomes=())
+    if item is result.listed:
+        return result
+    return replace(result, listed=item, outcomes=())
 
 
 def may_share(workspace: Workspace, path: Path | str) -> bool:

@@ -56,7 +56,8 @@ def calibrate_rules(
     `symbols` defaults to every stored one but exchange rates and indices.
     """
     method = _method(n, samples, seed, max_drift)
-    portfolio, path = PortfolioManager(workspace).read(as_of), workspace.home.rules
+    portfolio = PortfolioManager(workspace).read(as_of)
+    path = workspace.home.rules
     today = {profile: load_rules(path, profile).limits for profile in PERCENTILES}
     names = sorted({listing(parse_symbol(each)) for each in symbols}) or [
         each for each in portfolio.market.symbols() if not each.endswith("=X") and each[0] != "^"
@@ -89,7 +90,8 @@ def _method(n: int, samples: int, seed: int, max_drift: float) -> Method:
 
 def stored_candidates(portfolio: Portfolio, symbols: Sequence[str]) -> list[Candidate]:
     """Each symbol's total returns and trading, in the base currency."""
-    quotes, found = portfolio.quotes, []
+    quotes = portfolio.quotes
+    found = []
     for symbol in symbols:
         stored = quotes.stored(symbol)
         trading = portfolio.market.trading(stored.symbol) if stored else None

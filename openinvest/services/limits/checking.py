@@ -113,7 +113,8 @@ def check_intent(
         from openinvest.services.limits.review import review_proposal
 
         reviewed = review_proposal(workspace, gathered.assess())
-        review, problems = reviewed.review, [*problems, *reviewed.problems]
+        review = reviewed.review
+        problems = [*problems, *reviewed.problems]
     risk = replace(gathered, case=replace(gathered.case, review=review)).assess()
     problems = [*warnings, *problems, *portfolio.problems]
     if record:

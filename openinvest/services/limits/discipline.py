@@ -125,7 +125,8 @@ def discipline(workspace: Workspace, as_of: date | str | None = None) -> Discipl
 
 
 def _markdown(result: Discipline, summary: Summary) -> Iterator[str]:
-    base, calls = result.base_currency, summary.inaction
+    base = result.base_currency
+    calls = summary.inaction
     yield f"## Discipline, as of {result.as_of}\n"
     yield f"- Calls: {calls.total_verdicts}, of which {calls.hold} to hold."
     for tally, name, verb in (
@@ -152,7 +153,8 @@ def _earned(gain: Decimal, currency: str) -> str:
 
 def _read_tries(workspace: Workspace, until: date) -> tuple[list[_Try], list[Problem]]:
     entries, problems = read_audit(workspace.home)
-    tries, path = [], str(audit_path(workspace.home))
+    tries = []
+    path = str(audit_path(workspace.home))
     for entry in entries:
         if entry.record.outcome in ("refused", "overridden", "booked"):
             try:
@@ -183,7 +185,8 @@ def _forgone(tries: list[_Try]) -> Iterator[_Try]:
 
 
 def _valued(portfolio: Portfolio, each: _Try) -> Attempt:
-    record, order = each.record, each.order
+    record = each.record
+    order = each.order
     amount = order.units * order.price
     attempt = Attempt(
         trace_id=record.trace_id,
@@ -212,9 +215,12 @@ def _valued(portfolio: Portfolio, each: _Try) -> Attempt:
 
 def _worth_now(portfolio: Portfolio, order: Order, day: date) -> tuple[float, date] | None:
     """The order's value at that day's close, grown by the total return since; and the date."""
-    quotes, symbol = portfolio.quotes, order.symbol
-    instrument, levels = quotes.instrument(symbol), quotes.total_returns(symbol)
-    closed, latest = levels.dated_on(day), levels.dated_on(portfolio.day)
+    quotes = portfolio.quotes
+    symbol = order.symbol
+    instrument = quotes.instrument(symbol)
+    levels = quotes.total_returns(symbol)
+    closed = levels.dated_on(day)
+    latest = levels.dated_on(portfolio.day)
     if (
         closed is None
         or latest is None
@@ -224,7 +230,8 @@ def _worth_now(portfolio: Portfolio, order: Order, day: date) -> tuple[float, da
         return None
     price = 1.0 if order.by_amount else (quotes.prices(symbol).on(day) or 0) * instrument.scale
     rate = quotes.rate(order.currency if order.by_amount else instrument.currency, closed)
-    then, now = levels.on(day), levels.on(portfolio.day)
+    then = levels.on(day)
+    now = levels.on(portfolio.day)
     if not (price and rate and then and now):
         return None
     return float(order.units) * price * rate * now / then, latest

@@ -77,7 +77,8 @@ def summarise(
     """The summary on the account's day, and the calls that could not be read."""
     calls, problems = read_calls(workspace)
     counts = Counter(call.verdict for call in calls if call.date <= portfolio.day)
-    total, holds = counts.total(), counts["HOLD"]
+    total = counts.total()
+    holds = counts["HOLD"]
     rate = rounded(Decimal(holds) / total, 4) if total else None
     families = defaultdict[str, list[HeldBack]](list)
     for each in held_back:
@@ -114,9 +115,13 @@ def _gain(portfolio: Portfolio, each: HeldBack, days: int) -> float | None:
     end = each.day + timedelta(days)
     if end > portfolio.day:
         return None
-    levels, stale = portfolio.quotes.total_returns(each.symbol), portfolio.settings.price_stale_days
+    levels = portfolio.quotes.total_returns(each.symbol)
+    stale = portfolio.settings.price_stale_days
     if any((day - (levels.dated_on(day) or date.min)).days > stale for day in (each.day, end)):
         return None
-    then, later = levels.on(each.day), levels.on(end)
+    then = levels.on(each.day)
+    later = levels.on(end)
     rate = portfolio.quotes.rate(each.currency, each.day)
-    return float(each.amount) * rate * (later / then - 1) if rate and then and later else None
+    if rate and then and later:
+        return float(each.amount) * rate * (later / then - 1)
+    return None

@@ -36,7 +36,8 @@ class Explanation:
 def explain(workspace: Workspace, trace_id: str | None = None) -> Explanation:
     """The check with this trace id (or its start) or transaction id. By default, the last."""
     entry, problems = _find(workspace, (trace_id or "").strip().lower())
-    record, path = entry.record, audit_path(workspace.home)
+    record = entry.record
+    path = audit_path(workspace.home)
     try:
         case = unpack(record.rules, record.inputs)
     except ValueError as error:

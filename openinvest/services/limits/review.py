@@ -39,7 +39,8 @@ def review_proposal(workspace: Workspace, risk: RiskResult) -> Reviewed:
     macro = macro_or_none(workspace, day)
     passages, unread = load_policies(workspace.home, day)
     events, no_news = events_until(workspace, day, _NEWS_DAYS)
-    market, readings = open_market(workspace), macro.readings()
+    market = open_market(workspace)
+    readings = macro.readings()
     names = {a.symbol: i.name for a in risk.case.assets if (i := market.info(a.symbol)) and i.name}
     weight = macro.config.text_weight
     dossier = Dossier(risk, names, readings, macro.points, weight, events, passages)
@@ -48,7 +49,8 @@ def review_proposal(workspace: Workspace, risk: RiskResult) -> Reviewed:
     problems = [*macro.problems, *unread, *no_news, *problems]
     gaps = _file_gaps(workspace, [*macro.problems, *unread])
     for ungraded in (each for each in readings if each.severity is None):
-        code, hint = f"macro_{ungraded.state}", "Run `openinvest macro --refresh`."
+        code = f"macro_{ungraded.state}"
+        hint = "Run `openinvest macro --refresh`."
         if macro.config.saved or any(macro.points.values()):
             gaps.append(DataGap(code, ungraded.describe()))
         else:

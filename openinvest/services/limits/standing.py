@@ -58,7 +58,9 @@ def risk_status_of(
     rules = load_rules(workspace.home.rules, profile)
     gathered = gather(portfolio, rules, holdings_of(portfolio))
     move = Board(gathered.case).proposed()
-    limits, gaps, assets = standings(move.board), data_gaps(move), gathered.case.assets
+    limits = standings(move.board)
+    gaps = data_gaps(move)
+    assets = gathered.case.assets
     states = [Decision(each.state) for each in limits if each.state in ("warn", "restrict")]
     unknown = gaps or any(each.state == "no_data" for each in limits)
     return RiskStatus(

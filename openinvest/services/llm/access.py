@@ -42,7 +42,10 @@ def open_model(workspace: Workspace, purpose: str) -> ModelClient:
 
 def list_skills(workspace: Workspace, *, copy: str | None = None) -> Skills:
     """Each skill as it would be used. `copy` first puts that one in the home, for editing."""
-    home, names, listed, problems = workspace.home, skill_names(), [], []
+    home = workspace.home
+    names = skill_names()
+    listed = []
+    problems = []
     if copy:
         workspace.require_home()
         copy_to_home(home, copy)
@@ -57,6 +60,7 @@ def list_skills(workspace: Workspace, *, copy: str | None = None) -> Skills:
         listed.append(ListedSkill(name, *about, skill.overridden))
     for path in sorted(own_skills(home).glob("*/SKILL.md")):
         if path.parent.name not in names:
-            message, hint = f"{path} overrides no skill", did_you_mean(path.parent.name, names)
+            message = f"{path} overrides no skill"
+            hint = did_you_mean(path.parent.name, names)
             problems.append(Problem("unknown_skill", message, hint, str(path)))
     return Skills(own_skills(home), listed, problems)

@@ -24,7 +24,9 @@ def stage_call(
     rules: Sequence[str],
 ) -> tuple[str | None, list[Problem]]:
     """The candidate's id. A rule that cannot be used is dropped, and named as a problem."""
-    charts, kept, problems = Charts(workspace, {}), [], []
+    charts = Charts(workspace, {})
+    kept = []
+    problems = []
     for text in rules[:MAX_RULES]:
         try:
             kept.append(_usable(parse_rule(text), symbol, charts, horizon_days))

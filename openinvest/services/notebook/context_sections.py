@@ -43,7 +43,8 @@ class Section:
 
 def sections_of(workspace: Workspace, portfolio: Portfolio) -> tuple[list[Section], list[Problem]]:
     """A fault in one file costs its own section, and is named under the data problems."""
-    brief, sections = _Brief(workspace, portfolio), []
+    brief = _Brief(workspace, portfolio)
+    sections = []
     parts: list[tuple[str, str, int, Callable[[], Iterator[str]]]] = [
         ("Profile", "config", 2, brief.profile),
         ("Strategy", "strategy", 5, brief.strategy),
@@ -76,12 +77,15 @@ def _data(text: object, most: int = 300) -> str:
 
 def _name(symbol: str) -> str:
     """Old ledgers may hold any text as a symbol."""
-    return symbol if re.fullmatch(r"[\w.=^:&-]{1,32}", symbol) else _data(symbol, 40)
+    if re.fullmatch(r"[\w.=^:&-]{1,32}", symbol):
+        return symbol
+    return _data(symbol, 40)
 
 
 class _Brief:
     def __init__(self, workspace: Workspace, portfolio: Portfolio) -> None:
-        self.workspace, self.account = workspace, portfolio
+        self.workspace = workspace
+        self.account = portfolio
         self.problems = valuation_problems(portfolio)
 
     def profile(self) -> Iterator[str]:
@@ -110,7 +114,8 @@ class _Brief:
                 yield f"Tracking {', '.join([asset.symbol, *facts])}"
 
     def holdings(self) -> Iterator[str]:
-        portfolio, now = self.account, self.account.appraise()
+        portfolio = self.account
+        now = self.account.appraise()
         gaps = "" if is_complete(self.problems) else " (incomplete: see the data problems)"
         yield f"Total {cash_text(now.total, now.base)}{gaps}"
         cash = ", ".join(cash_text(each.amount, each.currency) for each in now.cash if each.amount)
@@ -210,11 +215,15 @@ class _Brief:
 
     def _weight(self, value: Decimal) -> str:
         total = self.account.appraise().total
-        return f", {rounded(value / total * 100, 1)}%" if total > 0 else ""
+        if total > 0:
+            return f", {rounded(value / total * 100, 1)}%"
+        return ""
 
 
 def _now(percent: Decimal | None) -> str:
-    return "" if percent is None else f", now {rounded(percent, 1)}%"
+    if percent is None:
+        return ""
+    return f", now {rounded(percent, 1)}%"
 
 
 def _limit(each: Standing, base: str) -> str:

@@ -14,7 +14,8 @@ from openinvest.services.books.index import rewrite_index
 from openinvest.services.books.workspace import Workspace
 
 MAX_NOTE_CHARS = 20_000
-MAX_LABELS, MAX_TAG_CHARS = 20, 60
+MAX_LABELS = 20
+MAX_TAG_CHARS = 60
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -52,7 +53,8 @@ def remember(
 ) -> NoteReceipt:
     """Keep `text` as a new file under notes/. Symbols and tags may be separated by commas."""
     workspace.require_home()
-    home, text = workspace.home, text.replace("\r\n", "\n").replace("\r", "\n").strip()
+    home = workspace.home
+    text = text.replace("\r\n", "\n").replace("\r", "\n").strip()
     symbols = tuple(dict.fromkeys(map(holding_symbol, _split(symbol))))
     labels = tuple(dict.fromkeys(filter(None, (tag.lstrip("#") for tag in _split(tags)))))
     _require_sound(text, symbols, labels)

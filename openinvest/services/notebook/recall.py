@@ -73,7 +73,8 @@ def recall(
     """
     workspace.require_home()
     query = _checked(query, limit, offset)
-    withheld, problems = for_agent and not workspace.settings.share_track_record, list[Problem]()
+    withheld = for_agent and not workspace.settings.share_track_record
+    problems = list[Problem]()
     kinds = [parse_choice(kind.lower().removesuffix("s"), KINDS, "a kind")] if kind else KINDS
     wanted = comparable(holding_symbol(symbol)) if symbol else None
     items = [
@@ -104,7 +105,9 @@ def own_words(workspace: Workspace, name: str, problems: list[Problem]) -> Page 
     text = page.text
     for paragraph in f"{USER_BODY.strip()}\n\n{STRATEGY_BODY.strip()}".split("\n\n"):
         text = re.sub(f"^{re.escape(paragraph)}$", "", text, flags=re.MULTILINE)
-    return replace(page, text=text.strip()) if text.strip() else None
+    if text.strip():
+        return replace(page, text=text.strip())
+    return None
 
 
 def _checked(query: str, limit: int, offset: int) -> str:

@@ -65,7 +65,8 @@ def correlate(
 ) -> Correlations:
     """`symbols` may be separated by commas, and default to the holdings."""
     portfolio = PortfolioManager(workspace).read(as_of)
-    names, start = _symbols(portfolio, symbols), _start(period, portfolio.day)
+    names = _symbols(portfolio, symbols)
+    start = _start(period, portfolio.day)
     sources = filter(None, (portfolio.instrument(name).price_symbol for name in names))
     currencies = {portfolio.quotes.quote_currency(name) for name in names} - {"", portfolio.base}
     wanted = (dict.fromkeys(sources, start), dict.fromkeys(sorted(currencies), start))
@@ -77,7 +78,8 @@ def correlate(
     if len(known) < 2:
         raise InvestError("; ".join(each.message for each in problems), problems[0].hint)
     returns = daily_returns(list(known.values()))
-    matrix, listed = correlations(returns), list(known)
+    matrix = correlations(returns)
+    listed = list(known)
     pairs = _pairs(listed, returns, matrix, daily_returns([_weekly(v) for v in known.values()]))
     figures = [pair.correlation for pair in pairs if pair.correlation is not None]
     problems += _stale(portfolio, known)
@@ -117,7 +119,9 @@ def _symbols(portfolio: Portfolio, given: str | Sequence[str] | None) -> list[st
 def _start(period: str, end: date) -> date:
     text = period.strip().lower()
     if text in ("ytd", "max"):
-        return date(end.year - 1, 12, 31) if text == "ytd" else EARLIEST
+        if text == "ytd":
+            return date(end.year - 1, 12, 31)
+        return EARLIEST
     match = re.fullmatch(r"([1-9][0-9]{0,3}) ?([a-z]+)", text)
     if not match or match[2] not in _DAYS:
         raise InvestError(f"{period[:40]!r} is not a period", "Use 90d, 6mo, 1y, ytd or max.")
@@ -138,7 +142,8 @@ def _weekly(levels: Levels) -> Levels:
 
 
 def _pairs(names: list[str], returns: Floats, matrix: Floats, by_week: Floats) -> list[Pair]:
-    weekly, known = correlations(by_week), np.isfinite(returns)
+    weekly = correlations(by_week)
+    known = np.isfinite(returns)
     pairs = [
         Pair(
             names[i],

@@ -110,7 +110,8 @@ def rebalance_plan_of(
     band_pct: Number = DEFAULT_BAND_PCT,
 ) -> RebalancePlan:
     """The same for an account already read."""
-    mode, drift = _mode(mode), drift_of(workspace, portfolio, band_pct)
+    mode = _mode(mode)
+    drift = drift_of(workspace, portfolio, band_pct)
     if not drift.rows:
         hint = "Set some: `openinvest set_allocations --target-pct VT=0.6 --target-pct BND=0.3`."
         raise InvestError("strategy.md gives no symbol a target weight", hint)
@@ -144,7 +145,9 @@ class _Planner:
     """`excess` and `needs` are the distances to target, in the base currency, of what may trade."""
 
     def __init__(self, workspace: Workspace, portfolio: Portfolio, drift: Drift) -> None:
-        self.workspace, self.account, self.drift = workspace, portfolio, drift
+        self.workspace = workspace
+        self.account = portfolio
+        self.drift = drift
         self.total = portfolio.appraise().total
         self.floor = (drift.strategy.cash_share or ZERO) * self.total
         self.targets = {row.symbol: row.target for row in drift.rows}
@@ -171,16 +174,19 @@ class _Planner:
         return trial, fills | {s: replace(fills[s], refusal=cut[s].refusal) for s in cut}
 
     def _attempt(self, mode: str, wanted: dict[str, Decimal]) -> tuple[Trial, dict[str, Fill]]:
-        trial, fills = Trial(self.workspace, self.account), {}
+        trial = Trial(self.workspace, self.account)
+        fills = {}
         needs = {symbol: self._in_lots(symbol, need) for symbol, need in wanted.items()}
         spare = cash_value(self.account) - self.floor
         for symbol, units in self._sales(mode, sum(needs.values(), ZERO), spare).items():
             fill = fills[symbol] = trial.sell(self.terms[symbol], units)
             spare += (fill.amount - fill.fee) * self.terms[symbol].rate
         while needs:
-            shares, symbol = share_out(spare, needs, self.targets), next(iter(needs))
+            shares = share_out(spare, needs, self.targets)
+            symbol = next(iter(needs))
             del needs[symbol]
-            terms, reserved = self.terms[symbol], dict[str, Decimal]()
+            terms = self.terms[symbol]
+            reserved = dict[str, Decimal]()
             for later in (self.terms[each] for each in needs):
                 own = shares[later.symbol] / later.rate
                 reserved[later.currency] = reserved.get(later.currency, ZERO) + own
@@ -228,7 +234,8 @@ class _Planner:
         )
         if not (terms and fill and fill.units):
             return row
-        buying, amount = drift.symbol in self.needs, fill.amount * terms.rate
+        buying = drift.symbol in self.needs
+        amount = fill.amount * terms.rate
         after = (drift.value or ZERO) + (amount if buying else -amount)
         return replace(
             row,
@@ -249,7 +256,8 @@ class _Planner:
             return f"Within {grouped(self.drift.band_pct)} points of its target."
         if symbol in self.obstacles or drift.drift_pct is None:
             return self.obstacles.get(symbol, "It cannot be valued.")
-        terms, over = self.terms[symbol], symbol in self.excess
+        terms = self.terms[symbol]
+        over = symbol in self.excess
         said = f"{abs(drift.drift_pct)} points {'over' if over else 'under'} its target"
         gap = self.excess[symbol] if over else self.needs[symbol]
         whole = terms.units_for(gap / terms.rate, terms.price if over else terms.ask)
@@ -269,7 +277,8 @@ class _Planner:
         return f"{said}; {why}."
 
     def problems(self) -> list[Problem]:
-        found, strategy = list(self.drift.problems), self.drift.strategy
+        found = list(self.drift.problems)
+        strategy = self.drift.strategy
         stated = sum(self.targets.values(), strategy.cash_share or ZERO)
         if rounded(stated, 2) > 1 or (strategy.cash_share is not None and rounded(stated, 2) < 1):
             message = f"The targets and cash add up to {grouped(rounded(stated * 100))}%, not 100%"

@@ -76,7 +76,8 @@ def drift_of(
     if not 0 <= band <= 100:
         raise InvestError(f"a band of {band} is not between 0 and 100", "It is in points, like 5.")
     strategy, problems = read_targets(load_strategy_document(workspace.home.strategy))
-    total, values = account.appraise().total, _values(account)
+    total = account.appraise().total
+    values = _values(account)
     watched = {h.symbol for h in account.books.snapshot.holdings if h.is_tracking_only}
     stated = {
         asset.symbol: asset.target_pct
@@ -86,7 +87,9 @@ def drift_of(
     targets = target_weights(stated, strategy.invested_share)
 
     def percent(value: Decimal | None) -> Decimal | None:
-        return None if value is None or total <= 0 else value / total * 100
+        if value is None or total <= 0:
+            return None
+        return value / total * 100
 
     rows = []
     for symbol, target in targets.items():
@@ -126,7 +129,8 @@ def cash_value(portfolio: Portfolio) -> Decimal:
 
 
 def _values(portfolio: Portfolio) -> dict[str, Decimal | None]:
-    appraisal, parts = portfolio.appraise(), defaultdict[str, list[Decimal | None]](list)
+    appraisal = portfolio.appraise()
+    parts = defaultdict[str, list[Decimal | None]](list)
     for held in appraisal.holdings:
         parts[held.symbol].append(held.value_base)
     for order in appraisal.pending:

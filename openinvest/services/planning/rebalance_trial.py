@@ -67,7 +67,8 @@ class Fill:
 
 def terms_of(portfolio: Portfolio, asset: TargetAsset) -> Terms | str:
     """The terms, or why there are none."""
-    symbol, holding = asset.symbol, portfolio.books.snapshot.holding(asset.symbol)
+    symbol = asset.symbol
+    holding = portfolio.books.snapshot.holding(asset.symbol)
     value = appraise_units(symbol, portfolio.state.units(symbol), portfolio.quotes, portfolio.day)
     if holding and holding.is_tracking_only and holding.units:
         return "It is tracking-only in portfolio.md."
@@ -106,7 +107,8 @@ class Trial:
     """`account` has the trades so far, and `commands` would record them. Nothing is written."""
 
     def __init__(self, workspace: Workspace, portfolio: Portfolio) -> None:
-        self.workspace, self.account = workspace, portfolio
+        self.workspace = workspace
+        self.account = portfolio
         self.commands: list[str] = []
 
     def sell(self, terms: Terms, units: Decimal) -> Fill:
@@ -146,7 +148,8 @@ class Trial:
     def _conversions(
         self, terms: Terms, cost: Decimal, reserved: Mapping[str, Decimal]
     ) -> list[Conversion]:
-        portfolio, cash = self.account, self.account.state.cash
+        portfolio = self.account
+        cash = self.account.state.cash
         if cost <= cash.get(terms.currency, ZERO):
             return []
         known = {code: portfolio.quotes.rate(code, portfolio.day) for code in cash}

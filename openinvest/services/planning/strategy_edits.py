@@ -200,7 +200,9 @@ def _set_asset(
     if lines and now.price_above and now.price_below and now.price_below >= now.price_above:
         message = f"{name}'s price_below, {now.price_below}, is not under its price_above"
         raise InvestError(message, "One of the two would always be breached. Change or clear it.")
-    return [f"{name} {', '.join(said)}"] if said else []
+    if said:
+        return [f"{name} {', '.join(said)}"]
+    return []
 
 
 def _put(document: Document, place: Place, value: object) -> list[str]:
@@ -209,12 +211,15 @@ def _put(document: Document, place: Place, value: object) -> list[str]:
         return [f"{place[-1]} {value}"]
     was = document.get(place)
     document.remove(place)
-    return [] if was is None else [f"{place[-1]} cleared"]
+    if was is None:
+        return []
+    return [f"{place[-1]} cleared"]
 
 
 def _entry(document: Document, text: str) -> tuple[str, int | None]:
     """The symbol meant, and its place in `target_assets` if it has one."""
-    symbol, tracked = holding_symbol(text), _tracked(document)
+    symbol = holding_symbol(text)
+    tracked = _tracked(document)
     if symbol == CASH:
         raise InvestError("CASH is not an asset to track", "Use `set_allocations --cash`.")
     symbol = symbol if symbol in tracked else listing(symbol)
@@ -249,14 +254,16 @@ def _value(key: str, value: Number | None) -> Decimal | str | None:
         return label or None
     if key not in _RANGES:
         return parse_positive(value, key, or_zero=key in _CAPS)
-    number, (low, high) = parse_number(value, key), _RANGES[key]
+    number = parse_number(value, key)
+    (low, high) = _RANGES[key]
     if not Decimal(low) <= number <= Decimal(high):
         raise InvestError(f"{key} {number} is not between {low} and {high}", "Write 0.4% as 0.004.")
     return number
 
 
 def _rule(text: str) -> str:
-    rule, known = text.strip().lower().replace("-", "_"), Alerts.model_fields
+    rule = text.strip().lower().replace("-", "_")
+    known = Alerts.model_fields
     if rule not in known:
         hint = did_you_mean(rule, known) or f"Use one of {', '.join(known)}."
         raise InvestError(f"{text[:40]!r} is not an alert rule", hint)
@@ -284,4 +291,6 @@ def _require_room(strategy: Strategy) -> None:
 
 
 def _percent(share: Decimal | None) -> str:
-    return "cleared" if share is None else f"{grouped(share * 100)}%"
+    if share is None:
+        return "cleared"
+    return f"{grouped(share * 100)}%"

@@ -90,7 +90,8 @@ def what_if(workspace: Workspace, scenario: Scenario, as_of: date | str | None =
 def what_if_of(portfolio: Portfolio, scenario: Scenario) -> WhatIf:
     """The same for an account already read."""
     moves = _Moves(portfolio, scenario)
-    now, rates = portfolio.appraise(), moves.rates
+    now = portfolio.appraise()
+    rates = moves.rates
     then = shocked(now, Shock(moves.prices, rates))
     view = _View(portfolio, rates)
     totals = view.values(now.total, then.total)
@@ -184,7 +185,8 @@ class _Moves:
 
     def _currency(self, code: str, pct: Number | None, rate: Number | None, into: str) -> None:
         """The base currency moves by moving every other the opposite way."""
-        portfolio, now = self.account, self.account.appraise()
+        portfolio = self.account
+        now = self.account.appraise()
         present = {each.currency for each in (*now.cash, *now.pending) if each.amount}
         present |= {each.instrument.currency for each in now.holdings}
         present |= {self._quoted_in(each) for each in now.holdings}
@@ -212,7 +214,8 @@ class _Moves:
     def _reprice_foreign_quotes(self) -> None:
         """Gold held in CNY is priced in dollars, so a move of either changes its price."""
         for symbol, held in self.held.items():
-            quoted, own = self._quoted_in(held), held.instrument.currency
+            quoted = self._quoted_in(held)
+            own = held.instrument.currency
             self.prices[symbol] = self.rates.get(quoted, 1) / self.rates.get(own, 1)
 
     def _quoted_in(self, held: HoldingValue) -> str:
@@ -236,7 +239,8 @@ class _View:
     """Figures before and after, as the result shows them."""
 
     def __init__(self, portfolio: Portfolio, rates: Mapping[str, float]) -> None:
-        self.account, self.rates = portfolio, rates
+        self.account = portfolio
+        self.rates = rates
 
     def rate(self, code: str, into: str) -> tuple[float | None, float | None]:
         now = self.account.quotes.rate(code, self.account.day, into)

@@ -92,7 +92,8 @@ def what_if_replay(workspace: Workspace, period: str, as_of: date | str | None =
 
 def replay_of(portfolio: Portfolio, start: date, end: date) -> Replayed:
     """The same for an account already read, from stored prices."""
-    total, quotes = portfolio.appraise().total, portfolio.on(portfolio.today).quotes
+    total = portfolio.appraise().total
+    quotes = portfolio.on(portfolio.today).quotes
     if total <= 0:
         raise InvestError("the account has no value to replay", "See `openinvest status`.")
     holdings, cash = _parts(portfolio, start, end)
@@ -134,7 +135,8 @@ def replay_of(portfolio: Portfolio, start: date, end: date) -> Replayed:
 
 def _parts(portfolio: Portfolio, start: date, end: date) -> tuple[list[_Part], list[_Part]]:
     """An open fund order is still money, and counts with its currency."""
-    appraisal, quotes = portfolio.appraise(), portfolio.on(portfolio.today).quotes
+    appraisal = portfolio.appraise()
+    quotes = portfolio.on(portfolio.today).quotes
     money: dict[str, Decimal] = {}
     for each in (*appraisal.cash, *appraisal.pending):
         if each.value_base:
@@ -151,7 +153,8 @@ def _period(workspace: Workspace, text: str) -> tuple[date, date]:
     first, dots, last = text.partition("..")
     if not dots:
         raise InvestError(f"{text[:40]!r} is not a period", "Write it as 2020-02-19..2020-03-23.")
-    start, end = workspace.day(first, "the start"), workspace.day(last.strip() or None, "the end")
+    start = workspace.day(first, "the start")
+    end = workspace.day(last.strip() or None, "the end")
     if start >= end:
         raise InvestError(
             f"the period starts on {start} and ends on {end}", "Put the earlier first."

@@ -46,7 +46,8 @@ class FundNav:
 
 def fund_profile(workspace: Workspace, symbol: str) -> FundProfile:
     """The stored profile, else Eastmoney's (which is then stored), else a lag of one day."""
-    symbol, facts = parse_fund_symbol(symbol), reading.Facts()
+    symbol = parse_fund_symbol(symbol)
+    facts = reading.Facts()
     with suppress(StoreError):
         facts = read_store(workspace.home.price_store, lambda db: reading.read_facts(db, symbol))
     if facts.fund_kind and facts.lag_days:
@@ -69,7 +70,8 @@ def fund_nav(workspace: Workspace, symbol: str, nav_date: date) -> FundNav:
     A later price on file is taken only when nothing can lie between: an adjusted close, or the
     next price that happens to be typed, would confirm the order at the wrong NAV.
     """
-    symbol, market = parse_fund_symbol(symbol), open_market(workspace)
+    symbol = parse_fund_symbol(symbol)
+    market = open_market(workspace)
     typed = {each.day: each.price for each in market.typed(symbol)}
     stored = _stored_navs(market, symbol)
     known = stored | typed

@@ -149,7 +149,9 @@ def _unit_for(db: sqlite3.Connection, history: History, given: str | None) -> st
     unit = (given or "").strip() or history.unit or reading.read_facts(db, symbol).unit
     if unit:
         major, per_major = major_unit(unit)
-        return parse_currency(major) if per_major == 1 else unit
+        if per_major == 1:
+            return parse_currency(major)
+        return unit
     if (minor := minor_unit_of(symbol)) and history.bars:
         raise InvestError(
             f"{symbol}'s exchange quotes in both {minor} and {major_unit(minor)[0]}",

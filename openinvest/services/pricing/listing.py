@@ -54,11 +54,13 @@ class PriceList:
 
 def list_prices(workspace: Workspace, symbols: Iterable[str] = ()) -> PriceList:
     """The coverage of these symbols, or of every one with a price."""
-    market, catalogue = open_market(workspace), Catalogue()
+    market = open_market(workspace)
+    catalogue = Catalogue()
     with suppress(StoreError):  # the market reports it
         catalogue = read_store(workspace.home.price_store, read_catalogue)
     named = [parse_symbol(text) for text in symbols]
-    found, problems = [], []
+    found = []
+    problems = []
     for symbol in named or market.symbols():
         if coverage := _coverage(workspace, market, catalogue, symbol):
             found.append(coverage)
@@ -72,7 +74,8 @@ def list_prices(workspace: Workspace, symbols: Iterable[str] = ()) -> PriceList:
 def _coverage(
     workspace: Workspace, market: Market, catalogue: Catalogue, symbol: str
 ) -> Coverage | None:
-    series, typed = market.series(symbol), market.typed(symbol)
+    series = market.series(symbol)
+    typed = market.typed(symbol)
     info = market.info(symbol) or SymbolInfo(symbol)
     quotes = [(each.day, each.price, each.currency, "typed") for each in typed]
     if series:
@@ -86,7 +89,8 @@ def _coverage(
         return None
     last, price, currency, source = max(quotes, key=lambda quote: quote[0])
     age = (workspace.today() - last).days
-    moment, failure = catalogue.fetched_at.get(symbol), catalogue.failures.get(symbol)
+    moment = catalogue.fetched_at.get(symbol)
+    failure = catalogue.failures.get(symbol)
     return Coverage(
         symbol=symbol,
         name=info.name,

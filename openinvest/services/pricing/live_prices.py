@@ -71,7 +71,8 @@ def live_prices(workspace: Workspace, as_of: date | str | None = None) -> LivePr
 
 def live_prices_of(portfolio: Portfolio) -> LivePrices:
     """As `live_prices`, for an account that is already loaded. Uses no network."""
-    appraisal, quotes = portfolio.appraise(), portfolio.quotes
+    appraisal = portfolio.appraise()
+    quotes = portfolio.quotes
     macro = [
         _read(portfolio, Reading(symbol=symbol, name=name, unit=unit), quotes.prices(symbol).closes)
         for symbol, (name, unit) in MACRO_SERIES.items()
@@ -127,7 +128,8 @@ def _read(portfolio: Portfolio, blank: Reading, stored: Series) -> Reading:
     day = series.dated_on(portfolio.day)
     if day is None:
         return blank
-    value, stale = float(series.values[-1]), portfolio.settings.price_stale_days
+    value = float(series.values[-1])
+    stale = portfolio.settings.price_stale_days
     reading = replace(
         blank, value=round_price(value), as_of=day, is_stale=(portfolio.day - day).days > stale
     )

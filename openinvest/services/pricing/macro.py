@@ -84,7 +84,8 @@ def read_macro(workspace: Workspace, day: date, *, fetch: bool = False) -> Macro
     """What is stored. `fetch` first tries for a few seconds to top it up, unless offline."""
     config = load_macro(workspace.home)
     problems = refresh_macro(workspace, config, day) if fetch and not workspace.offline else []
-    market, points = open_market(workspace), {}
+    market = open_market(workspace)
+    points = {}
     for name, series in config.series.items():
         try:
             points[name] = published(_stored(workspace, market, series), series.scale, day)
@@ -120,9 +121,11 @@ def calibrate_macro(
     """Propose thresholds from three years of changes, and with `write` save them."""
     workspace.require_home()
     data = read_macro(workspace, workspace.day(as_of, "as-of date"), fetch=True)
-    found, levels = [], {}
+    found = []
+    levels = {}
     for name, series in data.config.series.items():
-        scale, skipped = series.scale, None
+        scale = series.scale
+        skipped = None
         sizes = recent_changes(data.points[name], scale, data.day)
         if len(sizes) < MIN_CHANGES:
             skipped = f"under {MIN_CHANGES} changes in three years"

@@ -16,7 +16,8 @@ from openinvest.services.books.prices import refresh_stale
 from openinvest.services.books.workspace import Workspace
 
 _FRESH_SECONDS = 6 * 3600
-_QUICK_SECONDS, _PATIENT_SECONDS = 8.0, 120.0
+_QUICK_SECONDS = 8.0
+_PATIENT_SECONDS = 120.0
 
 
 def refresh_macro(
@@ -48,7 +49,9 @@ def _refresh_yahoo(
 def _refresh_others(
     workspace: Workspace, config: MacroConfig, start: date, *, force: bool
 ) -> list[Problem]:
-    path, now, problems = workspace.home.price_store, workspace.now().timestamp(), []
+    path = workspace.home.price_store
+    now = workspace.now().timestamp()
+    problems = []
     earlier = last_fetches(path)
     deadline = time.monotonic() + (_PATIENT_SECONDS if force else _QUICK_SECONDS)
     for name, series in config.series.items():
@@ -76,7 +79,8 @@ def _fetch_by(
     else:
         query = Query(series.api_name, series.params, series.date_field, series.value_fields)
         fetch = partial(fetch_tushare, query, workspace.env.get(TOKEN_VARIABLE, "").strip())
-    relay, left = workspace.env.get(RELAY_VARIABLE, "").strip(), deadline - time.monotonic()
+    relay = workspace.env.get(RELAY_VARIABLE, "").strip()
+    left = deadline - time.monotonic()
     try:
         values = within(left, lambda: fetch(start, relay)) if left > 0 else None
     except TimeoutError:

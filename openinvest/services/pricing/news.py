@@ -97,7 +97,8 @@ def ingest_event(
     A time in the future becomes now. Grading a stored headline's address grades that headline.
     """
     workspace.require_home()
-    now, headline = workspace.now(), _line(title, "title", required=True)
+    now = workspace.now()
+    headline = _line(title, "title", required=True)
     address = _WEB_ADDRESS.fullmatch(_line(url, "url", MAX_TEXT))
     if not address:
         raise InvestError(f"{url[:60]!r} is not a web address", "Give the article's https:// URL.")
@@ -161,7 +162,8 @@ def recent_events(
     """The stored events of the last `days`: all, only `graded` ones, or only ungraded ones."""
     if not 1 <= days <= 36_500 or limit < 0:
         raise InvestError("the number of days or rows is out of range", "Try --days 7.")
-    now, wanted = workspace.now(), _symbol(symbol) if symbol else None
+    now = workspace.now()
+    wanted = _symbol(symbol) if symbol else None
     events = [
         event
         for event in event_store(workspace).between(now - timedelta(days), now)
@@ -181,7 +183,8 @@ def refresh_news(workspace: Workspace, symbols: Iterable[str] = ()) -> NewsRefre
         return NewsRefresh(status="ok", stored=0, known=0, symbols=[])
     from openinvest.market.sources.news_yahoo import YahooNews
 
-    yahoo, now = YahooNews(workspace.env.get(RELAY_VARIABLE, "").strip()), workspace.now()
+    yahoo = YahooNews(workspace.env.get(RELAY_VARIABLE, "").strip())
+    now = workspace.now()
     answers = ask_each(wanted, yahoo.headlines, time.monotonic() + REFRESH_SECONDS)
     found = {name: answer for name, answer in answers.items() if isinstance(answer, list)}
     events = [replace(e, ts=min(e.ts, now)) for answer in found.values() for e in answer]
@@ -247,7 +250,9 @@ def _names(given: Iterable[str] | str) -> Sequence[str]:
 
 def _symbol(text: str) -> str:
     symbol = parse_symbol(text)
-    return listing_symbol(symbol) if re.fullmatch(r"\d{6}(\.SH)?", symbol) else symbol
+    if re.fullmatch(r"\d{6}(\.SH)?", symbol):
+        return listing_symbol(symbol)
+    return symbol
 
 
 def _severity(given: str | int) -> str:
@@ -271,4 +276,6 @@ def _moment(text: str, now: datetime) -> datetime:
         moment = datetime.combine(parse_day(text, "publication time"), datetime.min.time())
     if moment.date() < EARLIEST:
         raise InvestError(f"{text[:40]!r} is before {EARLIEST.year}", "Check the year.")
-    return moment if moment.tzinfo else moment.replace(tzinfo=now.tzinfo)
+    if moment.tzinfo:
+        return moment
+    return moment.replace(tzinfo=now.tzinfo)

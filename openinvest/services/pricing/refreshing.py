@@ -110,7 +110,9 @@ def _refresh(workspace: Workspace, jobs: Sequence[Job], progress: Progress | Non
 def _fetchable(text: str) -> str:
     """Short numbers are left alone: outside a table of mainland codes, 700 is not 000700."""
     symbol = parse_symbol(text)
-    return listing_symbol(symbol) if len(symbol) >= 6 else symbol
+    if len(symbol) >= 6:
+        return listing_symbol(symbol)
+    return symbol
 
 
 def _wanted(workspace: Workspace) -> tuple[Mapping[str, date], Mapping[str, date]]:

@@ -35,8 +35,10 @@ def exchange(
     fee: Number = 0,
 ) -> Receipt:
     """Swap one balance for another. No money leaves the account, so the spread is a loss."""
-    sold, bought = parse_currency(currency), parse_currency(to_currency)
-    paid, got = parse_positive(amount, "amount"), parse_positive(to_amount, "--to-amount")
+    sold = parse_currency(currency)
+    bought = parse_currency(to_currency)
+    paid = parse_positive(amount, "amount")
+    got = parse_positive(to_amount, "--to-amount")
     charge = parse_positive(fee, "fee", or_zero=True)
     if sold == bought:
         raise InvestError(f"both sides of the exchange are {sold}", "Name two currencies.")
@@ -68,7 +70,8 @@ def _move(
     amount: Number,
     options: WriteOptions | None,
 ) -> Receipt:
-    code, size = parse_currency(currency), parse_positive(amount, "amount")
+    code = parse_currency(currency)
+    size = parse_positive(amount, "amount")
 
     def change(tx: Transaction) -> None:
         tx.add(Activity(action, tx.day, code, amount=size))

@@ -45,12 +45,14 @@ def record_split(
     With no date it takes the provider's, if that lists such a split, else today's.
     With `ledger_only`, portfolio.md already shows the split and its units stay as they are.
     """
-    name, terms = holdings.holding_symbol(symbol), parse_ratio(ratio)
+    name = holdings.holding_symbol(symbol)
+    terms = parse_ratio(ratio)
     if terms == 1:
         raise InvestError(
             "a split of 1 for 1 changes nothing", "Give new units per old, such as 4."
         )
-    options, manager = options or WriteOptions(), PortfolioManager(workspace)
+    options = options or WriteOptions()
+    manager = PortfolioManager(workspace)
     portfolio = manager.read()
     listed = None if options.trade_date else _listed_day(portfolio, name, terms)
     day = workspace.day(options.trade_date or listed, "trade date")
@@ -60,14 +62,16 @@ def record_split(
 
     def change(tx: Transaction) -> None:
         _require_new_split(tx, split)
-        booked, shown = tx.added[0] if restating else tx.add(split), tx.before.history.state
+        booked = tx.added[0] if restating else tx.add(split)
+        shown = tx.before.history.state
         if ledger_only and not restating and tx.state.units(name) != shown.units(name):
             message = f"portfolio.md shows {tidy(shown.units(name))} {name}, without this split"
             raise InvestError(message, "Leave --ledger-only out.")
         if listed:
             message = f"The split is dated {listed}, as the price provider lists it"
             tx.problems.append(Problem("dated_by_provider", message, symbol=name))
-        effect, (units, average) = tx.entry(booked).units_effect, holdings.position_facts(tx, name)
+        effect = tx.entry(booked).units_effect
+        (units, average) = holdings.position_facts(tx, name)
         if not effect:
             message = f"No {name} was held before {day}, so the split changes no units for now"
             hint = "It will apply to earlier purchases recorded later. Check the symbol and date."
@@ -201,7 +205,8 @@ def _require_new_split(tx: Transaction, split: Activity) -> None:
 
 
 def _pair(symbol: str, to: str) -> tuple[str, str]:
-    old, new = holdings.holding_symbol(symbol), holdings.holding_symbol(to)
+    old = holdings.holding_symbol(symbol)
+    new = holdings.holding_symbol(to)
     if old == new:
         raise InvestError(f"both symbols are {old}", "For a change in units, use `record_split`.")
     return old, new
@@ -242,12 +247,14 @@ def _convert(tx: Transaction, event: Activity, currency: str | None) -> Activity
 
 
 def _share_of_value(tx: Transaction, event: Activity, held: Decimal) -> Decimal:
-    quotes, values = tx.before.quotes, []
+    quotes = tx.before.quotes
+    values = []
     received = event.to_units or scaled_units(held, event.ratio or Fraction(1))
     for symbol, units in ((event.symbol, held), (event.to_symbol, received)):
         prices = quotes.prices(symbol)
         currency = tx.before.currency_of(symbol) or event.currency
-        price, rate = prices.on(tx.day), quotes.rate(currency, tx.day, event.currency)
+        price = prices.on(tx.day)
+        rate = quotes.rate(currency, tx.day, event.currency)
         if prices.closes.dated_on(tx.day) != tx.day or not price or not rate:
             raise InvestError(
                 f"{symbol} has no price on {tx.day} to share the cost by",

@@ -38,9 +38,11 @@ def record_gift(
 
     `price` is the cost per unit to carry; by default, that day's market price.
     """
-    name, count = holdings.holding_symbol(symbol), parse_positive(units, "units")
+    name = holdings.holding_symbol(symbol)
+    count = parse_positive(units, "units")
     stated = None if price is None else parse_positive(price, "price", or_zero=True)
-    code, about = currency and parse_currency(currency), {"kind": parse_kind(kind)} if kind else {}
+    code = currency and parse_currency(currency)
+    about = {"kind": parse_kind(kind)} if kind else {}
 
     def change(tx: Transaction) -> None:
         holdings.require_counted(tx, name)
@@ -69,13 +71,15 @@ def transfer(
     amount: Number | None = None,
 ) -> Receipt:
     """Move units (by default all), or cash, out of the options' account. Cost and dates stay."""
-    source, target = options.account.strip() if options else "", to_account.strip()
+    source = options.account.strip() if options else ""
+    target = to_account.strip()
     if not target or source == target:
         raise InvestError("a transfer needs two accounts", "Give --account and --to-account.")
     if bool(symbol) == bool(currency or amount) or bool(currency) != (amount is not None):
         raise InvestError("it is not clear what to move", "Give --symbol, or else -c and -a.")
     name = holdings.holding_symbol(symbol) if symbol else ""
-    code, stated = parse_currency(currency) if currency else "", units if symbol else amount
+    code = parse_currency(currency) if currency else ""
+    stated = units if symbol else amount
     size = None if stated is None else parse_positive(stated, "units" if symbol else "amount")
 
     def change(tx: Transaction) -> None:

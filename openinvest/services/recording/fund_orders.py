@@ -36,8 +36,10 @@ def place_fund_order(
 ) -> Receipt:
     """Move cash into a pending order, through the risk gate. A time with no zone is Beijing's."""
     options = options or WriteOptions()
-    name, size = parse_fund_symbol(symbol), parse_positive(amount, "amount")
-    code, moment = parse_currency(currency), _order_time(workspace, order_ts, options)
+    name = parse_fund_symbol(symbol)
+    size = parse_positive(amount, "amount")
+    code = parse_currency(currency)
+    moment = _order_time(workspace, order_ts, options)
     workspace.require_home()
     profile = fund_profile(workspace, name)
     dates = order_dates(moment, profile.lag_days)
@@ -51,10 +53,8 @@ def place_fund_order(
     def change(tx: Transaction) -> None:
         holdings.require_counted(tx, name)
         holdings.trade_currency(tx.before, name, code)
-        day, order_id = (
-            tx.day if options.trade_date else min(moment.date(), tx.day),
-            uuid.uuid4().hex,
-        )
+        day = tx.day if options.trade_date else min(moment.date(), tx.day)
+        order_id = uuid.uuid4().hex
         placed = Activity(Action.FUND_ORDER_PLACED, day, code, name, amount=size, details=row)
         tx.add(replace(placed, order_id=order_id))
         note = f"The dates are estimates: {' and '.join(guesses)}." if guesses else None
@@ -82,7 +82,8 @@ def confirm_fund_order(
 
     Without a NAV, given or published, the status is `pending_nav` and nothing changes.
     """
-    manager, charge = PortfolioManager(workspace), parse_positive(fee, "fee", or_zero=True)
+    manager = PortfolioManager(workspace)
+    charge = parse_positive(fee, "fee", or_zero=True)
     stated = None if nav is None else parse_positive(nav, "NAV")
     count = None if units is None else parse_positive(units, "units")
     known = _find(manager.read().history.state, order_id)
@@ -146,10 +147,13 @@ def cancel_fund_order(
 
 def _order_time(workspace: Workspace, given: str | None, options: WriteOptions) -> datetime:
     """In Beijing. A past trade date with no time is taken as before that day's cut-off."""
-    now, day = workspace.now(), workspace.day(options.trade_date, "trade date")
+    now = workspace.now()
+    day = workspace.day(options.trade_date, "trade date")
     if not given:
         morning = datetime(day.year, day.month, day.day, 9, 30, tzinfo=BEIJING)
-        return now.astimezone(BEIJING) if day == now.date() else morning
+        if day == now.date():
+            return now.astimezone(BEIJING)
+        return morning
     try:
         moment = datetime.fromisoformat(given.strip())
     except ValueError:

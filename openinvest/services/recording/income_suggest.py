@@ -59,7 +59,8 @@ def suggest_income(
     commit: bool = False,
 ) -> Suggestions:
     """List what is missing, from stored events; with `commit`, book it."""
-    wanted, manager = parse_symbol(symbol) if symbol else None, PortfolioManager(workspace)
+    wanted = parse_symbol(symbol) if symbol else None
+    manager = PortfolioManager(workspace)
     options = options or WriteOptions()
     found: list[Suggestion] = []
     if not commit:
@@ -111,7 +112,8 @@ def _misdated(portfolio: Portfolio) -> list[Problem]:
 
 def _dividends(portfolio: Portfolio, symbol: str) -> Iterator[Suggestion]:
     """Each recorded payout accounts for the latest ex-date before it that has none yet."""
-    quotes, stored = portfolio.quotes, portfolio.quotes.stored(symbol)
+    quotes = portfolio.quotes
+    stored = portfolio.quotes.stored(symbol)
     if stored is None:
         return
     due = {

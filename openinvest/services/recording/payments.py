@@ -45,11 +45,9 @@ def record_dividend(
 ) -> Receipt:
     """`amount` is gross. Reinvesting spends all the net cash on units, in the same transaction."""
     action = _kind(kind, Action.DIVIDEND, Action.INTEREST)
-    name, gross, tax = (
-        _symbol(action, symbol),
-        parse_positive(amount, "amount"),
-        _tax(tax_withheld, amount),
-    )
+    name = _symbol(action, symbol)
+    gross = parse_positive(amount, "amount")
+    tax = _tax(tax_withheld, amount)
     price = None if reinvest_price is None else parse_positive(reinvest_price, "reinvest price")
     reinvest = reinvest or price is not None
     if reinvest and not (name and gross > tax):
@@ -81,7 +79,8 @@ def record_fee(
     kind: str = "fee",
 ) -> Receipt:
     action = _kind(kind, Action.FEE, Action.TAX)
-    name, size = _symbol(action, symbol), parse_positive(amount, "amount")
+    name = _symbol(action, symbol)
+    size = parse_positive(amount, "amount")
 
     def change(tx: Transaction) -> None:
         code = _currency(tx, name, currency)
@@ -104,11 +103,9 @@ def record_reversal(
 ) -> Receipt:
     """The broker took income back, or refunded a charge. A slip of your own is for `undo`."""
     action = _kind(kind, *INCOME_AND_CHARGES)
-    name, size, tax = (
-        _symbol(action, symbol),
-        parse_positive(amount, "amount"),
-        _tax(tax_withheld, amount),
-    )
+    name = _symbol(action, symbol)
+    size = parse_positive(amount, "amount")
+    tax = _tax(tax_withheld, amount)
     if tax and action in (Action.FEE, Action.TAX):
         raise InvestError(f"a {action} has no tax withheld", "Leave --tax-withheld out.")
 
@@ -131,7 +128,8 @@ def record_return_of_capital(
     options: WriteOptions | None = None,
 ) -> Receipt:
     """Cash that lowers the holding's cost. Only what exceeds the cost is a gain."""
-    action, name = Action.RETURN_OF_CAPITAL, holdings.holding_symbol(symbol)
+    action = Action.RETURN_OF_CAPITAL
+    name = holdings.holding_symbol(symbol)
     size = parse_positive(amount, "amount")
 
     def change(tx: Transaction) -> None:
@@ -173,13 +171,15 @@ def _reinvest(
     holdings.held(tx, symbol)
     holdings.trade_currency(tx.before, symbol, currency)
     prices = tx.before.quotes.prices(symbol)
-    closed, close = prices.closes.dated_on(tx.day), prices.on(tx.day)
+    closed = prices.closes.dated_on(tx.day)
+    close = prices.on(tx.day)
     if price is None and close and closed and tx.day - closed <= REINVEST_PRICE_AGE:
         price = round_price(close) if prices.basis == "raw" else None
     if price is None:
         message = f"there is no close for {symbol} in the week to {tx.day} to reinvest at"
         raise InvestError(message, "Add --reinvest-price.")
-    units, key = reinvested_units(cash, price), tx.options.idempotency_key
+    units = reinvested_units(cash, price)
+    key = tx.options.idempotency_key
     details = {"idempotency_key": f"{key}#drip"} if key else {}
     tx.add(
         Activity(
@@ -198,7 +198,9 @@ def _kind(text: str, *allowed: Action) -> Action:
 def _symbol(action: Action, text: str | None) -> str:
     if not text and action is Action.DIVIDEND:
         raise InvestError("a dividend needs --symbol", "For interest on cash, add --kind interest.")
-    return holdings.holding_symbol(text) if text else ""
+    if text:
+        return holdings.holding_symbol(text)
+    return ""
 
 
 def _tax(withheld: Number, amount: Number) -> Decimal:

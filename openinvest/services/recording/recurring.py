@@ -113,11 +113,13 @@ def _book(
 
 
 def _request(portfolio: Portfolio, plan: RecurringPurchase, due: date, day: date) -> BuyRequest:
-    about, close = portfolio.instrument(plan.symbol), portfolio.quotes.prices(plan.symbol).on(day)
+    about = portfolio.instrument(plan.symbol)
+    close = portfolio.quotes.prices(plan.symbol).on(day)
     if not close or plan.currency not in (None, about.currency):
         reason = f"its prices are in {about.currency or 'an unknown currency'}"
         raise InvestError(reason, "State the plan's amount in the currency of its prices.")
-    price, units = figure(close), plan.units
+    price = figure(close)
+    units = plan.units
     if plan.amount:
         step = Decimal(1) if plan.whole_units else _UNIT_STEP
         each = price * Decimal(str(about.scale))

@@ -30,7 +30,8 @@ def sync(workspace: Workspace, source: str | None = None, *, dry_run: bool = Fal
         return _rebuild(workspace, dry_run=dry_run)
     if source not in (None, "portfolio"):
         raise InvestError(f"cannot sync from {source!r}", "Use --from ledger or --from portfolio.")
-    manager, options = PortfolioManager(workspace), WriteOptions(dry_run=dry_run)
+    manager = PortfolioManager(workspace)
+    options = WriteOptions(dry_run=dry_run)
     with manager.with_portfolio_tx(options, despite_conflict=bool(source)) as tx:
         edits = tx.books.edits
         effects = {e.activity.id: e for e in tx.before.history.entries}
@@ -48,7 +49,8 @@ def sync(workspace: Workspace, source: str | None = None, *, dry_run: bool = Fal
 
 def _rebuild(workspace: Workspace, *, dry_run: bool) -> Receipt:
     workspace.require_home()
-    path, now = workspace.home.portfolio, workspace.now()
+    path = workspace.home.portfolio
+    now = workspace.now()
     with locked(path):
         existed = path.exists()
         file = read_portfolio(path) if existed else parse_portfolio(path, empty_portfolio())
@@ -56,7 +58,8 @@ def _rebuild(workspace: Workspace, *, dry_run: bool) -> Receipt:
         if existed and file.snapshot.ledger_seq is None and not ledger.last_seq:
             hint = "Run `openinvest sync` to book them as opening balances."
             raise InvestError("the ledger has never held this portfolio's opening balances", hint)
-        state, shown = replay(ledger.activities).state, _as_state(file)
+        state = replay(ledger.activities).state
+        shown = _as_state(file)
         changes = [
             narrate(a)
             for a in corrections(file.snapshot, _currencies(file, state), state, now.date())

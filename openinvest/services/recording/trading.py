@@ -84,7 +84,8 @@ class _Terms:
 
 def buy(workspace: Workspace, request: BuyRequest, options: WriteOptions | None = None) -> Receipt:
     """Book a purchase, unless the risk gate refuses it: then the receipt's status is `refused`."""
-    book, options = partial(_buy, workspace, request, checking=False), options or WriteOptions()
+    book = partial(_buy, workspace, request, checking=False)
+    options = options or WriteOptions()
     if request.existing_position:
         return book(options)
     return reviewed.book_purchase(workspace, options, book)
@@ -112,7 +113,8 @@ def sell(
     workspace: Workspace, request: SellRequest, options: WriteOptions | None = None
 ) -> Receipt:
     """Book a sale and report its gain over average cost. The risk gate never refuses one."""
-    manager, details = PortfolioManager(workspace), _details(workspace, request)
+    manager = PortfolioManager(workspace)
+    details = _details(workspace, request)
     terms = _as_listed(manager, _terms(request, free=True))
 
     def change(tx: Transaction) -> None:
@@ -152,7 +154,8 @@ def with_fee_rate(tx: Transaction, trade: Activity) -> Activity:
 def _buy(
     workspace: Workspace, request: BuyRequest, options: WriteOptions, *, checking: bool
 ) -> Receipt:
-    terms, funding = _terms(request, free=False), _funding(request)
+    terms = _terms(request, free=False)
+    funding = _funding(request)
     kind = parse_kind(request.kind) if request.kind else None
     if len(request.unit_label or "") > MAX_UNIT_LABEL:
         raise InvestError(f"the unit label is over {MAX_UNIT_LABEL} characters", "Shorten it.")
@@ -218,7 +221,9 @@ def _details(workspace: Workspace, request: BuyRequest | SellRequest) -> dict[st
 def _funding(request: BuyRequest) -> Funding:
     if request.existing_position:
         return Funding.EXISTING
-    return Funding.EXTERNAL if request.external else Funding.CASH
+    if request.external:
+        return Funding.EXTERNAL
+    return Funding.CASH
 
 
 def _trade(tx: Transaction, action: Action, terms: _Terms, currency: str, face: bool) -> Activity:
@@ -263,7 +268,8 @@ def _how_priced(tx: Transaction, symbol: str) -> dict[str, Any]:
 
 
 def _everything(tx: Transaction, symbol: str) -> Decimal:
-    position, label = tx.before.state.positions.get(symbol), tx.options.account.strip()
+    position = tx.before.state.positions.get(symbol)
+    label = tx.options.account.strip()
     labelled = position and label and position.accounts
     units = position.accounts.get(label) if position and labelled else tx.before.state.units(symbol)
     if not units or units < 0:

@@ -128,7 +128,8 @@ def amend(
 
 
 def _standing(tx: Transaction, given: str) -> list[Activity]:
-    activities, wanted = tx.books.ledger.activities, given.strip().partition(".")[0]
+    activities = tx.books.ledger.activities
+    wanted = given.strip().partition(".")[0]
     rows = [a for a in activities if a.transaction_id == wanted]
     if not rows:
         raise InvestError(
@@ -152,7 +153,8 @@ def _latest(tx: Transaction) -> list[Activity]:
 
 def _void(tx: Transaction, rows: list[Activity]) -> None:
     shown = next((a for a in rows if a.action is not Action.VOID), rows[0])
-    today, voids = tx.before.today, rows[0].transaction_id
+    today = tx.before.today
+    voids = rows[0].transaction_id
     tx.add(Activity(Action.VOID, today, shown.currency, shown.symbol, voids=voids))
 
 
@@ -165,7 +167,9 @@ def _parsed(name: str, value: Any) -> Any:
     if name == "symbol":
         return holdings.holding_symbol(value)
     if name.endswith("currency"):
-        return holdings.quoted_in(value)[0] if name == "currency" else parse_currency(value)
+        if name == "currency":
+            return holdings.quoted_in(value)[0]
+        return parse_currency(value)
     if name == "ratio":
         return parse_ratio(value)
     return parse_positive(value, name.replace("_", " "), or_zero=name in _MAY_BE_ZERO)
@@ -207,7 +211,9 @@ def _amended(tx: Transaction, old: Activity, fields: dict[str, Any]) -> Activity
             new, amount=consideration(new.units, new.price, new.currency, percent_of_face=face)
         )
     refix = fields.keys() & {"fee", "fee_currency", "currency"} or new.day != old.day
-    return with_fee_rate(tx, new) if refix else new
+    if refix:
+        return with_fee_rate(tx, new)
+    return new
 
 
 def _following(row: Activity, old: Activity, new: Activity, size: int) -> Activity:
@@ -221,9 +227,12 @@ def _following(row: Activity, old: Activity, new: Activity, size: int) -> Activi
 
 def _override_that_stands(old: Activity, new: Activity) -> str | None:
     """The reason that a buy was booked with still covers it after a small correction."""
-    risk, small = old.details.get("risk"), new.amount <= old.amount * _SMALL_CORRECTION
+    risk = old.details.get("risk")
+    small = new.amount <= old.amount * _SMALL_CORRECTION
     covered = small and not _adds_risk(old, replace(new, amount=old.amount))
-    return risk.get("override") if covered and isinstance(risk, dict) else None
+    if covered and isinstance(risk, dict):
+        return risk.get("override")
+    return None
 
 
 def _adds_risk(old: Activity, new: Activity) -> bool:

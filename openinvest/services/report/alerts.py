@@ -39,7 +39,8 @@ def price_alerts(portfolio: Portfolio, strategy: Strategy) -> list[PriceAlert]:
 
 
 def _check(portfolio: Portfolio, symbol: str, lines: dict[str, float]) -> list[PriceAlert]:
-    prices, position = portfolio.quotes.prices(symbol), portfolio.state.positions.get(symbol)
+    prices = portfolio.quotes.prices(symbol)
+    position = portfolio.state.positions.get(symbol)
     day = prices.closes.dated_on(portfolio.day)
     move = last_move(symbol, portfolio.quotes, portfolio.day)
     price = prices.on(portfolio.day) if day else None
@@ -54,7 +55,9 @@ def _check(portfolio: Portfolio, symbol: str, lines: dict[str, float]) -> list[P
             lack = move if isinstance(move, str) else "no cost"
             return f"{symbol}'s alert {alert.rule} {line} cannot be checked: {lack}"
         text = _BREACHES[alert.rule].format(price=shown, line=line, reading=rounded(alert.current))
-        return f"{symbol} {text} ({day})" if alert.breached else ""
+        if alert.breached:
+            return f"{symbol} {text} ({day})"
+        return ""
 
     alerts = check_alerts(lines, price, change, cost or None)
     return [PriceAlert(symbol, day, alert, message(alert)) for alert in alerts]

@@ -43,9 +43,13 @@ def _limits(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
 def _figure(limit: Standing, value: float | None) -> str:
     unit = RULES[limit.rule_id].unit
     if value is None or unit == "share":
-        return "unknown" if value is None else f"{rounded(value * 100, 1)}%"
+        if value is None:
+            return "unknown"
+        return f"{rounded(value * 100, 1)}%"
     shown = f"{value:,.0f}" if unit in ("money", "bps") else f"{value:.3g}"
-    return f"{shown} bps" if unit == "bps" else shown
+    if unit == "bps":
+        return f"{shown} bps"
+    return shown
 
 
 def _drift(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
@@ -53,7 +57,8 @@ def _drift(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
     shares = [
         (row.symbol, row.current_pct, row.target_pct) for row in drift.rows if row.outside_band
     ]
-    cash, target = drift.cash_pct, drift.target_cash_pct
+    cash = drift.cash_pct
+    target = drift.target_cash_pct
     if cash is not None and target is not None and abs(cash - target) > drift.band_pct:
         shares.append(("", cash, target))
     for symbol, share, aim in shares:
@@ -117,7 +122,8 @@ def _fund_orders(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attenti
 
 
 def _unrecorded(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
-    missing, hint = missing_income(portfolio), "See `openinvest income suggest`."
+    missing = missing_income(portfolio)
+    hint = "See `openinvest income suggest`."
     for each in missing:
         if each.action is Action.SPLIT:
             message = f"{each.symbol} split {each.ratio:g} for 1 on {each.trade_date}, "

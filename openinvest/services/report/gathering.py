@@ -60,9 +60,12 @@ def report_of(
 ) -> DailyReport:
     """As `build_report`, for an account that is already loaded."""
     failed: dict[str, Problem] = {}
-    appraisal, gaps = portfolio.appraise(), valuation_problems(portfolio)
+    appraisal = portfolio.appraise()
+    gaps = valuation_problems(portfolio)
     attribution = calendar = returns = income = None
-    news, verdicts, macro = [], [], []
+    news = []
+    verdicts = []
+    macro = []
     attention: list[Attention] = []
     with _section("attribution", failed):
         attribution = attribute(appraisal, portfolio.quotes, portfolio.settings.benchmark_symbol)
@@ -71,7 +74,8 @@ def report_of(
     with _section("calendar", failed):
         calendar = _calendar(workspace, portfolio)
     with _section("performance", failed):
-        returns, income = replace(performance_of(portfolio), problems=[]), recent_income(portfolio)
+        returns = replace(performance_of(portfolio), problems=[])
+        income = recent_income(portfolio)
     for name, check in CHECKS.items():
         with _section(name, failed):
             attention += check(workspace, portfolio)
@@ -116,7 +120,8 @@ def _section(name: str, failed: dict[str, Problem]) -> Iterator[None]:
 
 
 def _name(portfolio: Portfolio, symbol: str) -> str | None:
-    listed, info = portfolio.books.snapshot.holding(symbol), portfolio.market.info(symbol)
+    listed = portfolio.books.snapshot.holding(symbol)
+    info = portfolio.market.info(symbol)
     return (listed.display_name if listed else None) or (info.name if info else None)
 
 
@@ -134,7 +139,8 @@ def _news(
 
 def _aliases(portfolio: Portfolio, symbol: str) -> list[str]:
     """What else news about a holding may name: its proxy and, for a fund, its index."""
-    about, info = portfolio.instrument(symbol), portfolio.market.info(symbol)
+    about = portfolio.instrument(symbol)
+    info = portfolio.market.info(symbol)
     source = about.price_symbol or symbol
     if {about.kind, info and info.kind}.isdisjoint(("etf", "fund")):
         return [source, *index_aliases(source, ())]
@@ -144,7 +150,8 @@ def _aliases(portfolio: Portfolio, symbol: str) -> list[str]:
 
 
 def _is_single_stock(portfolio: Portfolio, symbol: str) -> bool:
-    about, info = portfolio.instrument(symbol), portfolio.market.info(symbol)
+    about = portfolio.instrument(symbol)
+    info = portfolio.market.info(symbol)
     kind = (info.kind if info else None) or about.kind
     return about.proxy_kind == "direct" and {kind, about.kind} <= {"stock", "equity"}
 
@@ -178,7 +185,8 @@ def _calendar(workspace: Workspace, portfolio: Portfolio) -> Calendar:
 
 
 def _verdicts(workspace: Workspace, day: date) -> list[CommitteeVerdict]:
-    memory, found = workspace.home.memory, []
+    memory = workspace.home.memory
+    found = []
     for path in sorted((memory / ".committee" / str(day)).glob("*.md")):
         stated = {label: text.strip() for label, text in _LABELLED.findall(read_text(path))[::-1]}
         if "Verdict" in stated:

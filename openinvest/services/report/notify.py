@@ -58,7 +58,9 @@ def undelivered(workspace: Workspace, deliveries: list[Delivery]) -> InvestError
         f"{each.service} (address {each.address})" for each in deliveries if not each.delivered
     ]
     hint = f"Check the connection, and {URL_VARIABLE} in {workspace.home.root / '.env'}."
-    return InvestError(f"delivery failed: {', '.join(failed)}", hint) if failed else None
+    if failed:
+        return InvestError(f"delivery failed: {', '.join(failed)}", hint)
+    return None
 
 
 def _addresses(workspace: Workspace) -> list[str]:
@@ -79,7 +81,8 @@ def _addresses(workspace: Workspace) -> list[str]:
 
 
 def _services(workspace: Workspace) -> list[Any]:
-    path, urls = workspace.home.root / ".env", _addresses(workspace)
+    path = workspace.home.root / ".env"
+    urls = _addresses(workspace)
     if not urls:
         inherited = " One in the environment is not used." if URL_VARIABLE in os.environ else ""
         hint = f"Put {URL_VARIABLE}=<an Apprise URL> in {path}.{inherited}"

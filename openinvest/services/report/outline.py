@@ -110,7 +110,8 @@ def _moves_grid(moved: Attribution, names: Mapping[str, str]) -> Grid:
         ]
         for each in moved.holdings
     ]
-    total, lead = moved.portfolio_return_pct, signed(moved.vs_benchmark_pp, " pp")
+    total = moved.portfolio_return_pct
+    lead = signed(moved.vs_benchmark_pp, " pp")
     rows.append(["All holdings", "100.0%", signed(total, "%"), signed(total, " pp"), "", "", lead])
     headings = ["Holding", "Weight", "Return", "Contribution", "Local", "Currency", "vs benchmark"]
     width = len(headings) - (moved.vs_benchmark_pp is None)
@@ -152,7 +153,8 @@ def _calendar(report: DailyReport) -> Iterator[Block]:
 
 
 def _performance(report: DailyReport) -> Iterator[Block]:
-    returns, base = report.performance, report.base_currency
+    returns = report.performance
+    base = report.base_currency
     if returns is None or report.income_30d is None:
         return
     items = [Item(returns.message)] if returns.message else []
@@ -188,9 +190,12 @@ def _verdicts(report: DailyReport) -> Iterator[Block]:
 def _reading(reading: Reading) -> list[str]:
     if reading.value is None:
         return [reading.name, "no data", "", ""]
-    level, change = f"{rounded(reading.value):,}", signed(reading.change)
+    level = f"{rounded(reading.value):,}"
+    change = signed(reading.change)
     if reading.unit == "percent":
-        level, change = f"{level}%", signed(reading.change, " pp")
+        level = f"{level}%"
+        change = signed(reading.change, " pp")
     elif reading.unit == "rate":
-        level, change = grouped(reading.value), signed(reading.change_pct, "%")
+        level = grouped(reading.value)
+        change = signed(reading.change_pct, "%")
     return [reading.name, level, change, f"{reading.as_of}{' (stale)' if reading.is_stale else ''}"]

@@ -36,7 +36,8 @@ def summary(report: DailyReport) -> list[str]:
 
 
 def _day(report: DailyReport) -> Iterator[str]:
-    moved, base = report.attribution, report.base_currency
+    moved = report.attribution
+    base = report.base_currency
     lacking = report.performance is not None and not report.performance.complete
     caveat = ", with data missing" if lacking else ""
     yield f"The account is worth {money(report.total_assets, base)}{caveat}"

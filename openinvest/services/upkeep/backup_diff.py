@@ -67,10 +67,12 @@ def diff(workspace: Workspace, rev: str | None = None, to: str | None = None) ->
 
 
 def compare(home: Home, start: Commit, end: Commit | None) -> Difference:
-    repository, books = Repository(home.memory), [home.portfolio.name, home.ledger.name]
+    repository = Repository(home.memory)
+    books = [home.portfolio.name, home.ledger.name]
     old_tree = repository.tree(start)
     new_tree = repository.tree(end) if end else repository.scan(books, store=False)[0]
-    old, new = _reader(repository, old_tree, start), _reader(repository, new_tree, end)
+    old = _reader(repository, old_tree, start)
+    new = _reader(repository, new_tree, end)
     names = sorted(n for n in {*old_tree, *new_tree} if old_tree.get(n) != new_tree.get(n))
     files = [_file_change(name, old(name), new(name), keys=name not in books) for name in names]
     balances: list[BalanceChange] = []
@@ -80,7 +82,8 @@ def compare(home: Home, start: Commit, end: Commit | None) -> Difference:
     try:
         if set(names) & set(books):
             (before, earlier), (after, later) = _books(home, old, start), _books(home, new, end)
-            added, gone = _not_in(later, earlier), _not_in(earlier, later)
+            added = _not_in(later, earlier)
+            gone = _not_in(earlier, later)
             balances = list(_balances(before, after, in_order(added)))
     except InvestError as error:
         message = f"Balances are not compared: {error.message}"
@@ -104,7 +107,8 @@ def _reader(repository: Repository, tree: Mapping[str, str], commit: Commit | No
 
 def _books(home: Home, read: _Reader, commit: Commit | None) -> tuple[Snapshot, list[Activity]]:
     prefix = f"{commit.rev}:" if commit else f"{home.memory}/"
-    portfolio, history = home.portfolio.name, home.ledger.name
+    portfolio = home.portfolio.name
+    history = home.ledger.name
     file = parse_portfolio(Path(prefix + portfolio), read(portfolio) or b"")
     ledger = parse_ledger(Path(prefix + history), read(history) or b"", file.gold_symbol)
     if not find_conflict(file, ledger) and ledger.last_seq > (file.snapshot.ledger_seq or 0):
@@ -138,7 +142,8 @@ def _moved(
     kind: str, before: Mapping[str, Decimal], after: Mapping[str, Decimal], suffix: str
 ) -> Iterator[BalanceChange]:
     for name in {**after, **before}:
-        was, now = before.get(name, ZERO), after.get(name, ZERO)
+        was = before.get(name, ZERO)
+        now = after.get(name, ZERO)
         if was != now:
             yield BalanceChange(kind, name, was, now, f"{name} {_signed(now - was)}{suffix}")
 
@@ -168,7 +173,8 @@ def _signed(change: Decimal) -> str:
 
 
 def _file_change(name: str, old: bytes | None, new: bytes | None, *, keys: bool) -> FileChange:
-    before, after = Counter((old or b"").splitlines()), Counter((new or b"").splitlines())
+    before = Counter((old or b"").splitlines())
+    after = Counter((new or b"").splitlines())
     counts = {"added": (after - before).total(), "removed": (before - after).total()}
     words = [f"{n:,} line{'s' * (n != 1)} {what}" for what, n in counts.items() if n]
     if keys and old and new and name.endswith((".md", ".yaml")):
@@ -179,16 +185,20 @@ def _file_change(name: str, old: bytes | None, new: bytes | None, *, keys: bool)
 
 def _key_changes(name: str, old: bytes, new: bytes) -> list[str]:
     try:
-        first, second = Document(Path(name), old), Document(Path(name), new)
+        first = Document(Path(name), old)
+        second = Document(Path(name), new)
     except InvestError:
         return []  # a note with no frontmatter is told by its lines
-    before, after = dict(_leaves(first.data)), dict(_leaves(second.data))
+    before = dict(_leaves(first.data))
+    after = dict(_leaves(second.data))
     words = [
         f"{key} {before.get(key) or 'unset'} to {after.get(key) or 'unset'}"
         for key in before | after
         if before.get(key) != after.get(key)
     ]
-    return [*words, "text edited"] if words and first.body != second.body else words
+    if words and first.body != second.body:
+        return [*words, "text edited"]
+    return words
 
 
 def _leaves(value: Any, place: str = "") -> Iterator[tuple[str, object]]:

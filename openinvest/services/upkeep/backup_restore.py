@@ -37,20 +37,25 @@ def restore(
 
     `books_only` puts back portfolio.md and the ledger, which always go together, and no more.
     """
-    home, repository = workspace.home, Repository(workspace.home.memory)
+    home = workspace.home
+    repository = Repository(workspace.home.memory)
     target = find_backup(workspace, rev)
-    books, wanted = [home.portfolio.name, home.ledger.name], repository.tree(target)
+    books = [home.portfolio.name, home.ledger.name]
+    wanted = repository.tree(target)
     if not set(books) & set(wanted):
         hint = "`openinvest backup --list` shows the others."
         raise InvestError(f"backup {target.rev} holds no portfolio", hint)
     scope = books if books_only else None
-    undone, previous, problems = compare(home, target, None), None, []
+    undone = compare(home, target, None)
+    previous = None
+    problems = []
     if dry_run:
         written, removed = _plan(repository.scan([*books, *wanted], store=False)[0], wanted, scope)
     else:
         with locked(home.portfolio):
             saved = backup_while_locked(workspace, f"Before restoring {target.rev}", wanted)
-            previous, problems = saved.rev, saved.problems
+            previous = saved.rev
+            problems = saved.problems
             present = repository.tree(repository.find(previous))
             written, removed = _plan(present, wanted, scope)
             # The snapshot goes first: cut short there, it is rolled forward or called a conflict.

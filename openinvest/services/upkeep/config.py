@@ -59,7 +59,8 @@ def config(workspace: Workspace, *, changed: str | None = None) -> Config:
 def set_setting(workspace: Workspace, key: str, value: str | None) -> Config:
     """Write one setting, or with None remove it. The rest of user.md stays as it is."""
     workspace.require_home()
-    name, path = _key(key), workspace.home.user
+    name = _key(key)
+    path = workspace.home.user
     with locked(path):
         document = load_user(path)
         if value is None:

@@ -84,12 +84,15 @@ def _weekdays(last: date) -> list[date]:
 
 def _store_prices(sample: Workspace, days: list[date]) -> _Closes:
     """Random walks that share a market factor, each bent to end at its last price."""
-    dice, closes = random.Random(11), {}
+    dice = random.Random(11)
+    closes = {}
     market = [dice.gauss(0, 1) for _ in days]
     path = sample.home.root / "made-up-prices.csv"
     for symbol, (*_, currency, first, last, spread) in {**_ASSETS, "EURUSD=X": _RATE}.items():
         steps = [spread * (0.6 * shared + 0.8 * dice.gauss(0, 1)) for shared in market]
-        drift, level, walk = (math.log(last / first) - sum(steps)) / len(days), float(first), []
+        drift = (math.log(last / first) - sum(steps)) / len(days)
+        level = float(first)
+        walk = []
         for step in steps:
             level *= math.exp(step + drift)
             walk.append(round(level, 4 if first < 2 else 2))

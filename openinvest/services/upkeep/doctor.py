@@ -100,7 +100,8 @@ def doctor(workspace: Workspace, *, fix: bool = False) -> Diagnosis:
     mendable = [each for each in found.findings if each.fixable]
     if not (fix and mendable):
         return found
-    rev, problems = None, []
+    rev = None
+    problems = []
     try:
         rev = backup(workspace, "Before doctor --fix").rev
         _mend(workspace, {each.code for each in mendable})
@@ -128,7 +129,8 @@ def _mend(workspace: Workspace, codes: set[str]) -> None:
 
 
 def _diagnose(workspace: Workspace) -> Diagnosis:
-    home, exam = workspace.home, Examination()
+    home = workspace.home
+    exam = Examination()
     exists = os.path.lexists(home.portfolio) or os.path.lexists(home.ledger)
     env: Mapping[str, str] = {}
     with exam.checking("settings", home.user):
@@ -163,8 +165,10 @@ def _diagnose(workspace: Workspace) -> Diagnosis:
 
 
 def _examine_books(exam: Examination, workspace: Workspace) -> None:
-    home, today = workspace.home, workspace.today()
-    market, books = Market(home.price_store, today, {}, []), None
+    home = workspace.home
+    today = workspace.today()
+    market = Market(home.price_store, today, {}, [])
+    books = None
     with exam.checking("prices", home.manual_prices):
         market = open_market(workspace)
     has_prices = "prices" in exam.done and "settings" in exam.done
@@ -187,7 +191,8 @@ def _examine_books(exam: Examination, workspace: Workspace) -> None:
 
 
 def _account(workspace: Workspace, books: Books, market: Market) -> Portfolio:
-    day, settings = workspace.today(), workspace.settings
+    day = workspace.today()
+    settings = workspace.settings
     return Portfolio(books, market, settings, books.activities, books.replay, day, day, day)
 
 

@@ -32,7 +32,8 @@ def check_rows(exam: Examination, ledger: Ledger) -> None:
 
 
 def check_books(exam: Examination, books: Books) -> None:
-    file, path = books.file, str(books.file.document.path)
+    file = books.file
+    path = str(books.file.document.path)
     mark = file.document.line(["ledger_seq"])
     if books.conflict:
         older = books.ledger.last_seq < (books.snapshot.ledger_seq or 0)
@@ -45,7 +46,8 @@ def check_books(exam: Examination, books: Books) -> None:
         behind = Problem("snapshot_behind", message, hint, path, mark)
         exam.add("books", "warning", behind, fixable=True)
     if file.was_v1:
-        message, hint = "It is in the v1 format, and is read as v2", "Run `openinvest migrate`."
+        message = "It is in the v1 format, and is read as v2"
+        hint = "Run `openinvest migrate`."
         old = Problem("v1_format", message, hint, path, 1)
         exam.add("portfolio_schema", "warning", old, fixable=True)
     exam.warn("books", [*_differences(books), *books.notes, *file.warnings, *_free_holdings(books)])

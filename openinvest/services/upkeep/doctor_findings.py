@@ -37,7 +37,8 @@ class Examination:
         self, check: str, severity: Severity, problem: Problem, *, fixable: bool = False
     ) -> None:
         """`problem` must name its file. The place is kept apart from the message."""
-        file, line = problem.file or "", problem.line
+        file = problem.file or ""
+        line = problem.line
         message = problem.message.removeprefix(locate(file, line)).lstrip(": ")
         if message.startswith(("is ", "has ", "does ", "cannot ")):
             message = f"{'This line' if line else 'It'} {message}"
@@ -59,7 +60,8 @@ class Examination:
         except InvestError as error:
             problem = Problem("unreadable_file", error.message, error.hint, str(path))
         except OSError as error:
-            message, hint = f"cannot be read: {error.strerror}", "Check its path and permissions."
+            message = f"cannot be read: {error.strerror}"
+            hint = "Check its path and permissions."
             problem = Problem("unreadable_file", message, hint, str(error.filename or path))
         else:
             self.done.add(check)

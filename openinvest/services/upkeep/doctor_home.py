@@ -56,7 +56,8 @@ def _automatic_trades(home: Home, env: Mapping[str, str]) -> Iterator[Problem]:
     except (InvestError, ValueError):
         saved = {}  # nothing else reads this file
     for section, key in (("dca", "auto_dca_enabled"), ("autopilot", "enabled")):
-        variable, stated = f"INVEST_{section}_{key}".upper(), saved.get(section)
+        variable = f"INVEST_{section}_{key}".upper()
+        stated = saved.get(section)
         in_file = isinstance(stated, dict) and key in stated
         value = saved[section][key] if in_file else env.get(variable, "")
         if str(value).strip().lower() in ("true", "1", "yes", "on"):
@@ -75,7 +76,8 @@ def _check_keys(exam: Examination, home: Home) -> None:
             ".env_file", "warning", Problem("open_keys", message, hint, str(path)), fixable=True
         )
     if (misplaced := home.memory / ".env").exists():
-        message, hint = "is inside memory/, where it is not read", f"Move it to {path}."
+        message = "is inside memory/, where it is not read"
+        hint = f"Move it to {path}."
         exam.warn(".env_file", [Problem("misplaced_keys", message, hint, str(misplaced))])
 
 

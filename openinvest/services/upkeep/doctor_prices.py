@@ -33,7 +33,8 @@ def _placed(portfolio: Portfolio, problem: Problem) -> Problem:
     """At the row, holding or balance that it is about."""
     if problem.file:
         return problem
-    books, symbol = portfolio.books, problem.symbol or ""
+    books = portfolio.books
+    symbol = problem.symbol or ""
     rows = [entry.activity for entry in portfolio.history.entries if entry.activity.line]
     line = None
     if problem.code == "future_rows":
@@ -51,23 +52,31 @@ def _placed(portfolio: Portfolio, problem: Problem) -> Problem:
 
 
 def _currency_line(portfolio: Portfolio, problem: Problem) -> int:
-    books, words = portfolio.books, set(problem.message.split()) - {portfolio.base}
+    books = portfolio.books
+    words = set(problem.message.split()) - {portfolio.base}
     lines = [books.file.line(currency=code) for code in books.snapshot.cash if code in words]
     lines += [books.file.line(symbol) for symbol, code in books.currencies.items() if code in words]
-    return lines[0] if lines else 1
+    if lines:
+        return lines[0]
+    return 1
 
 
 def _cost_to_price(portfolio: Portfolio, holding: HoldingValue) -> float | None:
     cost = portfolio.state.positions[holding.symbol].avg_cost
-    return float(cost) / holding.price if cost and holding.priced and holding.price else None
+    if cost and holding.priced and holding.price:
+        return float(cost) / holding.price
+    return None
 
 
 def _check_gold(exam: Examination, portfolio: Portfolio, holding: HoldingValue) -> None:
-    about, symbol = holding.instrument, holding.symbol
-    by_gram, listed = about.proxy_kind == GOLD_BY_GRAM, portfolio.books.snapshot.holding(symbol)
+    about = holding.instrument
+    symbol = holding.symbol
+    by_gram = about.proxy_kind == GOLD_BY_GRAM
+    listed = portfolio.books.snapshot.holding(symbol)
     if listed is None or not (by_gram or symbol == GOLD):
         return
-    label, ratio = (listed.unit_label or "").lower(), _cost_to_price(portfolio, holding)
+    label = (listed.unit_label or "").lower()
+    ratio = _cost_to_price(portfolio, holding)
     if about.currency != "CNY":
         reason = f"is booked in {about.currency}"
     elif any(word in label for word in _OUNCES):

@@ -25,8 +25,12 @@ class Migration:
 def migrate(workspace: Workspace, *, dry_run: bool = False) -> Migration:
     """Copy portfolio.md, write it as v2 and book its opening balances. No figure changes."""
     books = PortfolioManager(workspace).read().books
-    path, snapshot = workspace.home.portfolio, books.snapshot
-    status, copy, booked, problems = "skipped", None, [], []
+    path = workspace.home.portfolio
+    snapshot = books.snapshot
+    status = "skipped"
+    copy = None
+    booked = []
+    problems = []
     if books.file.was_v1 or snapshot.ledger_seq is None:
         receipt = sync(workspace, dry_run=dry_run)
         status = "would_migrate" if dry_run else "migrated"

@@ -73,7 +73,8 @@ def init(
     `profile_json` is the document that 0.67's `init --from-stdin` takes; such a home is in CNY
     unless told otherwise.
     """
-    home, given = workspace.home, _profile(profile_json) if profile_json is not None else {}
+    home = workspace.home
+    given = _profile(profile_json) if profile_json is not None else {}
     profile = _section(given, "profile")
     old_style = profile_json is not None or (home.portfolio.exists() and not home.user.exists())
     base = base_currency or workspace.env.get("INVEST_PORTFOLIO_BASE_CURRENCY")
@@ -91,7 +92,8 @@ def init(
             missing.pop(home.portfolio, None)
         for path, content in missing.items():
             replace_file(path, content)
-    made, problems = Workspace(home.root, env=workspace.env), _notes(profile)
+    made = Workspace(home.root, env=workspace.env)
+    problems = _notes(profile)
     snapshot = parse_portfolio(home.portfolio, files[home.portfolio]).snapshot
     fresh = home.portfolio in missing
     opened = fresh and bool(snapshot.cash or snapshot.holdings)
@@ -122,7 +124,9 @@ def init(
 
 
 def default_benchmark(base_currency: str) -> str:
-    return "510300.SS" if base_currency.strip().upper() == "CNY" else "SPY"
+    if base_currency.strip().upper() == "CNY":
+        return "510300.SS"
+    return "SPY"
 
 
 def _has_all_keys(root: Path, workspace: Workspace) -> bool:
@@ -177,7 +181,8 @@ def _targets(profile: Mapping[str, Any], base: str) -> dict[str, Any]:
 
 
 def _portfolio(path: Path, profile: Mapping[str, Any], base: str) -> bytes:
-    assets, stated = _section(profile, "current_assets"), _section(profile, "holdings_v2")
+    assets = _section(profile, "current_assets")
+    stated = _section(profile, "holdings_v2")
     cash = {code: assets[key] for key, code in _OLD_CASH.items() if assets.get(key)}
     listed = stated.get("holdings") or []
     if not isinstance(listed, list) or not all(isinstance(each, dict) for each in listed):

@@ -34,7 +34,8 @@ def breakdown(
 ) -> list[Breakdown]:
     if by not in ("holding", "month", "year"):
         raise InvestError(f"returns cannot be shown by {by!r}", "Use holding, month or year.")
-    nav, end = portfolio.nav, portfolio.day
+    nav = portfolio.nav
+    end = portfolio.day
     if nav is None:
         return []
     if by == "holding":
@@ -43,7 +44,8 @@ def breakdown(
         active = {symbol: part for symbol, part in parts.items() if part.net_flows.any()}
         rows = [_row(part, start, year_days, symbol=symbol) for symbol, part in active.items()]
         return sorted(rows, key=lambda row: -row.gain)
-    whole, symbol = nav.track, portfolio.settings.benchmark_symbol
+    whole = nav.track
+    symbol = portfolio.settings.benchmark_symbol
     levels = portfolio.quotes.total_returns(symbol) if symbol else None
     rows = []
     for first, last in _periods(start or whole.day(0), end, by):
@@ -70,7 +72,8 @@ def _row(
     period: str | None = None,
     levels: Series | None = None,
 ) -> Breakdown:
-    opening, closing = rounded(float(track.values[0]) if start else 0.0), rounded(track.values[-1])
+    opening = rounded(float(track.values[0]) if start else 0.0)
+    closing = rounded(track.values[-1])
     paid_in = rounded(float(track.net_flows.sum()))
     ends = (levels.on(track.day(0)), levels.on(track.day(-1))) if levels else (None, None)
     return Breakdown(

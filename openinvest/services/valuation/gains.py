@@ -78,7 +78,8 @@ def gains_of(
     symbol: str | None = None,
 ) -> Gains:
     """As `gains`, for an account that is already loaded."""
-    method, wanted = method.lower(), parse_symbol(symbol) if symbol else None
+    method = method.lower()
+    wanted = parse_symbol(symbol) if symbol else None
     if method not in ("average", "fifo"):
         raise InvestError(f"{method!r} is not a cost method", "Use average or fifo.")
     book = LotBook(portfolio.entries, portfolio.quotes.rate, pooled=method == "average")
@@ -127,7 +128,8 @@ def _gain(
     sale: str | None = None,
 ) -> tuple[LotGain, Decimal]:
     """The row, and its gain in the base currency before rounding."""
-    bought, (value, value_base) = lot.acquired, worth
+    bought = lot.acquired
+    (value, value_base) = worth
     row = LotGain(
         symbol=symbol,
         currency=currency,

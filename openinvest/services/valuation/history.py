@@ -43,8 +43,10 @@ def history(
     if n < 0 or offset < 0:
         raise InvestError("the number of rows cannot be negative", "Use 0 for all of them.")
     books = PortfolioManager(workspace).read().books
-    wanted, kind = parse_symbol(symbol) if symbol else None, _action(action) if action else None
-    first, last = parse_day(start or "1900-01-01"), parse_day(end or date.max)
+    wanted = parse_symbol(symbol) if symbol else None
+    kind = _action(action) if action else None
+    first = parse_day(start or "1900-01-01")
+    last = parse_day(end or date.max)
     matching = [
         a
         for a in reversed(books.ledger.activities)
@@ -65,7 +67,8 @@ def history(
 
 
 def _action(text: str) -> str:
-    name, known = text.strip().lower().replace("-", "_"), [*Action, "reversal"]
+    name = text.strip().lower().replace("-", "_")
+    known = [*Action, "reversal"]
     if name not in known:
         hint = did_you_mean(name, known) or f"Use one of {', '.join(known)}."
         raise InvestError(f"{text!r} is not an action", hint)

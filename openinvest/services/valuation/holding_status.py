@@ -62,20 +62,20 @@ def holding_status(
     portfolio: Portfolio, value: HoldingValue, lots: LotBook, alerts: dict[str, float]
 ) -> HoldingStatus:
     """`value` may be a tracking-only holding's, which gets a price but no weight or profit."""
-    symbol, about = value.symbol, value.instrument
+    symbol = value.symbol
+    about = value.instrument
     typed = portfolio.books.snapshot.holding(symbol) or Holding.model_construct(symbol=symbol)
     position = portfolio.state.positions.get(symbol)
     counted = position if position and position.units else None
     rebought = bool(counted and counted.currency != about.currency)  # later, in another currency
     average = None if rebought else counted.avg_cost if counted else typed.avg_cost
-    total, in_base = portfolio.appraise().total, value.value_base if counted else None
+    total = portfolio.appraise().total
+    in_base = value.value_base if counted else None
     previous = _previous_close(portfolio, value)
     change = percent(value.price / previous - 1, 4) if value.price and previous else None
     extra = {"prev_close": previous and round_price(previous), "day_change_pct": change}
-    info, cny = (
-        portfolio.market.info(symbol),
-        portfolio.quotes.rate(about.currency, portfolio.day, "CNY"),
-    )
+    info = portfolio.market.info(symbol)
+    cny = portfolio.quotes.rate(about.currency, portfolio.day, "CNY")
     return HoldingStatus(
         symbol=symbol,
         display_name=typed.display_name or (info.name if info else None),
@@ -136,10 +136,14 @@ def _previous_close(portfolio: Portfolio, value: HoldingValue) -> float | None:
 
 def _source(portfolio: Portfolio, value: HoldingValue) -> str | None:
     if not value.priced:
-        return None if value.price is None else "last_trade"
+        if value.price is None:
+            return None
+        return "last_trade"
     stored = portfolio.quotes.stored(value.symbol)
     typed = any(each.day == value.price_day for each in portfolio.market.typed(value.symbol))
-    return stored.source if stored and not typed else "manual"
+    if stored and not typed:
+        return stored.source
+    return "manual"
 
 
 def _gold_quotes(portfolio: Portfolio, value: HoldingValue, offset: Decimal) -> dict[str, Any]:
@@ -156,4 +160,6 @@ def _gold_quotes(portfolio: Portfolio, value: HoldingValue, offset: Decimal) -> 
 
 
 def _times(amount: Decimal | None, factor: Decimal | float | None) -> Decimal | None:
-    return None if amount is None or factor is None else amount * Decimal(str(factor))
+    if amount is None or factor is None:
+        return None
+    return amount * Decimal(str(factor))

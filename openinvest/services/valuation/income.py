@@ -115,7 +115,8 @@ def recent_income(portfolio: Portfolio) -> RecentIncome:
 
 def _payments(portfolio: Portfolio) -> list[Activity]:
     """A bond's accrued interest is received with a sale, and paid back out with a buy."""
-    kinds, paid = (Action.DIVIDEND, Action.INTEREST), []
+    kinds = (Action.DIVIDEND, Action.INTEREST)
+    paid = []
     for a in (entry.activity for entry in portfolio.entries):
         if a.accrued:
             signed = a.accrued if a.action is Action.SELL else -a.accrued
@@ -127,7 +128,9 @@ def _payments(portfolio: Portfolio) -> list[Activity]:
 
 def _in_base(portfolio: Portfolio, a: Activity) -> Decimal | None:
     rate = portfolio.quotes.rate(a.currency, a.day)
-    return None if rate is None else (a.amount - a.tax_withheld) * Decimal(repr(rate))
+    if rate is None:
+        return None
+    return (a.amount - a.tax_withheld) * Decimal(repr(rate))
 
 
 def _row(month: str, symbol: str, group: list[tuple[Activity, Decimal | None]]) -> IncomeRow:

@@ -98,7 +98,9 @@ def performance_of(
     by: str | None = None,
 ) -> Performance:
     """As `performance`, for an account that is already loaded."""
-    nav, today, problems = portfolio.nav, portfolio.day, valuation_problems(portfolio)
+    nav = portfolio.nav
+    today = portfolio.day
+    problems = valuation_problems(portfolio)
     blank = Performance(
         base_currency=portfolio.base,
         as_of=today,
@@ -111,10 +113,12 @@ def performance_of(
     whole = nav.track
     start = start if start and start > whole.day(0) else None
     track = whole.between(start, today)
-    xirr, volatility = money_weighted(track, year_days), track.volatility()
+    xirr = money_weighted(track, year_days)
+    volatility = track.volatility()
     benchmark, unavailable = _benchmark(portfolio, track, start, year_days)
     opening = rounded(float(track.values[0]) if start else nav.opening)
-    paid_in, month_ago = rounded(float(track.net_flows.sum())), today - timedelta(days=30)
+    paid_in = rounded(float(track.net_flows.sum()))
+    month_ago = today - timedelta(days=30)
     result = replace(
         blank,
         since=start or whole.day(0),
@@ -201,7 +205,8 @@ def _history_problems(
     portfolio: Portfolio, nav: NavHistory, unavailable: dict[str, str] | None
 ) -> list[Problem]:
     """What was missing on earlier days, though not on the last."""
-    appraisal, refresh = portfolio.appraise(), "Run `openinvest prices refresh`."
+    appraisal = portfolio.appraise()
+    refresh = "Run `openinvest prices refresh`."
     named = {*appraisal.unpriced, *appraisal.missing_rates}
     named |= {each.symbol for each in appraisal.holdings if each.value_base is None}
     found = []

@@ -66,7 +66,8 @@ def status(workspace: Workspace, as_of: date | str | None = None) -> Status:
 
 def status_of(workspace: Workspace, portfolio: Portfolio) -> Status:
     """As `status`, for an account that is already loaded."""
-    appraisal, returns = portfolio.appraise(), performance_of(portfolio)
+    appraisal = portfolio.appraise()
+    returns = performance_of(portfolio)
     alerts, problems = _alert_lines(workspace)
     lots = LotBook(portfolio.entries, portfolio.quotes.rate)
     holdings = [
@@ -145,7 +146,8 @@ def _alert_lines(workspace: Workspace) -> tuple[dict[str, dict[str, float]], lis
 
 
 def _cash(portfolio: Portfolio) -> CashStatus:
-    balances, values = portfolio.state.cash, portfolio.appraise().cash
+    balances = portfolio.state.cash
+    values = portfolio.appraise().cash
     by_account: dict[str, dict[str, Decimal]] = {}
     for currency, labels in portfolio.state.cash_accounts.items():
         for label, amount in labels.items():
@@ -163,7 +165,9 @@ def _cash(portfolio: Portfolio) -> CashStatus:
 
 def _in_cny(portfolio: Portfolio, amount: Decimal, currency: str) -> Decimal | None:
     rate = portfolio.quotes.rate(currency, portfolio.day, "CNY")
-    return None if rate is None else rounded(amount * Decimal(repr(rate)))
+    if rate is None:
+        return None
+    return rounded(amount * Decimal(repr(rate)))
 
 
 def _gold(gold: HoldingStatus) -> dict[str, Any]:
