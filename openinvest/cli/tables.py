@@ -1,7 +1,8 @@
-"""The pieces that terminal views are drawn from."""
+"""The pieces that terminal views are drawn from. Every message is worded by `text`."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
 from decimal import Decimal
 
 from rich import box
@@ -9,38 +10,89 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from openinvest.model import messages
 from openinvest.model.errors import Problem
-from openinvest.model.money import grouped, rounded
+from openinvest.model.money import (
+    amount_text,
+    cash_text,
+    figure_text,
+    grouped,
+    percent_text,
+    round_cash_or_none,
+    rounded,
+    rounded_or_none,
+    share_text,
+)
 
 Figure = Decimal | float | int | None
 MISSING = "-"
+"""The dash for an unknown figure, in a form that every terminal has."""
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
+@dataclass(frozen=True, slots=True)
+class Figures:
+    """The heading of a column of figures, which is right-aligned."""
+
+    heading: str = ""
+
+
 def text(value: object, style: str = "") -> Text:
-    """Any value as inert text: no markup and no terminal escapes."""
+    """Word any value as inert text: no markup and no terminal escapes.
+
+    An argument of a message that is itself styled text, such as a `change`, keeps its style.
+    """
     if isinstance(value, Text):
         return value
-    return Text(MISSING if value is None else _CONTROL.sub(" ", str(value)), style)
+    if value is None:
+        return Text(MISSING, style)
+    words = messages.worded(value) if isinstance(value, str) else str(value)
+    shown = Text(_CONTROL.sub(" ", words), style)
+    for part in _styled_parts(value):
+        shown.highlight_words([part.plain], part.style)
+    return shown
 
 
-def table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
-    """A heading that starts with `>` is a column of figures: right-aligned and never cut."""
+def _styled_parts(value: object) -> Iterator[Text]:
+    if isinstance(value, Text) and value.style:
+        yield value
+    elif isinstance(value, messages.Message | messages.Counted):
+        for argument in value.arguments.values():
+            yield from _styled_parts(argument)
+    elif isinstance(value, messages.Joined):
+        for part in value.parts:
+            yield from _styled_parts(part)
+
+
+def say(console: Console, words: object, style: str = "") -> None:
+    """Print one message, or any other value, as inert text."""
+    console.print(text(words, style))
+
+
+def table(title: str, headings: Sequence[str | Figures], rows: Iterable[Sequence[object]]) -> Table:
+    """Draw rows under headings. A cell that does not fit is folded, never cut.
+
+    A heading that is no message may also mark a column of figures by starting with `>`.
+    """
     drawn = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False, collapse_padding=True)
-    drawn.title = text(title, "bold") if title else None
-    drawn.title_justify = "left"
-    drawn.min_width = len(title)
+    if title:
+        drawn.title = text(title, "bold")
+        drawn.title_justify = "left"
+        drawn.min_width = drawn.title.cell_len
     for heading in headings:
-        figures = heading.startswith(">")
-        justify = "right" if figures else "left"
-        drawn.add_column(text(heading.lstrip(">")), justify=justify, overflow="fold")  # type: ignore[arg-type]
+        if isinstance(heading, Figures):
+            drawn.add_column(text(heading.heading), justify="right", overflow="fold")
+        elif type(heading) is str and heading.startswith(">"):
+            drawn.add_column(text(heading[1:]), justify="right", overflow="fold")
+        else:
+            drawn.add_column(text(heading), overflow="fold")
     for row in rows:
         drawn.add_row(*map(text, row))
     return drawn
 
 
 def pairs(rows: Iterable[tuple[str, object]]) -> Table:
-    """Labels and values, side by side."""
+    """Draw labels and values side by side."""
     drawn = Table.grid(padding=(0, 2))
     drawn.add_column(style="dim")
     drawn.add_column(overflow="fold")
@@ -50,36 +102,90 @@ def pairs(rows: Iterable[tuple[str, object]]) -> Table:
 
 
 def money(value: Figure, places: int = 2) -> str:
+    """Show a figure to a fixed number of decimals. For an amount of a currency, use `amount`."""
     if value is None:
         return MISSING
-    return f"{rounded(value, places):,f}"
+    return figure_text(value, places)
+
+
+def amount(value: Figure, currency: str) -> str:
+    """Show money to its currency's minor unit, in a column whose heading names the currency."""
+    if value is None:
+        return MISSING
+    return amount_text(value, currency)
+
+
+def cash(value: Figure, currency: str) -> str:
+    """Show money with its currency's code."""
+    if value is None:
+        return MISSING
+    return cash_text(value, currency)
 
 
 def quantity(value: Decimal | None) -> str:
-    """Units or a price, with all its digits."""
+    """Show units or a price with all its digits."""
     if value is None:
         return MISSING
     return grouped(value)
 
 
+def short_quantity(units: Decimal) -> str:
+    """Show units to four decimals, or eight for less than one unit."""
+    if units < 1:
+        return grouped(rounded(units, 8))
+    return grouped(rounded(units, 4))
+
+
 def percent(value: Figure, places: int = 2) -> str:
+    """Show a figure that is in percent."""
     if value is None:
         return MISSING
-    return f"{money(value, places)}%"
+    return percent_text(value, places)
+
+
+def share(fraction: Figure, places: int = 1) -> str:
+    """Show a fraction of one in percent."""
+    if fraction is None:
+        return MISSING
+    return share_text(fraction, places)
 
 
 def change(value: Figure, suffix: str = "") -> Text:
-    """A gain or loss, told by its sign as well as its colour."""
+    """Show a rise or fall to two decimals, told by its sign as well as its colour."""
+    return _coloured(figure_text(value, sign="+") + suffix, rounded_or_none(value))
+
+
+def percent_change(value: Figure) -> Text:
+    """Show a rise or fall that is in percent."""
+    return _coloured(percent_text(value, sign="+"), rounded_or_none(value))
+
+
+def amount_change(value: Figure, currency: str) -> Text:
+    """Show a gain or loss of money, in a column whose heading names the currency."""
+    return _coloured(amount_text(value, currency, "+"), round_cash_or_none(value, currency))
+
+
+def cash_change(value: Figure, currency: str) -> Text:
+    """Show a gain or loss of money with its currency's code."""
+    return _coloured(cash_text(value, currency, "+"), round_cash_or_none(value, currency))
+
+
+def _coloured(shown: str, value: Decimal | None) -> Text:
     if value is None:
         return Text(MISSING)
-    shown = rounded(value)
-    style = "green" if shown > 0 else "red" if shown < 0 else ""
-    return Text(f"{shown:{'+' if shown else ''},f}{suffix}", style)
+    if value > 0:
+        return Text(shown, "green")
+    if value < 0:
+        return Text(shown, "red")
+    return Text(shown)
 
 
 def show_problems(console: Console, problems: Iterable[Problem]) -> None:
+    """List a result's problems under it, each with its remedy."""
     for index, problem in enumerate(problems):
         if not index:
             console.print()
-        hint = text(f" {problem.hint}", "dim")
-        console.print(Text("! ", "yellow") + text(problem.message.rstrip(".") + ".") + hint)
+        said = text(problem.message)
+        if not said.plain.endswith("."):
+            said.append(".")
+        console.print(Text.assemble(("! ", "yellow"), said, " ", text(problem.hint, "dim")))

@@ -1,10 +1,12 @@
-"""Amounts and currencies. Money is `Decimal` from text to text."""
+"""Reading, rounding and showing amounts and currencies. Money is `Decimal` from text to text."""
 
 import re
 import unicodedata
+from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Context, Decimal
 
 from openinvest.model.errors import InvestError
+from openinvest.model.messages import Message
 
 ZERO = Decimal(0)
 ONE = Decimal(1)
@@ -12,6 +14,8 @@ MAX_AMOUNT = Decimal(10) ** 14
 MAX_DECIMALS = 24
 EXACT = Context(prec=80, rounding=ROUND_HALF_UP)
 """Wide enough that sums and products of permitted numbers are never rounded."""
+DASH = "–"
+"""What is shown for a figure that is unknown."""
 
 _BY_DECIMALS = {
     0: "BIF CLP DJF GNF ISK JPY KMF KRW PYG RWF UGX VND VUV XAF XOF XPF",
@@ -48,83 +52,164 @@ _DECIMAL_COMMA = re.compile(r"[+-]?[1-9]\d{0,2}([. ]\d{3})+,\d+", re.ASCII)
 
 Number = Decimal | int | float | str
 """What a caller may pass for an amount."""
+Figure = Decimal | float | None
+"""A computed number. None and NaN both mean that it is unknown."""
+
+_AMOUNT = Message("amount")
 
 
-def parse_number(value: Number, what: str = "amount") -> Decimal:
-    """Read a finite number of sane size. `70,000` is seventy thousand; `12,50` is refused."""
+def parse_number(value: Number, what: str = _AMOUNT) -> Decimal:
+    """Read a finite number of sane size. `70,000` is seventy thousand; `12,50` is refused.
+
+    `what` names the number in an error.
+    """
     text = unicodedata.normalize("NFKC", str(value)).strip().replace("−", "-")
     if _GROUPED.fullmatch(text):
         text = re.sub(r"[, _'’]", "", text)
     elif _DECIMAL_COMMA.fullmatch(text):
         text = re.sub(r"[. ]", "", text).replace(",", ".")
     if not _PLAIN.fullmatch(text):
-        comma = "the comma could be a decimal mark or a slip; " if "," in text else ""
-        raise InvestError(
-            f"{what} {text[:40]!r} is not a number",
-            f"Write it like 1234.56: {comma}use a point for decimals and no currency sign.",
-        )
+        raise _not_a_number(text, what)
     number = Decimal(text)
     if abs(number) > MAX_AMOUNT:
-        raise InvestError(f"{what} {text[:40]} is absurdly large", f"The limit is {MAX_AMOUNT:,}.")
+        raise InvestError(
+            Message("{what} {text} is absurdly large", what=what, text=text[:40]),
+            Message("The limit is {limit:,}.", limit=MAX_AMOUNT),
+        )
     if -int(number.as_tuple().exponent) > MAX_DECIMALS:
-        raise InvestError(f"{what} {text[:40]} has over {MAX_DECIMALS} decimals", "Round it.")
+        message = Message(
+            "{what} {text} has over {most} decimals", what=what, text=text[:40], most=MAX_DECIMALS
+        )
+        raise InvestError(message, Message("Round it."))
     return number
+
+
+def _not_a_number(text: str, what: str) -> InvestError:
+    if "," in text:
+        hint = Message(
+            "Write it like 1234.56: the comma could be a decimal mark or a slip; "
+            "use a point for decimals and no currency sign."
+        )
+    else:
+        hint = Message("Write it like 1234.56: use a point for decimals and no currency sign.")
+    return InvestError(Message("{what} {text!r} is not a number", what=what, text=text[:40]), hint)
 
 
 def parse_positive(value: Number, what: str, *, or_zero: bool = False) -> Decimal:
     """Read a number above zero, or at it if `or_zero`."""
     number = parse_number(value, what)
-    if number < 0 or (number == 0 and not or_zero):
-        bound = "zero or more" if or_zero else "more than zero"
-        raise InvestError(
-            f"{what} must be {bound}, not {plain(number)}",
-            "Leave the sign out: the command says which way the money moves.",
-        )
-    return abs(number)
+    if number > 0 or (or_zero and number == 0):
+        return abs(number)
+    if or_zero:
+        message = Message("{what} must be zero or more, not {number:f}", what=what, number=number)
+    else:
+        message = Message("{what} must be more than zero, not {number:f}", what=what, number=number)
+    hint = Message("Leave the sign out: the command says which way the money moves.")
+    raise InvestError(message, hint)
 
 
 def is_currency(code: str) -> bool:
-    """Whether this is an upper-case ISO 4217 code, or one of the coins people hold as cash."""
+    """Tell whether this is an upper-case ISO 4217 code, or a coin that people hold as cash."""
     return code in _MINOR_UNIT
 
 
 def parse_currency(text: str) -> str:
-    """The code of a currency, in any case. Pence are refused, never read as pounds."""
+    """Read the code of a currency, in any case. Pence are refused, never read as pounds."""
     major, per_major = major_unit(text.strip())
     if per_major != 1:
         raise InvestError(
-            f"{text} is 1/{per_major} of {major}",
-            f"Use {major}, and divide amounts and prices by {per_major}.",
+            Message("{unit} is 1/{parts} of {major}", unit=text, parts=per_major, major=major),
+            Message(
+                "Use {major}, and divide amounts and prices by {parts}.",
+                major=major,
+                parts=per_major,
+            ),
         )
-    if not is_currency(major):
-        meant = _NICKNAMES.get(major)
-        hint = f"Use {meant}." if meant else "Use a three-letter ISO code such as USD, EUR or CNY."
-        raise InvestError(f"{text[:20]!r} is not a currency code", hint)
-    return major
+    if is_currency(major):
+        return major
+    if major in _NICKNAMES:
+        hint = Message("Use {currency}.", currency=_NICKNAMES[major])
+    else:
+        hint = Message("Use a three-letter ISO code such as USD, EUR or CNY.")
+    raise InvestError(Message("{text!r} is not a currency code", text=text[:20]), hint)
 
 
 def major_unit(quoted: str) -> tuple[str, int]:
-    """The currency behind a quote unit, and how many of the unit make one: GBp is (GBP, 100)."""
-    return _SUBUNITS.get(quoted) or _SUBUNITS.get(quoted.upper()) or (quoted.upper(), 1)
+    """Give the currency behind a quote unit, and how many of it make one: GBp is (GBP, 100)."""
+    if quoted in _SUBUNITS:
+        return _SUBUNITS[quoted]
+    code = quoted.upper()
+    return _SUBUNITS.get(code, (code, 1))
 
 
 def minor_unit(currency: str) -> Decimal:
+    """Give a currency's smallest amount: 1 for JPY, 0.001 for KWD, 0.01 for an unknown code."""
     return _MINOR_UNIT.get(currency, _CENT)
 
 
-def round_cash(amount: Decimal, currency: str) -> Decimal:
-    """Round half-up to the currency's minor unit."""
-    return EXACT.quantize(amount, minor_unit(currency))
+def cash_places(currency: str) -> int:
+    """Count the decimals that a currency's amounts have."""
+    return -minor_unit(currency).adjusted()
+
+
+def as_decimal(number: Decimal | float) -> Decimal:
+    """Turn a float into a `Decimal` without its binary noise."""
+    if isinstance(number, Decimal):
+        return number
+    return Decimal(f"{number:.15g}")
+
+
+def at_rate(amount: Figure, rate: Figure) -> Decimal | None:
+    """Multiply an amount by a rate or a price, unrounded. None if either is missing.
+
+    To look an exchange rate up as well, use `calc.prices.conversion.convert`.
+    """
+    if amount is None or rate is None:
+        return None
+    return EXACT.multiply(as_decimal(amount), as_decimal(rate))
+
+
+def known_total(amounts: Iterable[Decimal | None]) -> Decimal | None:
+    """Add up the amounts that are known, unrounded.
+
+    Where some are unknown and the rest are all zero, the total is None rather than a false zero.
+    """
+    every = list(amounts)
+    known = [amount for amount in every if amount is not None and not amount.is_nan()]
+    if len(known) < len(every) and not any(known):
+        return None
+    return sum(known, ZERO)
+
+
+def round_cash(amount: Decimal | float, currency: str) -> Decimal:
+    """Round money half-up to its currency's minor unit. Zero has no sign."""
+    return _rounded_to(amount, minor_unit(currency))
+
+
+def round_cash_or_none(amount: Figure, currency: str) -> Decimal | None:
+    """Round money that may be unknown, as `round_cash` does."""
+    return rounded_or_none(amount, cash_places(currency))
 
 
 def rounded(number: Decimal | float, places: int = 2) -> Decimal:
-    """Round half-up for a result. A float's binary noise is dropped first; zero has no sign."""
-    exact = number if isinstance(number, Decimal) else Decimal(f"{number:.15g}")
-    return EXACT.add(EXACT.quantize(exact, _CENT if places == 2 else ONE.scaleb(-places)), ZERO)
+    """Round a figure that is not money half-up. Zero has no sign."""
+    return _rounded_to(number, ONE.scaleb(-places))
+
+
+def rounded_or_none(number: Figure, places: int = 2) -> Decimal | None:
+    """Round a figure that may be unknown, as `rounded` does."""
+    if number is None or number != number:  # only NaN differs from itself
+        return None
+    return rounded(number, places)
+
+
+def _rounded_to(number: Decimal | float, step: Decimal) -> Decimal:
+    nearest = EXACT.quantize(as_decimal(number), step)
+    return EXACT.add(nearest, ZERO)  # -0 plus 0 is 0
 
 
 def tidy(number: Decimal) -> Decimal:
-    """The same value with no trailing zeros and no positive exponent."""
+    """Give the same value with no trailing zeros and no positive exponent."""
     if number:
         return Decimal(f"{EXACT.normalize(number):f}")
     return ZERO
@@ -132,27 +217,68 @@ def tidy(number: Decimal) -> Decimal:
 
 def round_price(price: Decimal | float) -> Decimal:
     """Round a computed price or average: six decimals, and more for a small one."""
-    exact = price if isinstance(price, Decimal) else Decimal(f"{price:.15g}")
-    return tidy(rounded(exact, min(max(6, 6 - exact.adjusted()), MAX_DECIMALS)))
+    exact = as_decimal(price)
+    places = max(6, 6 - exact.adjusted())
+    return tidy(rounded(exact, min(places, MAX_DECIMALS)))
 
 
 def plain(number: Decimal) -> str:
-    """Digits with no exponent or grouping, as files hold them."""
+    """Write digits with no exponent or grouping, as files hold them."""
     return f"{number:f}"
 
 
 def grouped(number: Decimal, sign: str = "") -> str:
-    """Digits with thousands separators, as sentences show them. `sign="+"` always shows one."""
+    """Write all of a number's digits, with thousands separators. `sign="+"` always shows one."""
     return f"{tidy(number):{sign},f}"
 
 
-def cash_text(amount: Decimal, currency: str, sign: str = "") -> str:
-    """`1,234.50 USD`."""
-    return f"{EXACT.add(round_cash(amount, currency), ZERO):{sign},f} {currency}"
+def figure_text(number: Figure, places: int = 2, sign: str = "") -> str:
+    """Show a figure to so many decimals, as `1,234.50`, or a dash if it is unknown.
+
+    With `sign="+"`, a figure above zero shows its sign too. Zero never has one.
+    """
+    shown = rounded_or_none(number, places)
+    if shown is None:
+        return DASH
+    if not shown:
+        return f"{shown:f}"
+    return f"{shown:{sign},f}"
 
 
-def rounded_or_none(number: Decimal | float | None, places: int = 2) -> Decimal | None:
-    """As `rounded`, for a figure that may be unknown: None or NaN."""
-    if number is None or number != number:
-        return None
-    return rounded(number, places)
+def amount_text(amount: Figure, currency: str, sign: str = "") -> str:
+    """Show money to its currency's minor unit but without the code, as a table's cell does."""
+    return figure_text(amount, cash_places(currency), sign)
+
+
+def cash_text(amount: Figure, currency: str, sign: str = "") -> str:
+    """Show money as `1,234.50 USD` or `1,235 JPY`, or a dash alone if it is unknown."""
+    shown = amount_text(amount, currency, sign)
+    if shown == DASH:
+        return DASH
+    return f"{shown} {currency}"
+
+
+def percent_text(percent: Figure, places: int = 2, sign: str = "") -> str:
+    """Show a figure that is in percent as `6.05%`, or a dash alone if it is unknown."""
+    shown = figure_text(percent, places, sign)
+    if shown == DASH:
+        return DASH
+    return f"{shown}%"
+
+
+def share_text(fraction: Figure, places: int = 1, sign: str = "") -> str:
+    """Show a fraction of one in percent: 0.25 is `25.0%`."""
+    return percent_text(at_rate(fraction, 100), places, sign)
+
+
+def price_text(price: Figure) -> str:
+    """Show a price to two to four decimals, or more if it is too small to show in four."""
+    if price is None or price != price:
+        return DASH
+    exact = as_decimal(price)
+    if abs(exact) >= 100:
+        return figure_text(exact)
+    shown = rounded(exact, max(4, 3 - exact.adjusted()))
+    if shown == rounded(shown):
+        return figure_text(shown)
+    return grouped(shown)
