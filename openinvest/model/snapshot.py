@@ -8,21 +8,36 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from openinvest.model.errors import InvestError
 from openinvest.model.fields import Amount, Size, Symbol, Word, checked
+from openinvest.model.messages import Message, listed
 from openinvest.model.money import ZERO, major_unit, parse_currency
 from openinvest.model.state import FundOrder
 
+EQUITY = "equity"
 KINDS = ("equity", "stock", "etf", "metal", "crypto", "bond", "fund", "other")
 
 
+def canonical_kind(kind: str) -> str:
+    """Give the one word by which results name a kind: `stock` is `equity`."""
+    if kind == "stock":
+        return EQUITY
+    if kind not in KINDS:
+        return "other"
+    return kind
+
+
 def parse_kind(text: str) -> str:
+    """Read a kind as it is typed, in any case."""
     kind = text.strip().lower()
     if kind not in KINDS:
-        raise InvestError(f"{text[:40]!r} is not a kind", f"Use one of {', '.join(KINDS)}.")
+        raise InvestError(
+            Message("{text!r} is not a kind", text=text[:40]),
+            Message("Use one of {choices}.", choices=listed(KINDS)),
+        )
     return kind
 
 
 def _stored_currency(text: str) -> str:
-    """Any 3 to 5 letters, since files that 0.67 wrote may hold codes that are not ISO's."""
+    """Read any 3 to 5 letters as a currency, since 0.67 wrote codes that are not ISO's."""
     code, per_major = major_unit(text.strip())
     if per_major == 1 and re.fullmatch("[A-Z]{3,5}", code):
         return code
@@ -72,20 +87,31 @@ class Holding(BaseModel):
 
     @property
     def counted_units(self) -> Decimal:
-        """A holding that is only watched has none in the books."""
+        """The units that the books count, which are none for a holding that is only watched."""
         if self.is_tracking_only:
             return ZERO
         return self.units
 
     def fund_orders(self) -> list[FundOrder]:
+        """List the fund orders kept with this holding, open or not."""
         return [
-            FundOrder(o.order_id, self.symbol, o.currency, o.amount, o.status, o.model_extra or {})
-            for o in self.extra.pending_orders
+            FundOrder(
+                order.order_id,
+                self.symbol,
+                order.currency,
+                order.amount,
+                order.status,
+                order.model_extra or {},
+            )
+            for order in self.extra.pending_orders
         ]
 
 
 class Snapshot(BaseModel):
-    """`ledger_seq` and `ledger_hash` mark the last transaction that it reflects."""
+    """The frontmatter of portfolio.md.
+
+    `ledger_seq` and `ledger_hash` mark the last transaction that it reflects.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -98,7 +124,9 @@ class Snapshot(BaseModel):
     synced_trade_ids: tuple[str, ...] = ()
 
     def holding(self, symbol: str) -> Holding | None:
+        """Find the holding that is listed under exactly this symbol."""
         return next((each for each in self.holdings if each.symbol == symbol), None)
 
     def pending_fund_orders(self) -> list[FundOrder]:
+        """List the fund orders that are still open."""
         return [order for each in self.holdings for order in each.fund_orders() if order.is_open]

@@ -10,6 +10,7 @@ from openinvest.calc.ledger.lots import UNKNOWN, LotBook
 from openinvest.calc.prices.alerts import Alert, check_alerts
 from openinvest.calc.valuation.appraisal import HoldingValue
 from openinvest.calc.valuation.returns import percent
+from openinvest.calc.valuation.weights import weight
 from openinvest.model.money import ZERO, round_price, rounded_or_none, tidy
 from openinvest.model.snapshot import Holding
 from openinvest.model.symbols import GRAMS_PER_OUNCE
@@ -56,6 +57,7 @@ class HoldingStatus:
     pnl_currency_base: Decimal | None
     extra: dict[str, Any] = field(default_factory=dict)
     alerts: list[Alert] = field(default_factory=list)
+    weight: Decimal | None = field(default=None, repr=False)
 
 
 def holding_status(
@@ -100,6 +102,7 @@ def holding_status(
         market_value_cny=rounded_or_none(_times(value.value if counted else None, cny)),
         sell_value=rounded_or_none(_times(value.value, 1 - typed.sell_fee_pct)),
         weight_pct=percent(float(in_base / total)) if in_base is not None and total > 0 else None,
+        weight=weight(in_base, total),
         **_profit(value, lots, counted=bool(counted), comparable=not rebought),
         extra=extra | _gold_quotes(portfolio, value, typed.price_offset_pct),
         alerts=check_alerts(alerts, value.price if value.priced else None, change, average),
