@@ -4,18 +4,19 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import date, datetime
-from itertools import count
 from pathlib import Path
 from typing import Any
 
-from openinvest.memory.storage.files import locked, read_bytes, read_text, replace_file
+from openinvest.memory.storage.files import locked, malformed, read_bytes, read_text, replace_file
 from openinvest.memory.storage.home import Home
 from openinvest.memory.storage.journal import Journal
-from openinvest.memory.storage.markdown import escaped
+from openinvest.memory.storage.markdown import escaped, unused_page_path
 from openinvest.model import jsontext
-from openinvest.model.errors import FileError
+from openinvest.model.messages import Message
 
 _RECORD = "_committee.json"
+_ALLOCATION_LABEL = "Suggested allocation"
+_RUN_AT = re.compile(rb"\*\*Run at\*\*: \S+T(\d\d:\d\d:\d\d)")
 _HEADER = re.compile(r"^\*\*([A-Z][\w ]*?)(?:\*\*:|:\*\*)(.*)$", re.MULTILINE)
 _VERDICT = re.compile(r"(\w+)(?: \(confidence ([\d.]+)\))?")
 
@@ -30,15 +31,17 @@ class Stored:
 
 
 def transcript_path(home: Home, day: date, symbol: str) -> Path:
+    """Give the path of a day's latest transcript on a symbol."""
     return home.memory / ".committee" / str(day) / f"{re.sub(r'[^A-Za-z0-9_-]', '_', symbol)}.md"
 
 
 def interventions(home: Home) -> Journal:
+    """Open the journal of the cuts that rules made to verdicts."""
     return Journal(home.memory / ".dreams" / "interventions.jsonl")
 
 
 def transcript_ids(home: Home) -> list[str]:
-    """`date/file name` of each day's latest runs, newest first."""
+    """List each day's latest runs as `date/file name`, newest first."""
     paths = sorted((home.memory / ".committee").glob("????-??-??/*.md"), reverse=True)
     return [f"{path.parent.name}/{path.stem}" for path in paths]
 
@@ -55,7 +58,7 @@ def save_transcript(home: Home, now: datetime, record: Mapping[str, Any]) -> Pat
 
 
 def load_transcript(home: Home, day: date, symbol: str) -> Stored | None:
-    """The day's latest run on a symbol, if there was one."""
+    """Read the day's latest run on a symbol, if there was one."""
     path = transcript_path(home, day, symbol)
     if not path.exists():
         return None
@@ -66,22 +69,22 @@ def load_transcript(home: Home, day: date, symbol: str) -> Stored | None:
     try:
         record = jsontext.loads(read_text(beside))
         if not isinstance(record, dict) or not isinstance(record.get("verdict"), dict):
-            raise ValueError("it holds no verdict")
+            raise ValueError(Message("it holds no verdict"))
     except ValueError as error:
-        hint = "Repair it, or delete it to read the transcript alone."
-        raise FileError(beside, None, f"cannot be read: {error}", hint) from None
+        hint = Message("Repair it, or delete it to read the transcript alone.")
+        raise malformed(beside, error, hint) from None
     return Stored(path, markdown, record)
 
 
 def path_snapshot(stored: Stored) -> Any:
-    """The price-path forecast that 0.67 saved beside some transcripts, or None."""
+    """Read the price-path forecast that 0.67 saved beside some transcripts, or give None."""
     path = stored.path.with_name(f"{stored.path.stem}_path.json")
     try:
         if path.exists():
             return jsontext.loads(read_text(path))
         return None
     except ValueError as error:
-        raise FileError(path, None, f"cannot be read: {error}", "Repair or delete it.") from None
+        raise malformed(path, error, Message("Repair or delete it.")) from None
 
 
 def _record_path(path: Path) -> Path:
@@ -89,22 +92,30 @@ def _record_path(path: Path) -> Path:
 
 
 def _keep_earlier(path: Path, now: datetime) -> None:
+    """Copy a transcript and its record to `runs/`, named by the time that it ran."""
     content = read_bytes(path)
-    ran = re.search(rb"\*\*Run at\*\*: \S+T(\d\d):(\d\d):(\d\d)", content)
-    stem = f"{path.stem}_{b''.join(ran.groups()).decode() if ran else f'{now:%H%M%S}'}"
-    names = (stem if n == 1 else f"{stem}_{n}" for n in count(1))
-    kept = next(p for name in names if not (p := path.parent / "runs" / f"{name}.md").exists())
+    time = f"{now:%H%M%S}"
+    if ran := _RUN_AT.search(content):
+        time = ran[1].decode().replace(":", "")
+    kept = unused_page_path(path.parent / "runs", f"{path.stem}_{time}", "_")
     replace_file(kept, content)
     if _record_path(path).exists():
         replace_file(_record_path(kept), read_bytes(_record_path(path)))
 
 
+def stated_header(markdown: str) -> dict[str, str]:
+    """Read a transcript's `**Label**: text` lines. Of two with one label, the first counts."""
+    return {label: text.strip() for label, text in reversed(_HEADER.findall(markdown))}
+
+
 def _from_header(markdown: str) -> dict[str, Any]:
-    stated = {label: text.strip() for label, text in _HEADER.findall(markdown)[::-1]}
-    said = _VERDICT.match(stated.get("Verdict", ""))
-    verdict = {"verdict": said[1], "confidence": said[2]} if said else {}
+    """Make the record of a transcript that has none beside it."""
+    stated = stated_header(markdown)
+    verdict = {}
+    if said := _VERDICT.match(stated.get("Verdict", "")):
+        verdict = {"verdict": said[1], "confidence": said[2]}
     for label, text in stated.items():
-        if label.startswith("Suggested allocation"):
+        if label.startswith(_ALLOCATION_LABEL):
             verdict |= {"alloc_cny": text, "alloc_currency": label.split()[-1]}
     return {"symbol": stated.get("Symbol"), "verdict": verdict}
 
@@ -121,7 +132,7 @@ def _markdown(record: Mapping[str, Any], now: datetime) -> str:
         "Run at": now.isoformat(timespec="seconds"),
         "Verdict": f"{said['verdict']} (confidence {said['confidence']:.2f})",
         "Dominant view": said["dominant_view"],
-        f"Suggested allocation {said['alloc_currency']}": said["alloc_cny"],
+        f"{_ALLOCATION_LABEL} {said['alloc_currency']}": said["alloc_cny"],
         "Risk gate": gate and escaped(gate["summary"]),
         "Judgment": record["judgment_id"],
     }
@@ -138,6 +149,6 @@ def _as_json(value: object) -> str:
 
 
 def _fenced(text: str, language: str = "text") -> str:
-    """In a fence longer than any inside it, so that a model's words are never markup."""
+    """Fence text with more backticks than it holds, so that a model's words are never markup."""
     fence = "`" * max(3, 1 + max(map(len, re.findall("`+", text)), default=0))
     return f"{fence}{language}\n{text}\n{fence}"

@@ -1,18 +1,17 @@
 """A YAML file, or Markdown with YAML frontmatter, that can be read by line and edited in place."""
 
-import codecs
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypeVar
 
-from frontmatter.default_handlers import YAMLHandler
-
 from openinvest.memory.documents import yaml_edit
+from openinvest.memory.documents.fences import Parts, split_frontmatter
 from openinvest.memory.documents.yaml_emit import block, inline
 from openinvest.memory.documents.yaml_tree import Node, parse_yaml
-from openinvest.memory.storage.files import decode, read_bytes, replace_file
-from openinvest.model.errors import FileError, InvestError, Problem, did_you_mean, locate
+from openinvest.memory.storage.files import bom_of, decode, newline_of, read_bytes, replace_file
+from openinvest.model.errors import FileError, InvestError, Problem, did_you_mean, located
+from openinvest.model.messages import Message
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -32,63 +31,70 @@ class Document:
     def __init__(self, path: Path, content: bytes, *, markdown: bool | None = None) -> None:
         self.path = path
         self.original = content
-        self._bom = codecs.BOM_UTF8 if content.startswith(codecs.BOM_UTF8) else b""
+        if markdown is None:
+            markdown = path.suffix == ".md"
         text = decode(path, content)
         if "\r" in text.rstrip() and "\n" not in text:
-            raise FileError(path, 1, "ends its lines with CR alone", "Save it with LF or CRLF.")
-        if path.suffix == ".md" if markdown is None else markdown:
-            self._head, self._yaml, self._fence, self.body = _split(path, text)
-        else:
-            self._head = ""
-            self._yaml = text
-            self._fence = ""
-            self.body = ""
-        self.newline = "\r\n" if "\r\n" in self._head + self._yaml else "\n"
+            reason = Message("ends its lines with CR alone")
+            raise FileError(path, 1, reason, Message("Save it with LF or CRLF."))
+        parts = Parts(opening="", yaml=text, closing="", body="")
+        if markdown:
+            parts = split_frontmatter(path, text)
+        self._opening, self._yaml, self._closing, self.body = parts
+        self._bom = bom_of(content)
+        self.newline = newline_of(self._opening + self._yaml)
         if self._yaml and not self._yaml.endswith("\n"):
             self._yaml += self.newline
         self._root = self._parse(self._yaml)
 
     @classmethod
     def load(cls, path: Path) -> Self:
+        """Read a file. It is Markdown with frontmatter if its name ends in `.md`."""
         return cls(path, read_bytes(path))
 
     @classmethod
     def new(cls, path: Path, data: Mapping[str, object], body: str = "") -> Self:
-        """An unsaved Markdown document."""
+        """Make an unsaved Markdown document."""
         return cls(path, "\n".join(["---", *block(data), "---", body]).encode(), markdown=True)
 
     @property
     def data(self) -> dict[str, Any]:
+        """Every key and value, as plain dicts, lists and strings."""
         return self._root.plain() or {}
 
     @property
     def content(self) -> bytes:
         """The file as it would be saved, with its BOM if it had one."""
-        unended = self.body and self._fence and not self._fence.endswith("\n")
-        fence = self._fence + self.newline if unended else self._fence
-        return self._bom + (self._head + self._yaml + fence + self.body).encode()
+        closing = self._closing
+        if self.body and closing and not closing.endswith("\n"):
+            closing += self.newline
+        return self._bom + (self._opening + self._yaml + closing + self.body).encode()
 
     def save(self) -> None:
+        """Write the file, whole or not at all."""
         replace_file(self.path, self.content)
 
     def get(self, place: Place) -> Any:
+        """Give the value at `place`, or None if there is none."""
         node = self._find(place)
         if node:
             return node.plain()
         return None
 
     def line(self, place: Place) -> int:
-        """The line of a value, or of the nearest thing above it that exists."""
+        """Find the line of a value, or of the nearest thing above it that exists."""
         node = self._root
         line = self._root.line
         for step in place:
             child = node.child(step)
             if child is None:
                 break
-            node, line = child, node.keys.get(str(step), child).line
+            line = node.keys.get(str(step), child).line
+            node = child
         return line
 
     def error(self, place: Place, reason: str, hint: str) -> FileError:
+        """Make the error for a fault at `place`."""
         return FileError(self.path, self.line(place), reason, hint)
 
     def validate(self, model: type[Model], place: Place = (), data: object = None) -> Model:
@@ -98,26 +104,31 @@ class Document:
         """
         from pydantic import ValidationError
 
-        found = (self.get(place) if data is None else data) or {}
+        if data is None:
+            data = self.get(place)
         try:
-            return model.model_validate(_without_empty(found))
+            return model.model_validate(_without_empty(data or {}))
         except ValidationError as error:
             fault = error.errors(include_url=False)[0]
             inner = [step for step in fault["loc"] if step != "[key]"]
             raise self.error([*place, *inner], *_explain(fault, inner or place)) from None
 
     def near_misses(self, place: Place, known: Iterable[str]) -> list[Problem]:
-        """A warning for each unknown key at `place` that looks like a slip for a known one."""
+        """Warn of each unknown key at `place` that looks like a slip for a known one."""
         names = set(known)
         node = self._find(place)
+        if node is None:
+            return []
         problems = []
-        for name, key in node.keys.items() if node else ():
+        for name, key in node.keys.items():
             if name not in names and (hint := did_you_mean(name, names, 0.8)):
-                message = f"{locate(str(self.path), key.line)}: {name} is kept but not read"
+                reason = Message("{key} is kept but not read", key=name)
+                message = located(self.path, key.line, reason)
                 problems.append(Problem("unknown_key", message, hint, str(self.path), key.line))
         return problems
 
     def has_comments(self, place: Place) -> bool:
+        """Say whether any line of the key or item at `place` has a comment."""
         parent = self._find(place[:-1])
         return bool(parent and yaml_edit.comments_in(self._yaml, parent, place[-1]))
 
@@ -154,10 +165,17 @@ class Document:
         elif parent is self._root:
             self._edit([yaml_edit.Splice(parent.start, parent.end, "{}")])
         else:
-            kept = [] if parent.flow else yaml_edit.comments_in(self._yaml, parent, place[-1])
-            self.set(place[:-1], type(parent.value)())
-            after = self._yaml.index("\n", self._find_existing(place[:-1]).end) + 1
-            self._edit([yaml_edit.Splice(after, after, "".join(f"{line}\n" for line in kept))])
+            self._remove_only_child(parent, place)
+
+    def _remove_only_child(self, parent: Node, place: Place) -> None:
+        """Leave an empty list or mapping, followed by the comments that its child had."""
+        assert isinstance(parent.value, list | dict)
+        comments = []
+        if not parent.flow:
+            comments = yaml_edit.comments_in(self._yaml, parent, place[-1])
+        self.set(place[:-1], type(parent.value)())
+        after = self._yaml.index("\n", self._find_existing(place[:-1]).end) + 1
+        self._edit([yaml_edit.Splice(after, after, "".join(f"{line}\n" for line in comments))])
 
     def _replaces_scalar(self, place: Place, value: object) -> bool:
         node = self._find(place)
@@ -179,14 +197,17 @@ class Document:
         try:
             self._root = self._parse(text)
         except FileError as error:
-            hint = "Write that part in plain YAML, without anchors or aliases."
-            raise FileError(self.path, error.line, "cannot be edited safely", hint) from error
+            reason = Message("cannot be edited safely")
+            hint = Message("Write that part in plain YAML, without anchors or aliases.")
+            raise FileError(self.path, error.line, reason, hint) from error
         self._yaml = text
 
     def _find(self, place: Place) -> Node | None:
         node: Node | None = self._root
         for step in place:
-            node = node.child(step) if node else None
+            if node is None:
+                break
+            node = node.child(step)
         return node
 
     def _find_existing(self, place: Place) -> Node:
@@ -195,27 +216,12 @@ class Document:
         return node
 
     def _parse(self, text: str) -> Node:
-        root = parse_yaml(text, self.path, self._head.count("\n") + 1)
+        root = parse_yaml(text, self.path, self._opening.count("\n") + 1)
         if isinstance(root.value, str | list):
-            hint = "Write one `key: value` a line, with a space after the colon."
-            raise FileError(self.path, root.line, "is not a set of keys and values", hint)
+            reason = Message("is not a set of keys and values")
+            hint = Message("Write one `key: value` a line, with a space after the colon.")
+            raise FileError(self.path, root.line, reason, hint)
         return root
-
-
-def _split(path: Path, text: str) -> tuple[str, str, str, str]:
-    """The opening fence, the YAML, the closing fence and the body, which join to `text`."""
-    fences = YAMLHandler.FM_BOUNDARY.finditer(text)
-    opening = next(fences, None)
-    closing = next(fences, None)
-    if opening is None or text[: opening.start()].strip():
-        hint = "Start the file with a line of ---, then the YAML, then another line of ---."
-        raise FileError(path, 1, "has no frontmatter at its top", hint)
-    if closing is None:
-        line = text.count("\n", 0, opening.start()) + 1
-        raise FileError(path, line, "the frontmatter never closes", "End it with a line of ---.")
-    start = text.index("\n", opening.start()) + 1
-    end = text.find("\n", closing.start()) + 1 or len(text)
-    return text[:start], text[start : closing.start()], text[closing.start() : end], text[end:]
 
 
 def _without_empty(data: Any) -> Any:
@@ -227,13 +233,18 @@ def _without_empty(data: Any) -> Any:
 
 
 def _explain(fault: Mapping[str, Any], place: Place) -> tuple[str, str]:
-    name = next((step for step in reversed(place) if isinstance(step, str)), "this")
+    """Turn one of pydantic's errors into a reason and a hint."""
+    key = next((step for step in reversed(place) if isinstance(step, str)), Message("this"))
     cause = fault.get("ctx", {}).get("error")
     if isinstance(cause, ValueError) and isinstance(cause.__cause__, InvestError):
-        return f"{name}: {cause.__cause__.message}", cause.__cause__.hint
+        refusal = cause.__cause__
+        return Message("{key}: {reason}", key=key, reason=refusal.message), refusal.hint
     if fault["type"] == "missing":
-        return f"{name} is missing", f"Add a line `{name}: ...` here."
+        hint = Message("Add a line `{key}: ...` here.", key=key)
+        return Message("{key} is missing", key=key), hint
     if fault["type"] == "extra_forbidden":
-        return f"{name} is not a known key", "Check its spelling and indentation, or remove it."
-    wanted = re.sub(r"^(Input|Value error,) | or instance of \w+", "", fault["msg"])
-    return f"{name} is {inline(fault['input'])[:60]}", f"It {wanted}."
+        hint = Message("Check its spelling and indentation, or remove it.")
+        return Message("{key} is not a known key", key=key), hint
+    requirement = re.sub(r"^(Input|Value error,) | or instance of \w+", "", fault["msg"])
+    reason = Message("{key} is {value}", key=key, value=inline(fault["input"])[:60])
+    return reason, Message("It {requirement}.", requirement=requirement)

@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
-from openinvest.memory.documents.document import Document
-from openinvest.memory.storage.files import read_text
+from openinvest.memory.documents.prose import Prose, read_prose
+from openinvest.memory.storage.files import not_utf8
 from openinvest.memory.storage.home import Home
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import FileError, InvestError, Problem
+from openinvest.model.messages import Message
 from openinvest.model.sheet import Row, Sheet, read_sheet
 
 MAX_FILE_BYTES = 2**20
@@ -19,12 +20,17 @@ MAX_PASSAGES = 5_000
 _PASSAGE_CHARS = 800
 _DATE_HEADINGS = {"date": "date effectivedate effective published 日期 发布日期 生效日期"}
 _DATED_NAME = re.compile(r"\d{4}-\d\d-\d\d")
-_FRONTMATTER = re.compile(r"\s*--- *\n(?:(?:#.*)?\n)*[\w-]+:")
+_KEY = re.compile(r"[\w-]+:")
+_PROSE_SUFFIXES = (".md", ".markdown", ".txt")
+_TABLE_SUFFIXES = (".csv", ".tsv")
 
 
 @dataclass(frozen=True, slots=True)
 class Passage:
-    """`file` is the path inside policies/. `heading` is the section's, or a table's first row."""
+    """A piece of a policy.
+
+    `file` is the path inside policies/. `heading` is the section's, or a table's first row.
+    """
 
     file: str
     line: int
@@ -34,15 +40,17 @@ class Passage:
 
     @property
     def searched(self) -> str:
+        """The words that a search matches."""
         return f"{self.heading}\n{self.text}".strip()
 
 
 def policies_folder(home: Home) -> Path:
+    """Give the folder that holds a home's policies."""
     return home.memory / "policies"
 
 
 def load_policies(home: Home, day: date) -> tuple[list[Passage], list[Problem]]:
-    """The passages not dated after `day`. A file that cannot be read is a problem."""
+    """Read the passages not dated after `day`. A file that cannot be read is a problem."""
     folder = policies_folder(home)
     passages = list[Passage]()
     problems = []
@@ -53,36 +61,49 @@ def load_policies(home: Home, day: date) -> tuple[list[Passage], list[Problem]]:
         try:
             found = [p for p in _read(path, name.as_posix()) if (p.dated or day) <= day]
             if len(passages) + len(found) > MAX_PASSAGES:
-                reason = f"takes the policies past {MAX_PASSAGES:,} passages"
-                raise FileError(path, None, reason, "Keep only the parts that apply to you.")
+                reason = Message("takes the policies past {most:,} passages", most=MAX_PASSAGES)
+                hint = Message("Keep only the parts that apply to you.")
+                raise FileError(path, None, reason, hint)
             passages += found
         except FileError as error:
-            about = (error.message, error.hint, error.file, error.line)
-            problems.append(Problem("unreadable_policy", *about))
+            problems.append(
+                Problem("unreadable_policy", error.message, error.hint, error.file, error.line)
+            )
     return passages, problems
 
 
 def _read(path: Path, name: str) -> Iterator[Passage]:
     suffix = path.suffix.lower()
-    if suffix not in (".md", ".markdown", ".txt", ".csv", ".tsv"):
-        raise FileError(path, None, "is not Markdown, text or CSV", "Save it as .md, .txt or .csv.")
-    text = "\n".join(read_text(path, MAX_FILE_BYTES).splitlines())
-    if not text.strip():
-        raise FileError(path, None, "is empty", "Save the policy in it again, or delete it.")
-    if "\0" in text:
-        raise FileError(path, None, "is not UTF-8 text", "Save it again as UTF-8.")
-    named = _DATED_NAME.match(path.name)
-    dated = named and _day(path, None, named[0])
-    above = 0
-    if suffix in (".csv", ".tsv"):
-        return _table(path, name, text, dated)
-    if _FRONTMATTER.match(text):
-        document = Document(path, text.encode(), markdown=True)
-        if stated := document.get(["date"]):
-            dated = _day(path, document.line(["date"]), str(stated))
-        above = text.count("\n") - document.body.count("\n")
-        text = document.body
-    return _prose(name, text, above, dated)
+    if suffix not in (*_PROSE_SUFFIXES, *_TABLE_SUFFIXES):
+        hint = Message("Save it as .md, .txt or .csv.")
+        raise FileError(path, None, Message("is not Markdown, text or CSV"), hint)
+    page = read_prose(path, MAX_FILE_BYTES)
+    if not page.text.strip():
+        hint = Message("Save the policy in it again, or delete it.")
+        raise FileError(path, None, Message("is empty"), hint)
+    if "\0" in page.text:
+        raise not_utf8(path, None)
+    dated = None
+    if named := _DATED_NAME.match(path.name):
+        dated = _day(path, None, named[0])
+    if suffix in _TABLE_SUFFIXES:
+        return _table(path, name, page.text, dated)
+    if not _opens_with_a_key(page):
+        return _prose(name, page.text, 1, dated)
+    if page.fault:
+        raise page.fault
+    if stated := page.fields.get("date"):
+        dated = _day(path, page.lines["date"], str(stated))
+    return _prose(name, page.body, page.body_line, dated)
+
+
+def _opens_with_a_key(page: Prose) -> bool:
+    """Tell frontmatter from a sentence between two horizontal rules, which must be searched."""
+    if not page.fields and not page.fault:
+        return False
+    below_fence = page.text.strip().split("\n")[1:]
+    first = next((line for line in below_fence if line and not line.startswith("#")), "")
+    return bool(_KEY.match(first))
 
 
 def _day(path: Path, line: int | None, text: str) -> date:
@@ -92,32 +113,34 @@ def _day(path: Path, line: int | None, text: str) -> date:
         raise FileError(path, line, error.message, error.hint) from None
 
 
-def _prose(name: str, text: str, above: int, dated: date | None) -> Iterator[Passage]:
-    """Lines joined up to a size within each section, so a list stays with its introduction."""
+def _prose(name: str, text: str, first_line: int, dated: date | None) -> Iterator[Passage]:
+    """Join lines up to a size within each section, so that a list stays with its introduction."""
     heading = ""
     lines = list[str]()
-    first = 0
-    for number, line in enumerate(text.splitlines(), above + 1):
+    starts_on = 0
+    for number, line in enumerate(text.splitlines(), first_line):
         title = re.match(r"#{1,6}\s+(.*)", line)
         for piece in textwrap.wrap(line, _PASSAGE_CHARS):
             if lines and (title or sum(map(len, lines)) + len(piece) > _PASSAGE_CHARS):
-                yield Passage(name, first, heading, " ".join(lines), dated)
+                yield Passage(name, starts_on, heading, " ".join(lines), dated)
                 lines = []
-            heading = title[1].strip()[:200] if title else heading
-            first = first if lines else number
+            if title:
+                heading = title[1].strip()[:200]
+            if not lines:
+                starts_on = number
             lines.append(" ".join(piece.split()))
     if lines:
-        yield Passage(name, first, heading, " ".join(lines), dated)
+        yield Passage(name, starts_on, heading, " ".join(lines), dated)
 
 
 def _table(path: Path, name: str, text: str, dated: date | None) -> Iterator[Passage]:
-    """A passage a row. Without a date column the rows need no parsing, and stay as typed."""
+    """Make a passage of each row. Without a date column the rows stay as typed."""
     if sheet := read_sheet(text, str(path), _DATE_HEADINGS, bool):
         heading = ", ".join(sheet.header.cells)
         rows = [(r.line, ", ".join(r.cells), _row_day(sheet, r) or dated) for r in sheet.rows]
     else:
         rows = [(n, line, dated) for n, line in enumerate(text.splitlines(), 1) if line.strip()]
-        heading = rows[0][1] if rows else ""
+        heading = rows[0][1]
     for line, said, day in rows:
         for piece in textwrap.wrap(" ".join(said.split()), _PASSAGE_CHARS):
             yield Passage(name, line, heading[:200], piece, day)

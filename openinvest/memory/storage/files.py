@@ -1,5 +1,6 @@
 """Reading, replacing and locking files so that a crash never leaves half of one."""
 
+import codecs
 import errno
 import os
 import stat
@@ -9,35 +10,66 @@ from contextlib import contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
-from openinvest.model.errors import FileError, InvestError
+from openinvest.model.errors import FileError, InvestError, from_os_error
+from openinvest.model.messages import Message
 
 MAX_DOCUMENT_BYTES = 4 * 2**20
 LOCK_TIMEOUT_SECONDS = 60.0
 
 
 def read_bytes(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
-    """The file's content, or an error that names it."""
+    """Read a file whole. Raises `FileError` if it cannot, or if the file is over `limit`."""
     try:
         if path.stat().st_size > limit:
-            reason = f"is over the limit of {limit // 2**20} MiB"
-            raise FileError(path, None, reason, "Check that this is the file you meant.")
+            reason = Message("is over the limit of {size} MiB", size=limit // 2**20)
+            raise FileError(path, None, reason, Message("Check that this is the file you meant."))
         return path.read_bytes()
     except OSError as error:
-        reason = f"cannot be read: {error.strerror}"
-        raise FileError(path, None, reason, "Check its path and permissions.") from error
+        raise file_error(path, error) from error
 
 
 def read_text(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> str:
-    """UTF-8 text with any BOM dropped and line ends as saved."""
+    """Read a file as UTF-8 text, with any BOM dropped and its line ends as saved."""
     return decode(path, read_bytes(path, limit))
 
 
 def decode(path: Path, content: bytes) -> str:
+    """Turn the bytes of a home's file into text. Anything but UTF-8 is an error with its line."""
     try:
         return content.decode("utf-8-sig")
     except UnicodeDecodeError as error:
-        line = content.count(b"\n", 0, error.start) + 1
-        raise FileError(path, line, "is not UTF-8 text", "Save it again as UTF-8.") from None
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise not_utf8(path, line) from None
+
+
+def not_utf8(path: Path, line: int | None) -> FileError:
+    """Make the error for a file that was saved in another encoding."""
+    return FileError(path, line, Message("is not UTF-8 text"), Message("Save it again as UTF-8."))
+
+
+def malformed(path: Path, error: Exception, hint: str) -> FileError:
+    """Make the error for a file whose text a parser refused."""
+    return FileError(path, None, Message("cannot be read: {reason}", reason=error), hint)
+
+
+def file_error(path: Path, error: OSError) -> FileError:
+    """Place a failure of the disk at the file that it names, or else at `path`."""
+    failure = from_os_error(OSError(error.strerror or str(error)))
+    return FileError(error.filename or path, None, failure.message, failure.hint)
+
+
+def newline_of(text: str) -> str:
+    """Give the line end that additions to `text` should have."""
+    if "\r\n" in text:
+        return "\r\n"
+    return "\n"
+
+
+def bom_of(content: bytes) -> bytes:
+    """Give the UTF-8 byte order mark that `content` starts with, or nothing."""
+    if content.startswith(codecs.BOM_UTF8):
+        return codecs.BOM_UTF8
+    return b""
 
 
 def replace_file(
@@ -51,10 +83,12 @@ def replace_file(
     target = path.resolve()
     make_folder(target.parent)
     require_writable(target)
+    if isinstance(content, str):
+        content = content.encode()
     handle, temporary = tempfile.mkstemp(prefix=f"{target.name}.tmp.", dir=target.parent)
     try:
         with os.fdopen(handle, "wb") as file:
-            file.write(content.encode() if isinstance(content, str) else content)
+            file.write(content)
             file.flush()
             os.fsync(file.fileno())
         with suppress(FileNotFoundError):
@@ -72,7 +106,7 @@ def require_writable(path: Path) -> None:
     """Respect a file the user made read-only, which a rename would otherwise replace."""
     with suppress(FileNotFoundError):
         if not path.stat().st_mode & stat.S_IWUSR:
-            raise PermissionError(errno.EACCES, "the file is read-only", str(path))
+            raise PermissionError(errno.EACCES, Message("the file is read-only"), str(path))
 
 
 def append_lines(path: Path, lines: list[str]) -> None:
@@ -85,10 +119,7 @@ def append_lines(path: Path, lines: list[str]) -> None:
     with open(path, "a+b", buffering=0, opener=_private) as file:
         size = file.seek(0, os.SEEK_END)
         file.seek(max(size - 2, 0))
-        tail = file.read()
-        newline = "\r\n" if tail == b"\r\n" else "\n"
-        lead = "" if not tail or tail.endswith(b"\n") else "\n"
-        pending = memoryview((lead + "".join(line + newline for line in lines)).encode())
+        pending = memoryview(_continuation(file.read(), lines))
         try:
             while pending:
                 pending = pending[file.write(pending) :]
@@ -136,14 +167,26 @@ def locked(path: Path, timeout: float = LOCK_TIMEOUT_SECONDS) -> Iterator[None]:
     try:
         lock.acquire(poll_interval=0.02)
     except Timeout:
-        raise InvestError(
-            f"another program has been writing {path} for over {timeout:g} seconds",
-            "Nothing was written. Try again when it has finished.",
-        ) from None
+        message = Message(
+            "another program has been writing {path} for over {seconds:g} seconds",
+            path=path,
+            seconds=timeout,
+        )
+        hint = Message("Nothing was written. Try again when it has finished.")
+        raise InvestError(message, hint) from None
     try:
         yield
     finally:
         lock.release()
+
+
+def _continuation(tail: bytes, lines: list[str]) -> bytes:
+    """Encode lines to follow a file's last two bytes, first ending its last line if need be."""
+    newline = newline_of(tail.decode("latin-1"))
+    text = "".join(line + newline for line in lines)
+    if tail and not tail.endswith(b"\n"):
+        text = "\n" + text
+    return text.encode()
 
 
 def _private(path: str, flags: int) -> int:
