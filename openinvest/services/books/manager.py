@@ -145,7 +145,9 @@ class PortfolioManager:
             summary=tx.summary or _summary(tx.added),
             trade_date=tx.added[-1].day if tx.added else None,
             dry_run=tx.options.dry_run,
+            figures=tx.figures,
             facts=tx.facts,
+            units_moved=tx.units_moved,
             risk=verdicts[-1].risk if verdicts else None,
             problems=problems + screening.record(self.workspace, tx, verdicts),
         )

@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 
 from openinvest.calc.ledger.replay import Replay
@@ -10,10 +11,11 @@ from openinvest.calc.ledger.row_writer import effect_fields, row_fields
 from openinvest.model.activity import Activity
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.jsontext import dumps, loads
+from openinvest.model.money import tidy
 from openinvest.model.options import WriteOptions
 from openinvest.model.state import Entry, LedgerState
 from openinvest.services.books.portfolio import Portfolio
-from openinvest.services.books.receipt import Receipt
+from openinvest.services.books.receipt import Figures, Receipt
 
 MAX_TEXT = 10_000
 
@@ -34,6 +36,7 @@ class Transaction:
         self.day = before.day
         self.id = new_id()
         self.added: list[Activity] = []
+        self.figures: Figures | None = None
         self.facts: dict[str, Any] = {}
         self.problems: list[Problem] = []
         self.receipt = Receipt()
@@ -63,6 +66,18 @@ class Transaction:
     def state(self) -> LedgerState:
         """Today's balances with everything added so far."""
         return self.after.history.state
+
+    @property
+    def units_moved(self) -> dict[str, Decimal]:
+        """What the added rows change in the units held today, by symbol."""
+        before = self.before.history.state
+        after = self.state
+        moved = {}
+        for symbol in before.positions | after.positions:
+            change = after.units(symbol) - before.units(symbol)
+            if change:
+                moved[symbol] = tidy(change)
+        return moved
 
     def entry(self, activity: Activity) -> Entry:
         """What an added activity does."""
