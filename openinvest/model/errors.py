@@ -1,7 +1,8 @@
 """What goes wrong: errors stop a command, problems ride along with its result."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import date
 
 from openinvest.model.messages import Message
 
@@ -13,6 +14,10 @@ class InvestError(Exception):
         super().__init__(message)
         self.message = message
         self.hint = hint
+
+
+class UsageError(InvestError):
+    """A request whose arguments are missing, or do not go together."""
 
 
 class FileError(InvestError):
@@ -27,7 +32,10 @@ class FileError(InvestError):
 
 @dataclass(frozen=True, slots=True)
 class Problem:
-    """Something a result could not do, or that its reader should know. `code` is stable."""
+    """Something a result could not do, or that its reader should know.
+
+    `code` is stable. `currency` and `day` are for code that acts on it, and are not in JSON.
+    """
 
     code: str
     message: str
@@ -35,6 +43,8 @@ class Problem:
     file: str | None = None
     line: int | None = None
     symbol: str | None = None
+    currency: str | None = field(default=None, repr=False)
+    day: date | None = field(default=None, repr=False)
 
 
 def locate(file: str, line: int | None) -> str:
