@@ -2,15 +2,18 @@
 
 import re
 
-from openinvest.model.errors import InvestError
+from openinvest.model.errors import InvestError, Problem, located
+from openinvest.model.messages import Message
 from openinvest.model.money import is_currency
 
 GOLD = "GC=F"
 GRAMS_PER_OUNCE = 31.1035
 FUND_PREFIX = "FUND:"
+US_CURRENCY = "USD"
 
 _SYMBOL = re.compile(r"[A-Z0-9^][A-Z0-9._=^:&-]{0,31}")
 _FUND = re.compile(r"(?:FUND:)?(\d{6})(?:\.OF)?")
+_US_LISTING = re.compile(r"[A-Z]{1,5}(-[A-Z])?")
 _SUFFIXES = {
     "AUD": "AX", "BRL": "SA", "CAD": "TO V NE CN", "CHF": "SW", "CNY": "SS SZ BJ", "DKK": "CO",
     "EUR": "DE F MU SG DU HM BE PA AS BR MC MI LS VI HE IR AT", "HKD": "HK", "IDR": "JK",
@@ -22,31 +25,36 @@ _SECOND_CURRENCY = re.compile(r"900\d{3}\.SS|20\d{4}\.SZ|[89]\d{4}\.HK|9\d{3}\.H
 
 
 def parse_symbol(text: str) -> str:
-    """The symbol in upper case. It is safe as part of a file name or URL path."""
+    """Read a symbol, in upper case. It is safe as part of a file name or URL path."""
     symbol = text.strip().upper()
     if not _SYMBOL.fullmatch(symbol) or ".." in symbol:
         raise InvestError(
-            f"{text[:40]!r} is not a symbol",
-            "Use 1 to 32 letters, digits or . _ = ^ : & - as in AAPL, 0700.HK or FUND:110020.",
+            Message("{text!r} is not a symbol", text=text[:40]),
+            Message(
+                "Use 1 to 32 letters, digits or . _ = ^ : & - as in AAPL, 0700.HK or FUND:110020."
+            ),
         )
     return symbol
 
 
 def parse_fund_symbol(text: str) -> str:
-    """`FUND:110020` from that, `110020` or `110020.OF`."""
+    """Read a fund's code: `FUND:110020` from that, `110020` or `110020.OF`."""
     match = _FUND.fullmatch(text.strip().upper())
     if not match:
-        raise InvestError(f"{text[:40]!r} is not a fund code", "Use six digits: FUND:110020.")
+        raise InvestError(
+            Message("{text!r} is not a fund code", text=text[:40]),
+            Message("Use six digits: FUND:110020."),
+        )
     return FUND_PREFIX + match[1]
 
 
 def is_fund(symbol: str) -> bool:
-    """Whether this is a Chinese open-end fund."""
+    """Tell whether this is a Chinese open-end fund."""
     return symbol.startswith(FUND_PREFIX)
 
 
 def implied_currency(symbol: str) -> str | None:
-    """The currency that the spelling settles. London (`.L`) lists in several, so it does not."""
+    """Give the currency that the spelling settles. London (`.L`) lists in several, so has none."""
     if is_fund(symbol):
         return "CNY"
     if _SECOND_CURRENCY.fullmatch(symbol):
@@ -60,8 +68,23 @@ def implied_currency(symbol: str) -> str | None:
     return None
 
 
+def assume_us_listing(
+    symbol: str, hint: str, file: str | None = None, line: int | None = None
+) -> Problem | None:
+    """Take a new holding whose currency nothing settles to be in `US_CURRENCY`, if it can be.
+
+    The answer is the warning to give. It is None for a symbol that is not spelt as US ones are.
+    """
+    if not _US_LISTING.fullmatch(symbol):
+        return None
+    message = Message("{symbol} has no currency, so it is read as a US listing", symbol=symbol)
+    if file:
+        message = located(file, line, message)
+    return Problem("assumed_currency", message, hint, file, line, symbol)
+
+
 def rate_symbols(currency: str, into: str) -> list[tuple[str, bool]]:
-    """The series that give `into` per `currency` in one step, each with whether to invert it."""
+    """List the series that give `into` per `currency` in one step, and whether to invert each."""
     found = [(f"{currency}{into}=X", False), (f"{into}{currency}=X", True)]
     if currency == "USD":
         found.insert(1, (f"{into}=X", False))

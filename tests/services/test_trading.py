@@ -58,7 +58,7 @@ def test_a_new_holdings_currency_is_never_guessed(funded):
         ("buy X 1e9 1e9 -c USD --external", "absurd"),
         ("buy ../X 1 1 -c USD", "not a symbol"),
         ("buy X 1 1 -c USD --kind share", "not a kind"),
-        ("buy GC=F 1 4000 -c USD", "--price CNY_PER_GRAM -c CNY"),
+        ("buy GC=F 1 4000 -c USD", "--price CNY_PER_GRAM --currency CNY"),
         ("buy GC=F 1 900 --unit-label oz", "grams only"),
         ("sell X 1 1", "not held"),
         ("exchange -c USD -a 1 --to-currency USD --to-amount 1", "two currencies"),

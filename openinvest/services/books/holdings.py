@@ -1,13 +1,15 @@
-"""Working out which holding a command means, and in what currency."""
+"""What a change to one holding must establish first: that it is held, and in what currency."""
 
 from decimal import Decimal
 
 from openinvest.model.errors import InvestError, did_you_mean
+from openinvest.model.listings import without_alias
+from openinvest.model.messages import Command, Flag, Message
 from openinvest.model.money import major_unit, parse_currency, round_price
 from openinvest.model.state import Position
-from openinvest.model.symbols import GOLD, parse_fund_symbol, parse_symbol
-from openinvest.risk.spelling import listing
+from openinvest.model.symbols import GOLD, US_CURRENCY, assume_us_listing
 from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.symbols import symbols_of
 from openinvest.services.books.transaction import Transaction
 
 _GRAM_LABELS = ("克", "g", "gram", "grams", "股")
@@ -18,28 +20,17 @@ class CurrencyNeeded(InvestError):
 
 
 def holding_symbol(text: str) -> str:
-    """A symbol as typed, with the other spellings of gold and of a fund resolved."""
-    symbol = parse_symbol(text)
-    if symbol.endswith(".OF"):
-        return parse_fund_symbol(symbol)
-    if symbol == "GOLD-CNY":
-        return GOLD
-    return symbol
+    """Check a typed symbol without consulting the books. See `without_alias`."""
+    return without_alias(text)
 
 
 def as_listed(portfolio: Portfolio, symbol: str) -> str:
-    """`600519.SS` for `600519`, when the books or the price store know it only by that name."""
-    listed = listing(symbol)
-    if listed == symbol or portfolio.currency_of(symbol):
-        return symbol
-    known = listed in portfolio.history.state.positions or portfolio.market.info(listed)
-    if known or portfolio.market.series(listed):
-        return listed
-    return symbol
+    """Give the symbol that a trade is booked under. See `Symbols.resolve_new`."""
+    return symbols_of(portfolio).resolve_new(symbol)
 
 
 def quoted_in(currency: str | None) -> tuple[str | None, int]:
-    """The currency of a typed price, and how many of its unit make one: `GBp` is (GBP, 100)."""
+    """Read a typed price's currency, and how many of its unit make one: `GBp` is (GBP, 100)."""
     if not currency:
         return None, 1
     major, per_major = major_unit(currency.strip())
@@ -47,29 +38,53 @@ def quoted_in(currency: str | None) -> tuple[str | None, int]:
 
 
 def trade_currency(portfolio: Portfolio, symbol: str, given: str | None) -> str:
-    """The currency of a holding that units are being added to."""
+    """Give the currency that a holding trades in: as held, as given, or as otherwise known."""
     position = portfolio.history.state.positions.get(symbol)
-    known = portfolio.currency_of(symbol)
     if position and position.units:
         if given and given != position.currency:
-            raise InvestError(
-                f"{symbol} is held in {position.currency}, not {given}",
-                f"Record it in {position.currency}, after an `exchange` if you paid in {given}.",
-            )
+            raise _other_currency(position, given)
         return position.currency
-    if currency := given or known:
+    if currency := given or portfolio.currency_of(symbol):
         return currency
-    hint = "Add -c with the currency it trades in, such as -c USD."
-    raise CurrencyNeeded(f"the currency of {symbol} is not known", hint)
+    raise CurrencyNeeded(
+        Message("the currency of {symbol} is not known", symbol=symbol),
+        Message("Add the currency it trades in, such as {flag}.", flag=Flag("currency", "USD")),
+    )
+
+
+def currency_to_add(tx: Transaction, symbol: str, given: str | None) -> str:
+    """Give the currency of units that are being added, perhaps to a new holding.
+
+    Where the base currency is USD, a plain ticker that nothing else settles is a US listing, as
+    it is in portfolio.md, and the transaction gets a warning.
+    """
+    portfolio = tx.before
+    if not given and portfolio.base == US_CURRENCY and not portfolio.currency_of(symbol):
+        hint = Message(
+            "If it trades in another currency, run {undo} and record it again with {flag}.",
+            undo=Command("undo"),
+            flag=Flag("currency"),
+        )
+        if warning := assume_us_listing(symbol, hint):
+            tx.problems.append(warning)
+            return US_CURRENCY
+    return trade_currency(portfolio, symbol, given)
 
 
 def require_gold_in_grams(symbol: str, currency: str, unit_label: str | None) -> None:
-    if symbol == GOLD and (currency != "CNY" or (unit_label or "g").lower() not in _GRAM_LABELS):
-        raise InvestError(
-            f"{GOLD} is booked in CNY and grams only",
-            f"Run `openinvest buy --symbol {GOLD} --units GRAMS --price CNY_PER_GRAM -c CNY` "
-            "(an ounce is 31.1035 grams). Give gold in other units a symbol of its own.",
-        )
+    """Refuse to book `GC=F` in anything but yuan and grams, which its prices are turned into."""
+    in_grams = (unit_label or "g").lower() in _GRAM_LABELS
+    if symbol != GOLD or (currency == "CNY" and in_grams):
+        return
+    command = Command("buy", symbol=GOLD, units="GRAMS", price="CNY_PER_GRAM", currency="CNY")
+    raise InvestError(
+        Message("{symbol} is booked in CNY and grams only", symbol=GOLD),
+        Message(
+            "Run {command} (an ounce is 31.1035 grams). "
+            "Give gold in other units a symbol of its own.",
+            command=command,
+        ),
+    )
 
 
 def require_counted(tx: Transaction, symbol: str) -> None:
@@ -77,26 +92,52 @@ def require_counted(tx: Transaction, symbol: str) -> None:
     holding = tx.books.snapshot.holding(symbol)
     if holding and holding.is_tracking_only and holding.units:
         raise InvestError(
-            f"{symbol} is tracking-only, with {holding.units} units that are not really held",
-            "In portfolio.md, set its units to 0 or remove is_tracking_only.",
+            Message(
+                "{symbol} is tracking-only, with {units} units that are not really held",
+                symbol=symbol,
+                units=holding.units,
+            ),
+            Message("In portfolio.md, set its units to 0 or remove is_tracking_only."),
         )
 
 
 def held(tx: Transaction, symbol: str) -> Position:
-    """The position on the transaction's day, or else today's; an error if there never was one."""
+    """Give the position on the transaction's day, or else today's. Never held is an error."""
     position = tx.before.state.positions.get(symbol) or tx.state.positions.get(symbol)
     if position:
         return position
     holding = tx.books.snapshot.holding(symbol)
     if holding and holding.is_tracking_only:
-        hint = "Remove is_tracking_only from it in portfolio.md if you own it."
-        raise InvestError(f"{symbol} is tracking-only", hint)
+        raise InvestError(
+            Message("{symbol} is tracking-only", symbol=symbol),
+            Message("Remove is_tracking_only from it in portfolio.md if you own it."),
+        )
     near = did_you_mean(symbol, tx.state.positions)
-    raise InvestError(f"{symbol} is not held", near or "See `openinvest status` for what is.")
+    hint = near or Message("See {command} for what is.", command=Command("status"))
+    raise InvestError(Message("{symbol} is not held", symbol=symbol), hint)
 
 
 def position_facts(tx: Transaction, symbol: str) -> tuple[Decimal, Decimal | None]:
-    """Today's units and average cost."""
+    """Give today's units and average cost."""
+    units = tx.state.units(symbol)
     position = tx.state.positions.get(symbol)
-    average = position.avg_cost if position else None
-    return tx.state.units(symbol), None if average is None else round_price(average)
+    if position is None or position.avg_cost is None:
+        return units, None
+    return units, round_price(position.avg_cost)
+
+
+def _other_currency(position: Position, given: str) -> InvestError:
+    return InvestError(
+        Message(
+            "{symbol} is held in {held}, not {given}",
+            symbol=position.symbol,
+            held=position.currency,
+            given=given,
+        ),
+        Message(
+            "Record it in {held}, after {exchange} if you paid in {given}.",
+            held=position.currency,
+            exchange=Command("exchange"),
+            given=given,
+        ),
+    )
