@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from openinvest.calc.prices.indicators import ema, rsi
 from openinvest.calc.prices.series import Series
-from openinvest.calc.prices.splits import Split
+from openinvest.calc.prices.splits import Split, factor_between
 from openinvest.model.judgment import Reading, RuleReading, Snapshot, State
 from openinvest.model.judgment_rules import Rule, indicator_of
 from openinvest.model.market import Floats
@@ -69,7 +69,8 @@ class Chart:
         )
 
     def splits_since(self, day: date) -> float:
-        return math.prod(ratio for ex_date, ratio in self.splits if ex_date > day)
+        """Work out how many of today's units one unit of `day` has become."""
+        return factor_between(self.splits, day)
 
 
 def figure(value: float) -> Decimal:

@@ -2,35 +2,47 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, timedelta
+from datetime import date
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
+from openinvest.calc.ledger.trades import parse_ratio
 from openinvest.calc.prices.quotes import Quotes
 from openinvest.calc.prices.series import Series
-from openinvest.calc.prices.splits import SAME_SPLIT_DAYS, is_recorded
+from openinvest.calc.prices.splits import is_near, is_recorded, is_same_ratio
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import Problem
+from openinvest.model.messages import Command, Flag, Message
 from openinvest.model.money import ZERO
 from openinvest.model.state import Entry
 
 _SAME_FEW_DAYS = 4
 _FAR_OFF = 1.9
-_UNIT_HINT = (
-    "One of the two is probably in pence or cents: `amend` the trade, or give the price again "
-    "with its unit, as in `prices set ... -c GBp` or `prices import ... --currency GBp`."
+_UNIT_HINT = Message(
+    "One of the two is probably in pence or cents: {amend} the trade, or give the price again "
+    "with its unit, as {unit} does for {set_price} and {import_prices}.",
+    amend=Command("amend"),
+    unit=Flag("currency", "GBp"),
+    set_price=Command("prices set"),
+    import_prices=Command("prices import"),
 )
-_SPLIT_HINT = (
-    "If it has split since, `record_split` or `prices import --events` puts that right; "
-    "otherwise `amend` the trade."
+_SPLIT_HINT = Message(
+    "If it has split since, {record} or {import_events} puts that right; "
+    "otherwise {amend} the trade.",
+    record=Command("record_split"),
+    import_events=Command("prices import", events=True),
+    amend=Command("amend"),
 )
 
 
 @dataclass(frozen=True, slots=True)
 class UnrecordedSplit:
-    """`misdated` is a ledger split of the same ratio on a day when the provider has none."""
+    """A split of units held that the price store lists and the ledger lacks.
+
+    `misdated` is a ledger split of the same ratio on a day when the provider has none.
+    """
 
     symbol: str
     day: date
@@ -38,27 +50,62 @@ class UnrecordedSplit:
     misdated: Activity | None = None
 
     @property
-    def problem(self) -> Problem:
+    def command(self) -> Command:
+        """The command that puts the ledger right."""
         if self.misdated:
-            return Problem(
-                "unrecorded_split",
-                f"{self.symbol} split {self.ratio:g} for 1 on {self.day}, "
-                f"but the ledger has that split on {self.misdated.day}",
-                f"Run `openinvest amend {self.misdated.id} --trade-date {self.day}`, "
-                "or `record_split` if there really were two.",
-                symbol=self.symbol,
+            return Command("amend", self.misdated.id, trade_date=self.day)
+        ratio = f"{self.ratio:.12g}"
+        return Command("record_split", symbol=self.symbol, ratio=ratio, trade_date=self.day)
+
+    @property
+    def problem(self) -> Problem:
+        """The finding as a result reports it."""
+        facts = {"symbol": self.symbol, "ratio": self.ratio, "day": self.day}
+        if self.misdated:
+            message = Message(
+                "{symbol} split {ratio:g} for 1 on {day}, but the ledger has that split on {other}",
+                other=self.misdated.day,
+                **facts,
             )
-        command = f"record_split --symbol {self.symbol} --ratio {self.ratio:.12g}"
-        return Problem(
-            "unrecorded_split",
-            f"{self.symbol} split {self.ratio:g} for 1 on {self.day}, and the ledger lacks it",
-            f"Run `openinvest {command} --trade-date {self.day}`.",
+            hint = Message(
+                "Run {command}, or {record} if there really were two.",
+                command=self.command,
+                record=Command("record_split"),
+            )
+        else:
+            message = Message(
+                "{symbol} split {ratio:g} for 1 on {day}, and the ledger lacks it", **facts
+            )
+            hint = Message("Run {command}.", command=self.command)
+        return Problem("unrecorded_split", message, hint, symbol=self.symbol)
+
+
+@dataclass(frozen=True, slots=True)
+class TradeOffClose:
+    """A trade at `paid` on a day when the close, as traded, was far from that."""
+
+    symbol: str
+    day: date
+    paid: float
+    close: float
+
+    @property
+    def problem(self) -> Problem:
+        """A `unit_slip` if the gap is a hundredfold, else a `price_mismatch`."""
+        message = Message(
+            "{symbol} was traded at {paid:g} on {day}, but closed at {close:g}",
             symbol=self.symbol,
+            paid=self.paid,
+            day=self.day,
+            close=self.close,
         )
+        if _is_hundredfold(self.paid / self.close):
+            return Problem("unit_slip", message, _UNIT_HINT, symbol=self.symbol)
+        return Problem("price_mismatch", message, _SPLIT_HINT, symbol=self.symbol)
 
 
 def held_overnight(quotes: Quotes, symbol: str, day: date) -> Decimal:
-    """The units held at the close before `day`: those that an ex-date on it applies to."""
+    """Find the units held at the close before `day`: those that an ex-date on it applies to."""
     held = [move.held for entry, move in quotes.moves(symbol) if entry.activity.day < day]
     if held:
         return held[-1]
@@ -66,63 +113,109 @@ def held_overnight(quotes: Quotes, symbol: str, day: date) -> Decimal:
 
 
 def symbols_in(entries: Sequence[Entry]) -> list[str]:
+    """List the symbols whose units these entries moved, in order of first appearance."""
     return list(dict.fromkeys(move.symbol for entry in entries for move in entry.moves))
 
 
-def unrecorded_splits(entries: Sequence[Entry], quotes: Quotes) -> Iterator[UnrecordedSplit]:
-    """The provider's splits of what was held. It lists a spin-off as one too, so those count."""
-    spun = [e.activity for e in entries if e.activity.action is Action.SPINOFF]
-    near = timedelta(days=SAME_SPLIT_DAYS)
+def unrecorded_splits(
+    entries: Sequence[Entry], quotes: Quotes, until: date | None = None
+) -> Iterator[UnrecordedSplit]:
+    """Find the provider's splits of units held that the ledger lacks, up to `until` or the cutoff.
+
+    A provider lists a spin-off as a split too, so a recorded spin-off accounts for one.
+    """
+    until = until or quotes.cutoff
+    spinoffs = [entry.activity for entry in entries if entry.activity.action is Action.SPINOFF]
     for symbol in symbols_in(entries):
-        stored = quotes.stored(symbol)
-        for day, ratio in stored.splits if stored else ():
-            known = is_recorded((day, ratio), quotes.recorded_splits(symbol)) or any(
-                a.symbol == symbol and abs(a.day - day) <= near for a in spun
-            )
-            if day <= quotes.cutoff and not known and held_overnight(quotes, symbol, day) > 0:
+        for day, ratio in quotes.listed_splits(symbol):
+            if day > until or is_recorded((day, ratio), quotes.recorded_splits(symbol)):
+                continue
+            if any(each.symbol == symbol and is_near(each.day, day) for each in spinoffs):
+                continue
+            if held_overnight(quotes, symbol, day) > 0:
                 yield UnrecordedSplit(symbol, day, ratio, _misdated(entries, symbol, ratio, quotes))
 
 
-def _misdated(
-    entries: Sequence[Entry], symbol: str, ratio: float, quotes: Quotes
-) -> Activity | None:
-    stored = quotes.stored(symbol)
-    for a in (entry.activity for entry in entries if entry.activity.action is Action.SPLIT):
-        alike = a.symbol == symbol and is_recorded((a.day, ratio), [(a.day, float(a.ratio or 1))])
-        if alike and stored and not is_recorded((a.day, ratio), stored.splits):
-            return a
-    return None
+def with_split(
+    activities: Sequence[Activity], split: UnrecordedSplit, quotes: Quotes
+) -> list[Activity]:
+    """Put an unrecorded split among the activities, in place of any wrong record of it.
+
+    A wrong record has its ratio on another day, or another ratio on about its day.
+    """
+
+    def is_wrong_record(activity: Activity) -> bool:
+        if activity is split.misdated:
+            return True
+        if not _is_unlisted_split(activity, split.symbol, quotes):
+            return False
+        return is_near(activity.day, split.day)
+
+    currency = quotes.instrument(split.symbol).currency
+    ratio = parse_ratio(f"{split.ratio:.15g}")
+    kept = [activity for activity in activities if not is_wrong_record(activity)]
+    return [*kept, Activity(Action.SPLIT, split.day, currency, split.symbol, ratio=ratio)]
 
 
 def hundredfold_slips(symbols: Sequence[str], quotes: Quotes) -> Iterator[Problem]:
-    """Trades that their day's close contradicts, and a last price a hundred times the one before.
+    """Report a last price a hundred times the one before, and a trade that its close contradicts.
 
     A hundredfold gap is a `unit_slip`; any other of about double or more, a `price_mismatch`.
     """
     for symbol in symbols:
-        closes = quotes.prices(symbol).closes
+        closes = quotes.prices(symbol).in_units_of(quotes.cutoff)
         if len(closes) > 1 and _is_hundredfold(closes.values[-1] / closes.values[-2]):
-            day = date.fromordinal(int(closes.days[-1]))
-            message = f"{symbol}'s price on {day} is a hundredfold from the one before"
+            message = Message(
+                "{symbol}'s price on {day} is a hundredfold from the one before",
+                symbol=symbol,
+                day=closes.dated_on(quotes.cutoff),
+            )
             yield Problem("unit_slip", message, _UNIT_HINT, symbol=symbol)
         if len(closes):
             yield from trades_off_the_close(symbol, quotes.trades(symbol), quotes)
 
 
 def trades_off_the_close(symbol: str, trades: Series, quotes: Quotes) -> Iterator[Problem]:
-    """The latest of `trades` that is far from a close of the same few days, if any is."""
+    """Report the trade that `last_trade_off_the_close` finds, if it finds one."""
+    if found := last_trade_off_the_close(symbol, trades, quotes):
+        yield found.problem
+
+
+def last_trade_off_the_close(symbol: str, trades: Series, quotes: Quotes) -> TradeOffClose | None:
+    """Find the latest of `trades` that is far from a close of the same few days."""
     prices = quotes.prices(symbol)
-    recent = trades.days - prices.closes.dated_at(trades.days) <= _SAME_FEW_DAYS
-    ratios = trades.values / prices.at(trades.days)
-    far = abs(np.log(ratios)) > np.log(_FAR_OFF) if prices.basis == "raw" else False
-    for at in np.flatnonzero(recent & (far | _is_hundredfold(ratios)))[-1:]:
-        day = date.fromordinal(int(trades.days[at]))
-        paid = trades.values[at]
-        message = f"{symbol} was traded at {paid:g} on {day}, but closed at {paid / ratios[at]:g}"
-        if _is_hundredfold(ratios[at]):
-            yield Problem("unit_slip", message, _UNIT_HINT, symbol=symbol)
-        else:
-            yield Problem("price_mismatch", message, _SPLIT_HINT, symbol=symbol)
+    closes = prices.at(trades.days)
+    ratios = trades.values / closes
+    is_far = _is_hundredfold(ratios)
+    if prices.basis == "raw":
+        is_far |= abs(np.log(ratios)) > np.log(_FAR_OFF)
+    has_close = trades.days - prices.closes.dated_at(trades.days) <= _SAME_FEW_DAYS
+    found = np.flatnonzero(has_close & is_far)
+    if not len(found):
+        return None
+    last = found[-1]
+    day = date.fromordinal(int(trades.days[last]))
+    return TradeOffClose(symbol, day, float(trades.values[last]), float(closes[last]))
+
+
+def _misdated(
+    entries: Sequence[Entry], symbol: str, ratio: float, quotes: Quotes
+) -> Activity | None:
+    for entry in entries:
+        activity = entry.activity
+        if not _is_unlisted_split(activity, symbol, quotes):
+            continue
+        if is_same_ratio(ratio, float(activity.ratio or 1)):
+            return activity
+    return None
+
+
+def _is_unlisted_split(activity: Activity, symbol: str, quotes: Quotes) -> bool:
+    """Tell whether this records a split of the symbol that the provider does not list."""
+    if activity.action is not Action.SPLIT or activity.symbol != symbol:
+        return False
+    recorded = (activity.day, float(activity.ratio or 1))
+    return not is_recorded(recorded, quotes.listed_splits(symbol))
 
 
 def _is_hundredfold(ratios: Any) -> Any:

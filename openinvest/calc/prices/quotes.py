@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from decimal import Decimal
 
@@ -11,7 +11,13 @@ import numpy as np
 from openinvest.calc.ledger.instruments import GOLD_BY_GRAM, Instrument
 from openinvest.calc.prices.rates import Rates
 from openinvest.calc.prices.series import Series
-from openinvest.calc.prices.splits import Split, later_splits, reflected_splits
+from openinvest.calc.prices.splits import (
+    Split,
+    all_splits,
+    factor_between,
+    later_splits,
+    reflected_splits,
+)
 from openinvest.model.activity import Action, Activity, Funding
 from openinvest.model.market import Days, Floats, MarketData, PriceSeries, TypedPrice
 from openinvest.model.state import Entry, Move, MoveKind
@@ -26,9 +32,11 @@ _Point = tuple[int, float, str]
 class Prices:
     """One symbol's prices in its holding's currency.
 
-    `closes` and `marks` (the prices of its own trades, used until there is a close) are per unit
-    after all the ledger's `splits`, so that a price carried over a split stays right.
-    `basis` is `raw`, `adjusted`, or None with no stored closes.
+    To compare, chart or take a return, use `in_units_of`. `closes` and `marks` (the prices of its
+    own trades, used until there is a close) are what units are valued from: they are per unit
+    after the ledger's `splits` alone, so they still jump at a split that the ledger lacks.
+    `basis` is `raw`, `adjusted`, or None with no stored closes. `restated_for` are the splits
+    that the stored closes and dividends are adjusted for.
     """
 
     closes: Series
@@ -36,18 +44,44 @@ class Prices:
     splits: Sequence[Split]
     basis: str | None = None
     stored: PriceSeries | None = None
+    restated_for: Sequence[Split] = field(default=(), repr=False)
 
     def at(self, days: Days) -> Floats:
-        """The price as traded on each day; NaN when there is neither close nor trade."""
+        """Give the price as traded on each day; NaN when there is neither close nor trade."""
         closes = self.closes.at(days)
         known = np.where(np.isnan(closes), self.marks.at(days), closes)
         return known * later_splits(self.splits, days)
 
     def on(self, day: date) -> float | None:
+        """Give the price as traded on one day."""
         price = float(self.at(np.array([day.toordinal()]))[0])
         if np.isnan(price):
             return None
         return price
+
+    def in_units_of(self, day: date) -> Series:
+        """Give every close per unit of `day`, with no jump at a split, whoever lists it."""
+        splits = self._all_splits()
+        days = self.closes.days
+        unrecorded = later_splits(splits, days) / later_splits(self.splits, days)
+        return self.closes.times(factor_between(splits, day) / unrecorded)
+
+    def split_factor(self, since: date, until: date) -> float:
+        """Work out how many units of `until` one unit of `since` is, whoever lists the splits."""
+        return factor_between(self._all_splits(), since, until)
+
+    def splits_until(self, day: date) -> list[Split]:
+        """List the splits up to a day, the ledger's and the provider's, oldest first."""
+        return [split for split in self._all_splits() if split[0] <= day]
+
+    def as_paid(self, dividend: float, day: date) -> float:
+        """Turn a stored dividend into what one unit was paid on its ex-date."""
+        return dividend * factor_between(self.restated_for, day)
+
+    def _all_splits(self) -> list[Split]:
+        if self.stored is None:
+            return all_splits((), self.splits)
+        return all_splits(self.stored.splits, self.splits)
 
 
 class Quotes:
@@ -71,32 +105,37 @@ class Quotes:
         self._splits: dict[str, list[Split]] = defaultdict(list)
         self._renamed: dict[str, str] = {}
         for entry in entries:
-            a = entry.activity
+            activity = entry.activity
             for move in entry.moves:
                 self._moves[move.symbol].append((entry, move))
-            if a.action is Action.SPLIT:
-                self._splits[a.symbol].append((a.day, float(a.ratio or 1)))
-            elif a.action is Action.RENAME:
-                self._renamed[a.symbol] = a.to_symbol
+            if activity.action is Action.SPLIT:
+                self._splits[activity.symbol].append((activity.day, float(activity.ratio or 1)))
+            elif activity.action is Action.RENAME:
+                self._renamed[activity.symbol] = activity.to_symbol
 
     def rates(self, currency: str, into: str | None = None) -> Series:
-        """Base currency (or `into`) per unit of `currency`. Empty when none is stored."""
-        return self._rates.series(currency, self.base if into is None else into)
+        """Give the base currency (or `into`) per unit of `currency`. Empty when none is stored."""
+        if into is None:
+            into = self.base
+        return self._rates.series(currency, into)
 
     def rate(self, currency: str, day: date, into: str | None = None) -> float | None:
-        same = currency == (self.base if into is None else into)
-        if same:
+        """Give the last of those rates on or before a day."""
+        if into is None:
+            into = self.base
+        if currency == into:
             return 1.0
         return self.rates(currency, into).on(day)
 
     def prices(self, symbol: str) -> Prices:
+        """Give a symbol's prices: the provider's, the typed ones and those of its own trades."""
         if symbol not in self._prices:
             self._prices[symbol] = Prices(Series.of(), Series.of(), ())  # ends a circle of renames
             self._prices[symbol] = self._build(symbol)
         return self._prices[symbol]
 
     def total_returns(self, symbol: str) -> Series:
-        """A level that grows with price and payouts, in the base currency, on the symbol's days."""
+        """Give a level that grows with price and payouts, in the base currency."""
         instrument = self.instrument(symbol)
         stored = self.stored(symbol)
         if stored:
@@ -106,7 +145,7 @@ class Quotes:
         return closes.times(self.rates(instrument.currency).at(closes.days))
 
     def stored(self, symbol: str) -> PriceSeries | None:
-        """The provider's series. One that is missing may be filed under a later name."""
+        """Find the provider's series. One that is missing may be filed under a later name."""
         for name in self.names(symbol):
             source = self.instrument(name).price_symbol
             if source and (series := self.market.series(source)) and len(series.days):
@@ -114,7 +153,7 @@ class Quotes:
         return None
 
     def quote_currency(self, symbol: str) -> str:
-        """The currency of the provider's series, which need not be the holding's."""
+        """Name the currency of the provider's series, which need not be the holding's."""
         instrument = self.instrument(symbol)
         stored = self.stored(symbol)
         if instrument.proxy_kind == GOLD_BY_GRAM:
@@ -123,15 +162,21 @@ class Quotes:
         return stated or instrument.currency
 
     def recorded_splits(self, symbol: str) -> list[Split]:
-        """The ledger's splits of this symbol, under later names too."""
+        """List the ledger's splits of this symbol, under later names too."""
         return [split for name in self.names(symbol) for split in self._splits.get(name, ())]
 
+    def listed_splits(self, symbol: str) -> Sequence[Split]:
+        """List the provider's splits of this symbol, even those after the cutoff."""
+        if stored := self.stored(symbol):
+            return stored.splits
+        return ()
+
     def moves(self, symbol: str) -> Sequence[tuple[Entry, Move]]:
-        """Every change to one position, in order."""
+        """List every change to one position, in order."""
         return self._moves.get(symbol, ())
 
     def trades(self, symbol: str) -> Series:
-        """The prices of the symbol's own buys and sales, as traded and without fees."""
+        """Give the prices of the symbol's own buys and sales, as traded and without fees."""
         points = [
             (entry.activity.day.toordinal(), float(entry.activity.price), move.currency)
             for entry, move in self._moves.get(symbol, ())
@@ -140,7 +185,7 @@ class Quotes:
         return self._converted(points, self.instrument(symbol).currency)
 
     def names(self, symbol: str) -> list[str]:
-        """The symbol, then each name it was later given."""
+        """List the symbol, then each name it was later given."""
         names = [symbol]
         while (later := self._renamed.get(names[-1])) and later not in names:
             names.append(later)
@@ -150,79 +195,90 @@ class Quotes:
         instrument = self.instrument(symbol)
         stored = self.stored(symbol)
         splits = self.recorded_splits(symbol)
-        closes = Series.of()
+        traded = Series.of()
+        restated_for: list[Split] = []
         basis = None
         if stored:
-            basis = "raw" if self._has_raw_closes(symbol, stored) else "adjusted"
-            stated = stored.close_raw if basis == "raw" else stored.close
-            closes = self._per_unit(instrument, stored, stated, instrument.currency)
-            trades = self.trades(symbol) if splits else Series.of()
-            undo = reflected_splits(closes, stored.splits, splits, trades)
-            undo = undo[: len(stored.splits)] if stored.splits_complete else undo
-            closes = closes.times(later_splits(undo, closes.days))
+            basis, column = self._closes_to_use(symbol, stored)
+            stated = self._per_unit(instrument, stored, column, instrument.currency)
+            restated_for = self._restated_for(symbol, stored, stated)
+            traded = stated.times(later_splits(restated_for, stated.days))
         typed = [
             (each.day.toordinal(), float(each.price), each.currency or instrument.currency)
             for each in self._typed(instrument)
         ]
-        closes = closes.overlaid(self._converted(typed, instrument.currency)).until(self.cutoff)
-        closes = closes.times(1 / later_splits(splits, closes.days))
+        if typed and basis is None:
+            basis = "raw"
+        traded = traded.overlaid(self._converted(typed, instrument.currency)).until(self.cutoff)
+        closes = traded.times(1 / later_splits(splits, traded.days))
         marks = self._marks(instrument, splits, closes)
-        return Prices(closes, marks, splits, basis or ("raw" if typed else None), stored)
+        return Prices(closes, marks, splits, basis, stored, restated_for)
+
+    def _restated_for(self, symbol: str, stored: PriceSeries, stated: Series) -> list[Split]:
+        """List the splits to undo in the provider's closes to get the prices as traded."""
+        recorded = self.recorded_splits(symbol)
+        if not recorded:
+            return list(stored.splits)
+        found = reflected_splits(stated, stored.splits, recorded, self.trades(symbol))
+        if stored.splits_complete:
+            return found[: len(stored.splits)]
+        return found
 
     def _typed(self, instrument: Instrument) -> list[TypedPrice]:
-        """Prices typed for the proxy, then for the holding itself. Gold's are per gram in CNY."""
+        """List the prices typed for the proxy, then for the holding itself."""
         names = dict.fromkeys([instrument.price_symbol or instrument.symbol, instrument.symbol])
         typed = [each for name in names for each in self.market.typed(name)]
-        if instrument.proxy_kind != GOLD_BY_GRAM:
-            return typed
-        ounce = Decimal(str(GRAMS_PER_OUNCE))
-        return [replace(t, price=t.price / ounce) if t.currency == "USD" else t for t in typed]
+        if instrument.proxy_kind == GOLD_BY_GRAM:
+            return [_per_gram(each) for each in typed]
+        return typed
 
-    def _has_raw_closes(self, symbol: str, stored: PriceSeries) -> bool:
-        moves = self._moves.get(symbol)
-        first = min(moves[0][0].activity.day, self.cutoff) if moves else self.cutoff
+    def _closes_to_use(self, symbol: str, stored: PriceSeries) -> tuple[str, Floats]:
+        """Choose the raw closes if they cover the whole time held, else the adjusted ones."""
+        first = self.cutoff
+        if moves := self._moves.get(symbol):
+            first = min(moves[0][0].activity.day, first)
         start, end = stored.days.searchsorted([first.toordinal(), self.cutoff.toordinal()], "right")
-        return not np.isnan(stored.close_raw[max(start - 1, 0) : end]).any()
+        if np.isnan(stored.close_raw[max(start - 1, 0) : end]).any():
+            return "adjusted", stored.close
+        return "raw", stored.close_raw
 
     def _per_unit(self, of: Instrument, stored: PriceSeries, values: Floats, into: str) -> Series:
-        grams = GRAMS_PER_OUNCE if of.proxy_kind == GOLD_BY_GRAM else 1.0
+        if of.proxy_kind == GOLD_BY_GRAM:
+            values = values / GRAMS_PER_OUNCE
         rates = self.rates(self.quote_currency(of.symbol), into)
-        return Series.of(stored.days, values / grams * rates.at(stored.days))
+        return Series.of(stored.days, values * rates.at(stored.days))
 
     def _converted(self, points: Sequence[_Point], into: str) -> Series:
-        values = [
-            price
-            if code == into
-            else price * (self.rate(code, date.fromordinal(day), into) or np.nan)
-            for day, price, code in points
-        ]
-        return Series.of([point[0] for point in points], values)
+        """Put prices into one currency, dropping any whose day has no rate."""
+        values = []
+        for day, price, currency in points:
+            if currency != into:
+                price *= self.rate(currency, date.fromordinal(day), into) or np.nan
+            values.append(price)
+        return Series.of([day for day, _, _ in points], values)
 
     def _marks(self, of: Instrument, splits: Sequence[Split], closes: Series) -> Series:
-        """The price that each move before the first close implies, fee included."""
-        first_close = date.fromordinal(int(closes.days[0])) if len(closes) else date.max
+        """Work out the price that each move before the first close implies, fee included."""
         points: list[_Point] = []
-        later = 1.0
         for entry, move in self._moves.get(of.symbol, ()):
-            a = entry.activity
-            if a.day >= first_close:
+            activity = entry.activity
+            day = activity.day.toordinal()
+            if len(closes) and day >= closes.days[0]:
                 break
-            if not points or points[-1][0] != a.day.toordinal():
-                later = float(later_splits(splits, np.array([a.day.toordinal()]))[0])
-            if points and move.kind is MoveKind.SCALE and points[-1][0] == a.day.toordinal():
-                points[-1] = (points[-1][0], points[-1][1] / float(a.ratio or 1), points[-1][2])
+            if points and move.kind is MoveKind.SCALE and points[-1][0] == day:
+                _, price, currency = points.pop()
+                points.append((day, price / float(activity.ratio or 1), currency))
             elif points and move.kind is MoveKind.CARRY_OUT and move.held:
-                points.append(
-                    (a.day.toordinal(), points[-1][1] * float(1 - move.share), points[-1][2])
-                )
+                _, price, currency = points[-1]
+                points.append((day, price * float(1 - move.share), currency))
             elif (value := self._implied_value(entry, move, first=not points)) is not None:
                 units = float(abs(move.units) or move.held) * of.scale
-                points.append((a.day.toordinal(), value / units / later, move.currency))
+                later = factor_between(splits, activity.day)
+                points.append((day, value / units / later, move.currency))
         return self._converted(points, of.currency)
 
     def _implied_value(self, entry: Entry, move: Move, *, first: bool) -> float | None:
-        """What a move's units were worth, if it says. A stated cost counts only as the first."""
-        a = entry.activity
+        """Find what a move's units were worth, if it says. A stated cost counts only as `first`."""
         if not (move.units or move.held):
             return None
         if move.kind is MoveKind.REMOVE:
@@ -232,21 +288,32 @@ class Quotes:
         if move.kind is MoveKind.CARRY_IN and (carried := self._carried_value(entry, move)):
             return carried
         stated = move.kind in (MoveKind.ADD, MoveKind.CARRY_IN, MoveKind.RECOST)
-        if move.cost and stated and (first or is_trade(a)):
+        if move.cost and stated and (first or is_trade(entry.activity)):
             return float(move.cost)
         return None
 
     def _carried_value(self, entry: Entry, move: Move) -> float | None:
-        """The share of the old holding's value that a rename, merger or spin-off hands on."""
-        a = entry.activity
-        left = entry.moves[-2]
-        price = self.prices(move.origin).on(a.day - timedelta(a.action is Action.SPINOFF))
+        """Work out the part of the old holding's value that a corporate action hands on."""
+        activity = entry.activity
+        priced_on = activity.day
+        if activity.action is Action.SPINOFF:
+            priced_on -= timedelta(days=1)
+        price = self.prices(move.origin).on(priced_on)
         if price is None:
             return None
+        left = entry.moves[-2]
         whole = price * float(left.held - left.units) * self.instrument(move.origin).scale
-        return max((whole - float(entry.cash_effect)) * float(move.share * (a.fx_rate or 1)), 0.0)
+        share = float(move.share * (activity.fx_rate or 1))
+        return max((whole - float(entry.cash_effect)) * share, 0.0)
+
+
+def _per_gram(typed: TypedPrice) -> TypedPrice:
+    """Restate a price typed for gold per gram. One in dollars is per ounce."""
+    if typed.currency != "USD":
+        return typed
+    return replace(typed, price=typed.price / Decimal(str(GRAMS_PER_OUNCE)))
 
 
 def is_trade(a: Activity) -> bool:
-    """Whether its price is one that the market gave that day."""
+    """Tell whether an activity's price is one that the market gave that day."""
     return a.action in _TRADES and a.funding is not Funding.EXISTING

@@ -6,25 +6,13 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
+from openinvest.calc.prices.day_move import DayMove, last_move
 from openinvest.calc.prices.quotes import Quotes
 from openinvest.calc.valuation.appraisal import Appraisal, HoldingValue
 from openinvest.model.activity import Action
 from openinvest.model.money import ZERO, rounded, tidy
 
-MAX_AGE_DAYS = 10
-MAX_GAP_DAYS = 14
-"""Longer than any exchange's holiday: closes further apart do not make one day's move."""
 _PLACES = 6
-_SAME_SPLIT_DAYS = 7
-
-
-@dataclass(frozen=True, slots=True)
-class DayMove:
-    """A symbol's last two closes. `growth` is the later over the earlier, free of splits."""
-
-    day: date
-    previous_day: date
-    growth: float
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -106,32 +94,6 @@ def attribute(appraisal: Appraisal, quotes: Quotes, benchmark: str = "") -> Attr
         holdings=sorted(rows, key=lambda row: (-abs(row.contribution_pp), row.symbol)),
         excluded=[LeftOut(symbol, why) for symbol, why in found.items() if isinstance(why, str)],
     )
-
-
-def last_move(symbol: str, quotes: Quotes, day: date) -> DayMove | str:
-    """The move between the last two closes up to `day`, or the reason why there is none."""
-    prices = quotes.prices(symbol)
-    closes = prices.closes.until(day)
-    if not len(closes):
-        quoted = quotes.quote_currency(symbol)
-        held = quotes.instrument(symbol).currency
-        if quotes.rate(quoted, day, held) is None:
-            return f"no {quoted} to {held} rate"
-        return "no price"
-    if len(closes) < 2 or closes.values[-2] <= 0:
-        return "under two closes"
-    before, last = map(date.fromordinal, closes.days[-2:].tolist())
-    if (day - last).days > MAX_AGE_DAYS:
-        return f"its last close, on {last}, is over {MAX_AGE_DAYS} days old"
-    if (last - before).days > MAX_GAP_DAYS:
-        return f"its last two closes are {(last - before).days} days apart"
-    unrecorded = math.prod(
-        ratio
-        for on, ratio in (prices.stored.splits if prices.stored else ())
-        if before < on <= last
-        and not any(abs((on - known).days) <= _SAME_SPLIT_DAYS for known, _ in prices.splits)
-    )
-    return DayMove(last, before, float(closes.values[-1] / closes.values[-2]) * unrecorded)
 
 
 def _leg(holding: HoldingValue, quotes: Quotes, day: date) -> _Leg | str:

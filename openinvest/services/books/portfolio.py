@@ -8,7 +8,11 @@ from typing import TYPE_CHECKING
 
 from openinvest.calc.ledger.instruments import Instrument, instrument, rows_by_symbol
 from openinvest.calc.ledger.replay import Replay, replay
+from openinvest.calc.prices import staleness
+from openinvest.calc.prices.day_move import DayMove, last_move
+from openinvest.calc.prices.price_checks import UnrecordedSplit, unrecorded_splits, with_split
 from openinvest.calc.prices.quotes import Quotes
+from openinvest.calc.prices.series import Series
 from openinvest.calc.valuation.appraisal import Appraisal, appraise
 from openinvest.calc.valuation.nav import NavHistory, nav_history
 from openinvest.model.activity import Activity
@@ -90,6 +94,37 @@ class Portfolio:
         if more:
             return replace(self, activities=activities, history=replay(activities))
         return self
+
+    def with_unrecorded_splits(self) -> tuple["Portfolio", list[UnrecordedSplit]]:
+        """Replay the books as if the splits that only the price store knows had been recorded.
+
+        Gives that portfolio, and the splits it took in: those up to `day`, whatever the cutoff.
+        """
+        mended = self
+        applied: dict[tuple[str, date], UnrecordedSplit] = {}
+        while True:  # one split can show that units were still held at the next
+            found = unrecorded_splits(mended.history.entries, mended.quotes, self.day)
+            split = next((each for each in found if (each.symbol, each.day) not in applied), None)
+            if split is None:
+                return mended, list(applied.values())
+            applied[split.symbol, split.day] = split
+            activities = with_split(mended.activities, split, mended.quotes)
+            mended = replace(mended, activities=activities, history=replay(activities))
+
+    def closes(self, symbol: str) -> Series:
+        """Give a symbol's closes up to the cutoff, per unit of `day`."""
+        return self.quotes.prices(symbol).in_units_of(self.day)
+
+    def day_move(self, symbol: str) -> DayMove | None:
+        """Find the day's move of a symbol, if its last two closes make one."""
+        move = last_move(symbol, self.quotes, self.day)
+        if isinstance(move, DayMove):
+            return move
+        return None
+
+    def is_stale(self, dated: date | None, on: date | None = None) -> bool:
+        """Tell whether a price or rate of that date is stale on `day`, or `on` another day."""
+        return staleness.is_stale(dated, on or self.day, self.settings.price_stale_days)
 
     def at_previous_close(self) -> "Portfolio":
         """The same holdings, at the prices and rates known before `day`."""

@@ -11,7 +11,6 @@ from openinvest.calc.judgments.rules import Chart
 from openinvest.calc.ledger.instruments import GOLD_BY_GRAM, Instrument
 from openinvest.calc.prices.quotes import Quotes
 from openinvest.calc.prices.series import Series
-from openinvest.calc.prices.splits import SAME_SPLIT_DAYS, Split, later_splits
 from openinvest.market.reading import read_catalogue
 from openinvest.market.store import StoreError, read_store
 from openinvest.model.errors import Problem
@@ -101,8 +100,8 @@ class Charts:
         prices = self._quotes(instrument).prices(symbol)
         stored = prices.stored
         days = prices.closes.days
-        splits = [s for s in _all_splits(stored, list(prices.splits)) if s[0] <= today]
-        closes = Series.of(days, prices.at(days) / later_splits(splits, days))
+        splits = prices.splits_until(today)
+        closes = prices.in_units_of(today)
         typed = {each.day.toordinal() for each in self.account.market.typed(symbol)}
         if not stored or (len(days) and int(days[-1]) in typed):
             source = "typed" if len(days) else ""
@@ -128,15 +127,6 @@ class Charts:
         except StoreError:  # the market's own problems name it
             return {}
         return {name: datetime.fromtimestamp(int(at), zone) for name, at in log.items()}
-
-
-def _all_splits(stored: PriceSeries | None, ledger: list[Split]) -> list[Split]:
-    """The ledger's splits, and those of the provider that the ledger lacks."""
-    return ledger + [
-        split
-        for split in (stored.splits if stored else ())
-        if all(abs((split[0] - day).days) > SAME_SPLIT_DAYS for day, _ in ledger)
-    ]
 
 
 def _was_trading(stored: PriceSeries, day: date, fetched_at: datetime) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import Literal, get_args
 
 from openinvest.memory.calls.judgments import (
@@ -25,6 +26,8 @@ from openinvest.model.judgment import (
     Verification,
 )
 from openinvest.model.judgment_rules import Rule, parse_choice
+from openinvest.model.messages import Message
+from openinvest.model.money import plain
 from openinvest.model.symbols import parse_symbol
 from openinvest.services.books.backups import back_up_if_asked
 from openinvest.services.books.index import refresh_index
@@ -34,6 +37,27 @@ Stage = Literal["candidate", "open", "settled", "unverifiable", "expired", "disc
 
 CANDIDATE_LIFE = timedelta(days=1)
 _SHORTEST_PREFIX = 4
+
+
+@dataclass(frozen=True, slots=True)
+class ShownRule:
+    """A rule as every door shows it: in the units of its last review, if it has had one.
+
+    The `rule`'s threshold and the `baseline` are the frozen ones divided by `split_factor`.
+    """
+
+    rule: Rule
+    baseline: Decimal | None
+    split_factor: Decimal = Decimal(1)
+    reading: RuleReading | None = None
+
+    @property
+    def text(self) -> str:
+        """The rule in words, naming the split if one has restated it."""
+        if self.split_factor == 1:
+            return str(self.rule)
+        factor = plain(self.split_factor)
+        return Message("{rule} (after {factor}:1 split)", rule=self.rule, factor=factor)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -57,8 +81,23 @@ class ListedJudgment:
     def rule_states(self) -> list[tuple[Rule, RuleReading | None]]:
         """Each frozen rule with its last reading, or None for "not yet reviewed"."""
         rules = self.judgment.rules
-        readings = self.readings if len(self.readings) == len(rules) else [None] * len(rules)
-        return list(zip(rules, readings, strict=True))
+        if len(self.readings) != len(rules):
+            return [(rule, None) for rule in rules]
+        return list(zip(rules, self.readings, strict=True))
+
+    @property
+    def shown_rules(self) -> list[ShownRule]:
+        """Each rule as it is to be shown, restated for the splits that its last review saw."""
+        return [self._shown(rule, reading) for rule, reading in self.rule_states]
+
+    def _shown(self, rule: Rule, reading: RuleReading | None) -> ShownRule:
+        if reading:
+            restated = replace(rule, threshold=reading.threshold)
+            return ShownRule(restated, reading.baseline, reading.split_factor, reading)
+        snapshot = self.judgment.snapshot
+        if snapshot and rule.metric in snapshot.baseline:
+            return ShownRule(rule, snapshot.baseline[rule.metric].value)
+        return ShownRule(rule, None)
 
 
 @dataclass(frozen=True, slots=True)

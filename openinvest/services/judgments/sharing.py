@@ -37,18 +37,24 @@ def shared_track_record(workspace: Workspace) -> TrackRecord | None:
 
 
 def shareable(workspace: Workspace, item: ListedJudgment) -> ListedJudgment:
-    """A judgment as an agent may see it. An open one keeps the state of its rules."""
-    if workspace.settings.share_track_record or item.stage not in ("settled", "unverifiable"):
+    """Cut a judgment down to what an agent may see.
+
+    An open one keeps the readings of its rules, but not its return so far.
+    """
+    if workspace.settings.share_track_record:
         return item
-    return ListedJudgment(judgment=item.judgment, stage=item.stage)
+    if item.stage in ("settled", "unverifiable"):
+        return ListedJudgment(judgment=item.judgment, stage=item.stage)
+    return replace(item, outcome=None)
 
 
 def shareable_result(workspace: Workspace, result: JudgmentResult) -> JudgmentResult:
-    """As `shareable`, for one judgment with its outcome rows."""
-    item = shareable(workspace, result.listed)
-    if item is result.listed:
+    """Cut a command's result down likewise, with its outcome rows and any word of its verdict."""
+    if workspace.settings.share_track_record:
         return result
-    return replace(result, listed=item, outcomes=())
+    problems = [each for each in result.problems if each.code != "verdict_differs"]
+    listed = shareable(workspace, result.listed)
+    return replace(result, listed=listed, outcomes=(), problems=problems)
 
 
 def may_share(workspace: Workspace, path: Path | str) -> bool:
