@@ -80,30 +80,6 @@ class UnrecordedSplit:
         return Problem("unrecorded_split", message, hint, symbol=self.symbol)
 
 
-@dataclass(frozen=True, slots=True)
-class TradeOffClose:
-    """A trade at `paid` on a day when the close, as traded, was far from that."""
-
-    symbol: str
-    day: date
-    paid: float
-    close: float
-
-    @property
-    def problem(self) -> Problem:
-        """A `unit_slip` if the gap is a hundredfold, else a `price_mismatch`."""
-        message = Message(
-            "{symbol} was traded at {paid:g} on {day}, but closed at {close:g}",
-            symbol=self.symbol,
-            paid=self.paid,
-            day=self.day,
-            close=self.close,
-        )
-        if _is_hundredfold(self.paid / self.close):
-            return Problem("unit_slip", message, _UNIT_HINT, symbol=self.symbol)
-        return Problem("price_mismatch", message, _SPLIT_HINT, symbol=self.symbol)
-
-
 def held_overnight(quotes: Quotes, symbol: str, day: date) -> Decimal:
     """Find the units held at the close before `day`: those that an ex-date on it applies to."""
     held = [move.held for entry, move in quotes.moves(symbol) if entry.activity.day < day]
@@ -176,13 +152,7 @@ def hundredfold_slips(symbols: Sequence[str], quotes: Quotes) -> Iterator[Proble
 
 
 def trades_off_the_close(symbol: str, trades: Series, quotes: Quotes) -> Iterator[Problem]:
-    """Report the trade that `last_trade_off_the_close` finds, if it finds one."""
-    if found := last_trade_off_the_close(symbol, trades, quotes):
-        yield found.problem
-
-
-def last_trade_off_the_close(symbol: str, trades: Series, quotes: Quotes) -> TradeOffClose | None:
-    """Find the latest of `trades` that is far from a close of the same few days."""
+    """Report the latest of `trades` that is far from a close of the same few days, if any is."""
     prices = quotes.prices(symbol)
     closes = prices.at(trades.days)
     ratios = trades.values / closes
@@ -192,10 +162,20 @@ def last_trade_off_the_close(symbol: str, trades: Series, quotes: Quotes) -> Tra
     has_close = trades.days - prices.closes.dated_at(trades.days) <= _SAME_FEW_DAYS
     found = np.flatnonzero(has_close & is_far)
     if not len(found):
-        return None
+        return
     last = found[-1]
     day = date.fromordinal(int(trades.days[last]))
-    return TradeOffClose(symbol, day, float(trades.values[last]), float(closes[last]))
+    message = Message(
+        "{symbol} was traded at {paid:g} on {day}, but closed at {close:g}",
+        symbol=symbol,
+        paid=float(trades.values[last]),
+        day=day,
+        close=float(closes[last]),
+    )
+    if _is_hundredfold(ratios[last]):
+        yield Problem("unit_slip", message, _UNIT_HINT, symbol=symbol, day=day)
+    else:
+        yield Problem("price_mismatch", message, _SPLIT_HINT, symbol=symbol, day=day)
 
 
 def _misdated(

@@ -1,12 +1,13 @@
-"""The one valuation of the account on a day. Every total that is shown comes from here."""
+"""The one valuation of the portfolio on a day. Every total that is shown comes from here."""
 
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
 from openinvest.calc.ledger.instruments import Instrument
+from openinvest.calc.prices.conversion import convert
 from openinvest.calc.prices.quotes import Quotes
-from openinvest.model.money import EXACT, ZERO
+from openinvest.model.money import ZERO, at_rate
 from openinvest.model.state import LedgerState
 
 
@@ -23,7 +24,7 @@ class CashValue:
 
 @dataclass(frozen=True, slots=True)
 class HoldingValue:
-    """`priced` is False when `price` is only that of the last trade, or is missing."""
+    """A holding's worth. `priced` is False when `price` is only its last trade's, or missing."""
 
     instrument: Instrument
     units: Decimal
@@ -36,12 +37,13 @@ class HoldingValue:
 
     @property
     def symbol(self) -> str:
+        """The holding's symbol."""
         return self.instrument.symbol
 
 
 @dataclass(frozen=True, slots=True)
 class Appraisal:
-    """Values are unrounded. `total` leaves out whatever has no base value."""
+    """What everything in the portfolio is worth on one day, unrounded."""
 
     day: date
     base: str
@@ -51,22 +53,32 @@ class Appraisal:
 
     @property
     def total(self) -> Decimal:
+        """The sum in the base currency, leaving out whatever has no base value."""
         values = [each.value_base for each in (*self.cash, *self.pending)]
         values += [each.value_base for each in self.holdings]
         return sum((value for value in values if value is not None), ZERO)
 
     @property
+    def currencies(self) -> set[str]:
+        """The currencies in which anything is held."""
+        cash = {each.currency for each in (*self.cash, *self.pending) if each.amount}
+        return cash | {each.instrument.currency for each in self.holdings}
+
+    @property
     def missing_rates(self) -> list[str]:
+        """The currencies that are left out for lack of a rate."""
         cash = [each.currency for each in (*self.cash, *self.pending) if each.value_base is None]
         held = [each.instrument.currency for each in self.holdings if each.rate is None]
         return sorted({*cash, *held})
 
     @property
     def unpriced(self) -> list[str]:
+        """The holdings that have no close."""
         return [each.symbol for each in self.holdings if not each.priced]
 
     @property
     def complete(self) -> bool:
+        """Whether everything has a close and a rate."""
         return not self.missing_rates and not self.unpriced
 
 
@@ -74,33 +86,35 @@ def appraise(state: LedgerState, quotes: Quotes, day: date) -> Appraisal:
     """Value `state` at the last prices and rates on or before `day`."""
 
     def money(currency: str, amount: Decimal, symbol: str = "") -> CashValue:
-        rate = quotes.rate(currency, day)
-        return CashValue(currency, amount, rate, _times(amount, rate) if amount else ZERO, symbol)
+        in_base = convert(quotes, amount, currency, day)
+        return CashValue(currency, amount, in_base.rate, in_base.amount, symbol)
 
     held = [position for position in state.positions.values() if position.units]
+    orders = state.pending_fund_orders()
     return Appraisal(
         day,
         quotes.base,
         tuple(money(currency, amount) for currency, amount in state.cash.items()),
         tuple(appraise_units(each.symbol, each.units, quotes, day) for each in held),
-        tuple(money(o.currency, o.amount, o.symbol) for o in state.pending_fund_orders()),
+        tuple(money(order.currency, order.amount, order.symbol) for order in orders),
     )
 
 
 def appraise_units(symbol: str, units: Decimal, quotes: Quotes, day: date) -> HoldingValue:
+    """Value some units of a symbol at its last close, or else its last trade, up to `day`."""
     instrument = quotes.instrument(symbol)
     prices = quotes.prices(symbol)
     price = prices.on(day)
     closed = prices.closes.dated_on(day)
     rate = quotes.rate(instrument.currency, day)
-    value = _times(_times(units, price), instrument.scale)
-    price_day = closed or prices.marks.dated_on(day)
+    value = at_rate(at_rate(units, price), instrument.scale)
     return HoldingValue(
-        instrument, units, price, price_day, closed is not None, rate, value, _times(value, rate)
+        instrument,
+        units,
+        price,
+        price_day=closed or prices.marks.dated_on(day),
+        priced=closed is not None,
+        rate=rate,
+        value=value,
+        value_base=at_rate(value, rate),
     )
-
-
-def _times(amount: Decimal | None, factor: float | None) -> Decimal | None:
-    if amount is None or factor is None:
-        return None
-    return EXACT.multiply(amount, Decimal(f"{factor:.15g}"))

@@ -12,6 +12,8 @@ from openinvest.calc.valuation.appraisal import Appraisal, HoldingValue
 from openinvest.model.activity import Action
 from openinvest.model.money import ZERO, rounded, tidy
 
+__all__ = ["Attribution", "DayMove", "HoldingReturn", "LeftOut", "attribute", "last_move"]
+
 _PLACES = 6
 
 

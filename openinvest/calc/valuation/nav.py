@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,9 +14,13 @@ from openinvest.calc.prices.quotes import Quotes
 from openinvest.calc.prices.series import Series, union_of_days
 from openinvest.calc.valuation.track import Flow, Track
 from openinvest.model.activity import Action
+from openinvest.model.frames import daily_frame
 from openinvest.model.market import Days, Floats
 from openinvest.model.money import ZERO
 from openinvest.model.state import Entry, MoveKind
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 _PAYOUTS = (Action.DIVIDEND, Action.RETURN_OF_CAPITAL)
 _Asset = tuple[bool, str]
@@ -39,6 +44,10 @@ class NavHistory:
     cost_fallback: list[str] = field(default_factory=list)
     unvalued: list[str] = field(default_factory=list)
     income_in_price: Counter[str] = field(default_factory=Counter)
+
+    def to_frame(self) -> "DataFrame":
+        """Make a table by date of the value and the net flow, in the base currency."""
+        return daily_frame(self.track.days, value=self.track.values, net_flow=self.track.net_flows)
 
 
 def nav_history(entries: Sequence[Entry], quotes: Quotes, end: date) -> NavHistory:

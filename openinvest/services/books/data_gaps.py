@@ -1,11 +1,12 @@
 """What a valuation lacked or had to assume, named for its reader."""
 
-from datetime import timedelta
-
+from openinvest.calc.prices.conversion import rate_hint
 from openinvest.calc.prices.price_checks import hundredfold_slips, symbols_in, unrecorded_splits
+from openinvest.calc.prices.staleness import age_in_days
 from openinvest.calc.valuation.appraisal import HoldingValue
 from openinvest.model.errors import Problem
-from openinvest.model.money import is_currency
+from openinvest.model.messages import Command, Counted, Message
+from openinvest.model.money import price_text
 from openinvest.services.books.portfolio import Portfolio
 
 INCOMPLETE = frozenset(
@@ -16,66 +17,140 @@ _QUOTED_IN_CENTS = ("GBP", "ZAR", "ILS")
 
 
 def valuation_problems(portfolio: Portfolio) -> list[Problem]:
-    """Everything that qualifies the account's value on its day, the books' own problems first."""
+    """List everything that qualifies the portfolio's value, the books' own problems first."""
     appraisal = portfolio.appraise()
     quotes = portfolio.quotes
     found = [missing_rate(currency, portfolio.base) for currency in appraisal.missing_rates]
     for holding in appraisal.holdings:
-        found += _price_problems(portfolio, holding)
-    currencies = {each.currency for each in (*appraisal.cash, *appraisal.pending) if each.amount}
-    currencies |= {each.instrument.currency for each in appraisal.holdings}
-    for currency in sorted(currencies - {portfolio.base}):
-        dated = quotes.rates(currency).dated_on(portfolio.day)
-        if dated and portfolio.day - dated > timedelta(portfolio.settings.price_stale_days):
-            message = (
-                f"The {currency} rate is from {dated}, {(portfolio.day - dated).days} days old"
-            )
-            found.append(Problem("stale_rate", message, "Run `openinvest prices refresh`."))
+        if problem := _price_problem(portfolio, holding):
+            found.append(problem)
+    found += _stale_rates(portfolio)
     found += [split.problem for split in unrecorded_splits(portfolio.entries, quotes)]
     found += hundredfold_slips(symbols_in(portfolio.entries), quotes)
-    later = len(portfolio.history.entries) - len(portfolio.entries)
-    if later and portfolio.is_today:
-        message = f"{later} ledger rows are dated after today, {portfolio.day}, and are not counted"
-        found.append(Problem("future_rows", message, "Check the clock and the timezone setting."))
+    found += _future_rows(portfolio)
     return [*portfolio.problems, *found]
 
 
 def is_complete(problems: list[Problem]) -> bool:
+    """Tell whether a result with these problems counts everything that it should."""
     return not any(problem.code in INCOMPLETE for problem in problems)
 
 
 def is_stale(portfolio: Portfolio, holding: HoldingValue) -> bool:
-    age = (portfolio.day - holding.price_day).days if holding.price_day else 0
-    return not holding.priced or age > portfolio.settings.price_stale_days
+    """Tell whether a holding lacks a recent close."""
+    return not holding.priced or portfolio.is_stale(holding.price_day)
 
 
 def missing_rate(currency: str, base: str) -> Problem:
-    hint = f"Run `openinvest prices refresh`, or `openinvest prices set {currency}{base}=X RATE`."
-    if not is_currency(currency):
-        hint = f"{currency} is not an ISO code{': use CNY' if currency == 'RMB' else ''}."
-    message = f"There is no {currency} to {base} rate, so what is held in {currency} is left out"
-    return Problem("missing_rate", message, hint)
+    """Report that a total leaves out a currency which has no rate."""
+    message = Message(
+        "There is no {currency} to {base} rate, so what is held in {currency} is left out",
+        currency=currency,
+        base=base,
+    )
+    return Problem("missing_rate", message, rate_hint(currency, base), currency=currency)
 
 
-def _price_problems(portfolio: Portfolio, holding: HoldingValue) -> list[Problem]:
+def _stale_rates(portfolio: Portfolio) -> list[Problem]:
+    hint = Message("Run {command}.", command=Command("prices refresh"))
+    found = []
+    for currency in sorted(portfolio.appraise().currencies - {portfolio.base}):
+        dated = portfolio.quotes.rates(currency).dated_on(portfolio.day)
+        if dated and portfolio.is_stale(dated):
+            message = Message(
+                "The {currency} rate is from {day}, {age} days old",
+                currency=currency,
+                day=dated,
+                age=age_in_days(dated, portfolio.day),
+            )
+            found.append(Problem("stale_rate", message, hint, currency=currency))
+    return found
+
+
+def _future_rows(portfolio: Portfolio) -> list[Problem]:
+    later = len(portfolio.history.entries) - len(portfolio.entries)
+    if not later or not portfolio.is_today:
+        return []
+    message = Counted(
+        "{count} ledger row is dated after today, {day}, and is not counted",
+        "{count} ledger rows are dated after today, {day}, and are not counted",
+        later,
+        day=portfolio.day,
+    )
+    return [Problem("future_rows", message, Message("Check the clock and the timezone setting."))]
+
+
+def _price_problem(portfolio: Portfolio, holding: HoldingValue) -> Problem | None:
+    """Find the worst thing about a holding's price: missing, in the wrong unit, or stale."""
     symbol = holding.symbol
-    day = holding.price_day
-    hint = f"Run `openinvest prices refresh`, or `openinvest prices set {symbol} PRICE`."
     if not holding.priced:
-        quoted = portfolio.quotes.quote_currency(symbol)
-        held = holding.instrument.currency
-        no_rate = portfolio.quotes.rate(quoted, portfolio.day, held) is None
-        lack = f"no {quoted} to {held} rate for its price" if no_rate else "no price"
-        used = f"is valued at its last trade, on {day}" if holding.price else "is left out"
-        return [Problem("missing_price", f"{symbol} has {lack} and {used}", hint, symbol=symbol)]
+        message = _why_unpriced(portfolio, holding)
+        return Problem("missing_price", message, _price_hint(symbol), symbol=symbol)
+    if slip := _cost_in_cents(portfolio, holding):
+        return slip
+    if holding.price_day and is_stale(portfolio, holding):
+        message = Message(
+            "{symbol}'s price is from {day}, {age} days old",
+            symbol=symbol,
+            day=holding.price_day,
+            age=age_in_days(holding.price_day, portfolio.day),
+        )
+        return Problem("stale_price", message, _price_hint(symbol), symbol=symbol)
+    return None
+
+
+def _price_hint(symbol: str) -> Message:
+    return Message(
+        "Run {refresh}, or {set_by_hand}.",
+        refresh=Command("prices refresh"),
+        set_by_hand=Command("prices set", symbol, "PRICE"),
+    )
+
+
+def _why_unpriced(portfolio: Portfolio, holding: HoldingValue) -> Message:
+    symbol = holding.symbol
+    quoted = portfolio.quotes.quote_currency(symbol)
+    held = holding.instrument.currency
+    has_rate = portfolio.quotes.rate(quoted, portfolio.day, held) is not None
+    if has_rate and holding.price:
+        return Message(
+            "{symbol} has no price and is valued at its last trade, on {day}",
+            symbol=symbol,
+            day=holding.price_day,
+        )
+    if has_rate:
+        return Message("{symbol} has no price and is left out", symbol=symbol)
+    if holding.price:
+        return Message(
+            "{symbol} has no {quoted} to {held} rate for its price "
+            "and is valued at its last trade, on {day}",
+            symbol=symbol,
+            quoted=quoted,
+            held=held,
+            day=holding.price_day,
+        )
+    return Message(
+        "{symbol} has no {quoted} to {held} rate for its price and is left out",
+        symbol=symbol,
+        quoted=quoted,
+        held=held,
+    )
+
+
+def _cost_in_cents(portfolio: Portfolio, holding: HoldingValue) -> Problem | None:
+    """Report a stated cost of about a hundred times the price, where quotes are in cents."""
+    symbol = holding.symbol
+    if holding.instrument.currency not in _QUOTED_IN_CENTS:
+        return None
     cost = float(portfolio.state.positions[symbol].avg_cost or 0)
     price = holding.price or 0.0
-    in_cents = holding.instrument.currency in _QUOTED_IN_CENTS and 30 * price < cost < 300 * price
-    if in_cents and not len(portfolio.quotes.trades(symbol)):
-        message = f"{symbol} cost {cost:.2f} a unit, but is priced at {price:.2f}"
-        hint = "If the cost is in pence or cents, divide avg_cost in portfolio.md by 100."
-        return [Problem("unit_slip", message, hint, symbol=symbol)]
-    if day and is_stale(portfolio, holding):
-        message = f"{symbol}'s price is from {day}, {(portfolio.day - day).days} days old"
-        return [Problem("stale_price", message, hint, symbol=symbol)]
-    return []
+    if not 30 * price < cost < 300 * price or len(portfolio.quotes.trades(symbol)):
+        return None
+    message = Message(
+        "{symbol} cost {cost} a unit, but is priced at {price}",
+        symbol=symbol,
+        cost=price_text(cost),
+        price=price_text(price),
+    )
+    hint = Message("If the cost is in pence or cents, divide avg_cost in portfolio.md by 100.")
+    return Problem("unit_slip", message, hint, symbol=symbol)

@@ -1,4 +1,4 @@
-"""The account on one day: its books, its prices, and the one valuation of the two."""
+"""The portfolio on one day: its books, its prices, and the one valuation of the two."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -31,8 +31,9 @@ RISK_HISTORY = timedelta(days=400)
 
 @dataclass(frozen=True)
 class Portfolio:
-    """`history` is the replay of all `activities`, even those after `day`.
+    """The books and the market data, as they stood at the end of `day`.
 
+    `history` is the replay of all `activities`, even those after `day`.
     Market data after `cutoff` is not seen; it is `day` except in `at_previous_close()`.
     """
 
@@ -47,10 +48,12 @@ class Portfolio:
 
     @property
     def is_today(self) -> bool:
+        """Whether `day` is today."""
         return self.day == self.today
 
     @property
     def base(self) -> str:
+        """The currency that totals are in."""
         return self.settings.base_currency
 
     @property
@@ -65,14 +68,16 @@ class Portfolio:
 
     @property
     def problems(self) -> list[Problem]:
-        """Of the books and of the price files. Ask after reading prices, which load lazily."""
+        """The problems of the books and of the price files. Ask last: prices load lazily."""
         return [*self.books.problems, *self.market.problems]
 
     @cached_property
     def quotes(self) -> Quotes:
+        """The prices and exchange rates up to the cutoff."""
         return Quotes(self.market, self.base, self.cutoff, self.history.entries, self.instrument)
 
     def appraise(self) -> Appraisal:
+        """Value the cash, holdings and open fund orders at the end of `day`."""
         return self._appraisal
 
     @cached_property
@@ -83,17 +88,17 @@ class Portfolio:
         return nav_history(self.entries, self.quotes, self.day)
 
     def on(self, day: date) -> "Portfolio":
-        """The same books at the end of another day."""
+        """Give the same books at the end of another day."""
         if day == self.day == self.cutoff:
             return self
         return replace(self, day=day, cutoff=day)
 
     def with_activities(self, more: Sequence[Activity]) -> "Portfolio":
-        """The account as it would be with these added to the ledger."""
+        """Give the portfolio as it would be with these added to the ledger."""
+        if not more:
+            return self
         activities = [*self.activities, *more]
-        if more:
-            return replace(self, activities=activities, history=replay(activities))
-        return self
+        return replace(self, activities=activities, history=replay(activities))
 
     def with_unrecorded_splits(self) -> tuple["Portfolio", list[UnrecordedSplit]]:
         """Replay the books as if the splits that only the price store knows had been recorded.
@@ -127,23 +132,17 @@ class Portfolio:
         return staleness.is_stale(dated, on or self.day, self.settings.price_stale_days)
 
     def at_previous_close(self) -> "Portfolio":
-        """The same holdings, at the prices and rates known before `day`."""
+        """Give the same holdings, at the prices and rates known before `day`."""
         return replace(self, cutoff=self.day - timedelta(days=1))
 
     def instrument(self, symbol: str) -> Instrument:
-        """Any symbol, held or not. One whose currency nothing settles has an empty one."""
+        """Describe any symbol, held or not. One whose currency nothing settles has an empty one."""
         if symbol not in self._instruments:
-            holding = self.books.snapshot.holding(symbol)
-            position = self.history.state.positions.get(symbol)
-            own = self._activities_by_symbol.get(symbol, ()) if holding is None else ()
-            face = position.percent_of_face if position else any(a.percent_of_face for a in own)
-            currency = self.currency_of(symbol) or ("" if set(symbol) & set(".^") else "USD")
-            found = instrument(symbol, currency, holding, own, percent_of_face=face)
-            self._instruments[symbol] = found
+            self._instruments[symbol] = self._describe(symbol)
         return self._instruments[symbol]
 
     def currency_of(self, symbol: str) -> str | None:
-        """As held, else as last held, else as quoted, else as the symbol's suffix says."""
+        """Find a symbol's currency: as held, else as last held, as quoted, or by its suffix."""
         position = self.history.state.positions.get(symbol)
         if position and position.units:
             return position.currency
@@ -152,20 +151,24 @@ class Portfolio:
         if symbol == GOLD:
             return "CNY"
         info = self.market.info(symbol)
+        if info and info.currency:
+            return info.currency
         typed = self.market.typed(symbol)
-        quoted = (info and info.currency) or (typed[-1].currency if typed else None)
-        return quoted or implied_currency(symbol)
+        if typed and typed[-1].currency:
+            return typed[-1].currency
+        return implied_currency(symbol)
 
     def wanted_prices(self, also: Sequence[str] = ()) -> tuple[dict[str, date], dict[str, date]]:
-        """The symbols and currencies that the books and `also` need, from their first days."""
+        """List the symbols and currencies that the books and `also` need, with their first days."""
         recent = self.day - RISK_HISTORY
         first: dict[str, date] = {}
         currencies: dict[str, date] = {}
         for entry in self.history.entries:
             day = min(entry.activity.day - timedelta(days=7), recent)
-            for currency in (*(code for code, _ in entry.cash), *(m.currency for m in entry.moves)):
+            for currency, _ in entry.cash:
                 currencies.setdefault(currency, day)
             for move in entry.moves:
+                currencies.setdefault(move.currency, day)
                 first.setdefault(move.symbol, day)
         for symbol in (*also, *(holding.symbol for holding in self.books.snapshot.holdings)):
             first.setdefault(symbol, recent)
@@ -178,13 +181,29 @@ class Portfolio:
                 symbols.setdefault(found.price_symbol, day)
             for currency in (found.currency, self.quotes.quote_currency(symbol)):
                 currencies[currency] = min(currencies.get(currency, day), day)
-        return symbols, {c: day for c, day in currencies.items() if c not in (self.base, "")}
+        foreign = {code: day for code, day in currencies.items() if code not in (self.base, "")}
+        return symbols, foreign
+
+    def _describe(self, symbol: str) -> Instrument:
+        holding = self.books.snapshot.holding(symbol)
+        own: Sequence[Activity] = ()
+        if holding is None:
+            own = self._activities_by_symbol.get(symbol, ())
+        if position := self.history.state.positions.get(symbol):
+            of_face = position.percent_of_face
+        else:
+            of_face = any(activity.percent_of_face for activity in own)
+        currency = self.currency_of(symbol) or ""
+        is_plain_ticker = "." not in symbol and "^" not in symbol
+        if not currency and is_plain_ticker:
+            currency = "USD"
+        info = self.market.info(symbol)
+        return instrument(symbol, currency, holding, own, percent_of_face=of_face, info=info)
 
     @cached_property
     def _replay(self) -> Replay:
         entries = self.history.entries
-        later = entries and entries[-1].activity.day > self.day
-        if later:
+        if entries and entries[-1].activity.day > self.day:
             return replay(self.activities, self.day)
         return self.history
 
