@@ -8,6 +8,7 @@ import numpy as np
 
 from openinvest.model.errors import InvestError
 from openinvest.model.market import Floats, TradingSeries
+from openinvest.model.messages import Flag, Message
 from openinvest.risk.history import YEAR_DAYS, Levels, correlations, daily_returns, liquidity
 from openinvest.risk.rules import RULES, Limit
 
@@ -35,7 +36,7 @@ class Candidate:
 
 @dataclass(frozen=True, slots=True)
 class Method:
-    """Each safeguard can be switched off, to measure what it is worth."""
+    """How portfolios are drawn. Each safeguard can be switched off, to measure what it is worth."""
 
     n: int = 5
     samples: int = 5000
@@ -90,7 +91,7 @@ def calibrate(
     today: Mapping[str, Mapping[str, Limit]],
     method: Method,
 ) -> tuple[list[Change], list[Window]]:
-    """New limits for each profile of `today` (`default`, `conservative`), and the windows used.
+    """Work out new limits for each profile of `today`, and name the windows used.
 
     A rule that is switched off stays off. The same arguments give the same answer.
     """
@@ -98,17 +99,14 @@ def calibrate(
     found = [_year(candidates, end, method.winsor) for end in ends]
     years = [year for year in found if len(year.symbols) >= method.n]
     if not years:
-        most = max(len(year.symbols) for year in found)
-        raise InvestError(
-            f"portfolios of {method.n} need as many symbols with recent prices, not {most}",
-            f"Store {_MIN_SESSIONS} or more days of prices up to {as_of} for more symbols, "
-            "lower --n, or give an earlier --as-of.",
-        )
+        raise _too_few_symbols(method.n, max(len(year.symbols) for year in found), as_of)
     changes: list[Change] = []
     windows: list[Window] = []
     for profile, limits in today.items():
-        cap = limits["max_single_weight"].restrict if method.weight_cap else None
-        samples = [_sample(year, method, max(cap or 1, 1 / method.n)) for year in years]
+        cap = 1.0
+        if method.weight_cap:
+            cap = limits["max_single_weight"].restrict or cap
+        samples = [_sample(year, method, max(cap, 1 / method.n)) for year in years]
         typical = [float(np.median(each["max_portfolio_volatility"])) for each in samples]
         worst = int(np.argmax(typical))
         windows = windows or [
@@ -124,8 +122,25 @@ def calibrate(
     return changes, windows
 
 
+def _too_few_symbols(needed: int, usable: int, as_of: date) -> InvestError:
+    message = Message(
+        "portfolios of {needed} need as many symbols with recent prices, not {usable}",
+        needed=needed,
+        usable=usable,
+    )
+    hint = Message(
+        "Store {sessions} or more days of prices up to {day} for more symbols, "
+        "lower {n}, or give an earlier {as_of}.",
+        sessions=_MIN_SESSIONS,
+        day=as_of,
+        n=Flag("n"),
+        as_of=Flag("as_of"),
+    )
+    return InvestError(message, hint)
+
+
 def random_weights(rng: np.random.Generator, samples: int, n: int, cap: float) -> Floats:
-    """Dirichlet weights, with whatever is above `cap` shared among the rest of the row."""
+    """Draw Dirichlet weights, with whatever is above `cap` shared among the rest of the row."""
     weights = rng.dirichlet(np.ones(n), samples)
     for _ in range(n):
         if (weights <= cap).all():
@@ -133,20 +148,18 @@ def random_weights(rng: np.random.Generator, samples: int, n: int, cap: float) -
         full = weights >= cap
         rest = np.where(full, 0, weights)
         room = 1 - cap * full.sum(axis=1, keepdims=True)
-        weights = np.where(
-            full, cap, rest * room / np.maximum(rest.sum(axis=1, keepdims=True), 1e-300)
-        )
+        rest_total = np.maximum(rest.sum(axis=1, keepdims=True), 1e-300)
+        weights = np.where(full, cap, rest * room / rest_total)
     return weights
 
 
 def random_picks(
     rng: np.random.Generator, samples: int, n: int, adv: Floats, strata: int
 ) -> np.ndarray:
-    """`n` different symbols a row, drawn evenly from `strata` bands of liquidity."""
+    """Draw `n` different symbols a row, evenly from `strata` bands of liquidity."""
     keys = np.empty((samples, adv.size))
-    for band in np.array_split(
-        np.argsort(np.nan_to_num(adv), kind="stable"), min(strata, adv.size)
-    ):
+    thinnest_first = np.argsort(np.nan_to_num(adv), kind="stable")
+    for band in np.array_split(thinnest_first, min(strata, adv.size)):
         ranks = rng.permuted(np.tile(np.arange(band.size), (samples, 1)), axis=1)
         keys[:, band] = (ranks + rng.random((samples, 1))) / band.size
     return np.argpartition(keys, n - 1, axis=1)[:, :n]
@@ -172,16 +185,16 @@ def _year(candidates: Sequence[Candidate], end: int, winsor: float) -> _Year:
 
 
 def _winsorised(values: Floats, tail: float) -> Floats:
-    """The extremes at each end pulled in to the next value."""
+    """Pull the extremes at each end in to the next value. Fewer than ten are left alone."""
     known = np.sort(values[np.isfinite(values)])
-    cut = int(np.ceil(known.size * tail)) if known.size >= 10 else 0
-    if cut:
-        return np.asarray(np.clip(values, known[cut], known[-1 - cut]))
-    return values
+    cut = int(np.ceil(known.size * tail))
+    if known.size < 10 or not cut:
+        return values
+    return np.asarray(np.clip(values, known[cut], known[-1 - cut]))
 
 
 def _sample(year: _Year, method: Method, cap: float) -> dict[str, Floats]:
-    """Each calibrated figure of the random portfolios, leaving out those that lack it."""
+    """Measure each calibrated figure on random portfolios, leaving out those that lack it."""
     rng = np.random.default_rng(method.seed)
     size = len(year.symbols)
     step = max(_CHUNK // size, 1)
@@ -220,36 +233,48 @@ def _change(
     profile: str, key: str, old: Limit, windows: list[Floats], stressed: Floats, method: Method
 ) -> Change:
     floor = RULES[key].is_floor
-    ranks = [100 - rank if floor else rank for rank in PERCENTILES[profile]]
+    ranks = list(PERCENTILES[profile])
+    if floor:
+        ranks = [100 - rank for rank in ranks]
     warn, restrict = np.median([np.percentile(each, ranks) for each in windows], axis=0).tolist()
     measured = Limit(_tidy(warn), _tidy(restrict))
     if method.stress:
-        restrict = (min if floor else max)(restrict, float(np.median(stressed)))
-    wanted = (_tidy(warn), _tidy(restrict))
+        restrict = _looser(floor, restrict, float(np.median(stressed)))
+    wanted = Limit(_tidy(warn), _tidy(restrict))
     warn, restrict = _within_drift(warn, restrict, old, floor, method.max_drift)
-    new = Limit(_tidy(warn), _tidy(restrict))
-    assert new.restrict is not None
-    refused = stressed < new.restrict if floor else stressed > new.restrict + 1e-9
-    limited = (new.warn, new.restrict) != wanted
-    return Change(profile, key, old, new, measured, limited, round(float(refused.mean()), 4))
+    restrict = _tidy(restrict)
+    new = Limit(_tidy(warn), restrict)
+    refused = stressed < restrict if floor else stressed > restrict + 1e-9
+    return Change(profile, key, old, new, measured, new != wanted, round(float(refused.mean()), 4))
 
 
 def _within_drift(
     warn: float, restrict: float, old: Limit, floor: bool, drift: float | None
 ) -> tuple[float, float]:
-    """Each level near today's. A level that is new is held near the other one's."""
+    """Hold each level near today's. A level that is new is held near the other one's."""
 
     def near(level: float, anchor: float | None) -> float:
         if drift is None or anchor is None:
             return level
         return min(max(level, anchor * (1 - drift)), anchor * (1 + drift))
 
-    stricter, looser = (max, min) if floor else (min, max)
-    warn = near(warn, old.restrict if old.warn is None else old.warn)
+    warn = near(warn, old.first)
     if old.restrict is None:
-        return warn, looser(near(restrict, warn), warn, old.warn or warn)
+        return warn, _looser(floor, near(restrict, warn), warn, old.warn or warn)
     restrict = near(restrict, old.restrict)
-    return stricter(warn, restrict), restrict
+    return _stricter(floor, warn, restrict), restrict
+
+
+def _looser(floor: bool, *levels: float) -> float:
+    if floor:
+        return min(levels)
+    return max(levels)
+
+
+def _stricter(floor: bool, *levels: float) -> float:
+    if floor:
+        return max(levels)
+    return min(levels)
 
 
 def _tidy(level: float) -> float:

@@ -116,6 +116,8 @@ class ToolCall:
 
 @dataclass(frozen=True, slots=True)
 class SkillUse:
+    """The skill that a model was given, down to its exact text."""
+
     name: str
     version: str = ""
     hash: str = ""
@@ -160,3 +162,10 @@ class Case:
     jurisdiction: str = ""
     gaps: tuple[DataGap, ...] = ()
     review: Review | None = None
+
+    @property
+    def outside_findings(self) -> tuple[Finding, ...]:
+        """The review's findings, if there was one."""
+        if self.review:
+            return self.review.findings
+        return ()

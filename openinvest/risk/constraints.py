@@ -3,21 +3,23 @@
 import math
 from collections.abc import Iterator
 
-from openinvest.risk.case import DataGap, Finding
+from openinvest.model.messages import Message, Text, Wording, sentences, worded
+from openinvest.risk.case import Asset, DataGap, Finding
 from openinvest.risk.metrics import figure
 from openinvest.risk.portfolio import Move
 from openinvest.risk.quality import data_gaps, is_blind
-from openinvest.risk.readings import Reading, read
+from openinvest.risk.readings import SALE_EXCUSE, Reading, read
 from openinvest.risk.result import RuleFinding
-from openinvest.risk.rules import RULES, Decision, Rule
+from openinvest.risk.rules import RULES, Decision, Rule, Rules
 from openinvest.risk.spelling import comparable
 
 DATA_QUALITY = "data_quality"
 _GAPS_QUOTED = 3
+_MOST_EXTRA_DIGITS = 6
 
 
 def all_findings(move: Move) -> tuple[RuleFinding, ...]:
-    """Every finding on a move, worst first."""
+    """List every finding on a move, worst first."""
     found = [
         *_lists(move),
         *limit_findings(move),
@@ -28,11 +30,12 @@ def all_findings(move: Move) -> tuple[RuleFinding, ...]:
 
 
 def decide(move: Move) -> Decision:
+    """Give the worst severity among a move's findings."""
     return Decision.worst(finding.severity for finding in all_findings(move))
 
 
 def breaches(move: Move, severity: Decision = Decision.RESTRICT) -> Iterator[RuleFinding]:
-    """The findings at `severity` or worse that trading otherwise could avoid, found lazily.
+    """Yield the findings at `severity` or worse that trading otherwise could avoid.
 
     At restrict these are exactly the findings that refuse.
     """
@@ -42,28 +45,33 @@ def breaches(move: Move, severity: Decision = Decision.RESTRICT) -> Iterator[Rul
         if finding.severity.refuses:
             yield finding
     for rule in RULES.values():
-        if not severity.refuses or rule.id in by_name or rules.limit(rule.id).restrict is not None:
-            for finding in _findings_of(rule, move):
-                if finding.value is not None and finding.severity.level >= severity.level:
-                    yield finding
+        can_refuse = rule.id in by_name or rules.limit(rule.id).restrict is not None
+        if severity.refuses and not can_refuse:
+            continue
+        for finding in _findings_of(rule, move):
+            if finding.value is not None and finding.severity.level >= severity.level:
+                yield finding
 
 
 def is_allowed(move: Move, severity: Decision = Decision.RESTRICT) -> bool:
+    """Tell whether a move has no avoidable finding at `severity` or worse."""
     return next(breaches(move, severity), None) is None
 
 
 def limit_findings(move: Move) -> list[RuleFinding]:
-    """The findings of the table of limits."""
+    """List the findings of the table of limits."""
     return [finding for rule in RULES.values() for finding in _findings_of(rule, move)]
 
 
 def outside_severity(finding: Finding, move: Move) -> Decision:
-    """What a finding from outside counts for: at most restrict, and a sale only warns."""
+    """Say what a finding from outside counts for: at most restrict, and a sale only warns."""
     named = {comparable(symbol) for symbol in finding.symbols}
     bought = [move.board.assets[i] for i in move.bought]
-    if named and not any(comparable(s) in named for a in bought for s in (a.symbol, a.proxy) if s):
+    names_bought = (name for asset in bought for name in (asset.symbol, asset.proxy) if name)
+    if named and named.isdisjoint(map(comparable, names_bought)):
         return Decision.PASS
-    return Decision.at(min(finding.severity, 2 if bought else 1))
+    ceiling = Decision.RESTRICT if bought else Decision.WARN
+    return Decision.at(min(finding.severity, ceiling.level))
 
 
 def _findings_of(rule: Rule, move: Move) -> Iterator[RuleFinding]:
@@ -71,8 +79,8 @@ def _findings_of(rule: Rule, move: Move) -> Iterator[RuleFinding]:
         if not reading.limit:
             continue
         if math.isnan(reading.value):
-            message = f"No data to check {reading.subject}."
-            level = reading.limit.restrict if reading.limit.warn is None else reading.limit.warn
+            message = Message("No data to check {subject}.", subject=reading.subject)
+            level = reading.limit.first
             yield RuleFinding(rule.id, Decision.WARN, None, level, message, reading.symbol)
         elif rule.severity(reading.value, reading.limit) is not Decision.PASS:
             yield _breach(rule, reading, move)
@@ -83,55 +91,131 @@ def _breach(rule: Rule, reading: Reading, move: Move) -> RuleFinding:
     base = move.board.case.base
     level = reading.limit.level(severity)
     assert level is not None
-    digits = next(
-        (n for n in range(6) if rule.text(reading.value, "", n) != rule.text(level, "", n)), 6
-    )
+    digits = _digits_to_tell_apart(rule, reading.value, level)
     before = figure(reading.before)
-    message = (
-        f"{reading.subject[0].upper()}{reading.subject[1:]} "
-        + (f"would go from {rule.text(before, base, digits)} to " if before else "would be ")
-        + f"{rule.text(reading.value, base, digits)}, {'below' if rule.is_floor else 'above'} the "
-        + f"{'limit' if severity.refuses else 'warning level'} of {rule.text(level, base, 2)}."
-    )
-    excuse = reading.excuse or ("" if move.bought else "A sale is never refused.")
+    words = {
+        "subject": _Capitalised(reading.subject),
+        "after": rule.text(reading.value, base, digits),
+        "level": rule.text(level, base, 2),
+    }
+    if before:
+        message = _moves_past(rule, severity, before=rule.text(before, base, digits), **words)
+    else:
+        message = _would_be_past(rule, severity, **words)
+    excuse = reading.excuse
+    if not excuse and not move.bought:
+        excuse = SALE_EXCUSE
     if severity.refuses and excuse:
         severity = Decision.WARN
-        message = f"{message} {excuse}"
-    value = figure(reading.value, 2 if rule.unit == "money" else 6 + digits)
+        message = sentences(message, excuse)
+    places = 2 if rule.unit == "money" else 6 + digits
+    value = figure(reading.value, places)
     return RuleFinding(rule.id, severity, value, level, message, reading.symbol, before)
 
 
+def _digits_to_tell_apart(rule: Rule, value: float, level: float) -> int:
+    """Count the extra decimals that it takes for a value not to read as the level it is past."""
+    for digits in range(_MOST_EXTRA_DIGITS):
+        if rule.text(value, "", digits) != rule.text(level, "", digits):
+            return digits
+    return _MOST_EXTRA_DIGITS
+
+
+def _moves_past(rule: Rule, severity: Decision, **words: str) -> str:
+    if rule.is_floor and severity.refuses:
+        return Message(
+            "{subject} would go from {before} to {after}, below the limit of {level}.", **words
+        )
+    if rule.is_floor:
+        return Message(
+            "{subject} would go from {before} to {after}, below the warning level of {level}.",
+            **words,
+        )
+    if severity.refuses:
+        return Message(
+            "{subject} would go from {before} to {after}, above the limit of {level}.", **words
+        )
+    return Message(
+        "{subject} would go from {before} to {after}, above the warning level of {level}.", **words
+    )
+
+
+def _would_be_past(rule: Rule, severity: Decision, **words: str) -> str:
+    if rule.is_floor and severity.refuses:
+        return Message("{subject} would be {after}, below the limit of {level}.", **words)
+    if rule.is_floor:
+        return Message("{subject} would be {after}, below the warning level of {level}.", **words)
+    if severity.refuses:
+        return Message("{subject} would be {after}, above the limit of {level}.", **words)
+    return Message("{subject} would be {after}, above the warning level of {level}.", **words)
+
+
+class _Capitalised(Text):
+    """A phrase that opens a sentence."""
+
+    phrase: str
+
+    def __new__(cls, phrase: str) -> "_Capitalised":
+        opening = super().__new__(cls, phrase[:1].upper() + phrase[1:])
+        opening.phrase = phrase
+        return opening
+
+    def worded(self, wording: Wording) -> str:
+        return str(_Capitalised(worded(self.phrase, wording)))
+
+
 def _lists(move: Move) -> Iterator[RuleFinding]:
+    """Hold each asset bought to the blocklist, the watchlist and the proposal's universe."""
     case = move.board.case
-    for asset in (case.assets[i] for i in move.bought):
+    for index in move.bought:
+        asset = case.assets[index]
         symbol = asset.symbol
-        for name, severity, listed in (
-            ("blocklist", Decision.BLOCK, case.rules.is_blocked),
-            ("watchlist", Decision.WARN, case.rules.is_watched),
-        ):
-            if listed(symbol, asset.proxy):
-                who = symbol if listed(symbol) else f"{symbol} is priced by {asset.proxy}, which"
-                message = f"{who} is on your {name} in rules.yaml."
-                yield RuleFinding("blocklist", severity, None, None, message, symbol)
-                break
+        if case.rules.is_blocked(symbol, asset.proxy):
+            message = _on_blocklist(asset, case.rules)
+            yield RuleFinding("blocklist", Decision.BLOCK, None, None, message, symbol)
+        elif case.rules.is_watched(symbol, asset.proxy):
+            message = _on_watchlist(asset, case.rules)
+            yield RuleFinding("blocklist", Decision.WARN, None, None, message, symbol)
         if case.universe and symbol not in case.universe:
-            message = f"{symbol} is outside the proposal's universe."
+            message = Message("{symbol} is outside the proposal's universe.", symbol=symbol)
             yield RuleFinding("universe", Decision.WARN, None, None, message, symbol)
+
+
+def _on_blocklist(asset: Asset, rules: Rules) -> str:
+    if rules.is_blocked(asset.symbol):
+        return Message("{symbol} is on your blocklist in rules.yaml.", symbol=asset.symbol)
+    return Message(
+        "{symbol} is priced by {proxy}, which is on your blocklist in rules.yaml.",
+        symbol=asset.symbol,
+        proxy=asset.proxy,
+    )
+
+
+def _on_watchlist(asset: Asset, rules: Rules) -> str:
+    if rules.is_watched(asset.symbol):
+        return Message("{symbol} is on your watchlist in rules.yaml.", symbol=asset.symbol)
+    return Message(
+        "{symbol} is priced by {proxy}, which is on your watchlist in rules.yaml.",
+        symbol=asset.symbol,
+        proxy=asset.proxy,
+    )
 
 
 def _quality(move: Move, gaps: tuple[DataGap, ...]) -> Iterator[RuleFinding]:
     if is_blind(move):
-        message = "There is no market data for any proposed holding, so its risk is unknown."
+        message = Message(
+            "There is no market data for any proposed holding, so its risk is unknown."
+        )
         yield RuleFinding(DATA_QUALITY, Decision.RESTRICT, None, None, message)
     elif gaps:
-        more = len(gaps) - _GAPS_QUOTED
-        message = " ".join(gap.message for gap in gaps[:_GAPS_QUOTED])
-        message += f" And {more} more." if more > 0 else ""
-        yield RuleFinding(DATA_QUALITY, Decision.WARN, None, None, message)
+        quoted = [gap.message for gap in gaps[:_GAPS_QUOTED]]
+        if len(gaps) > _GAPS_QUOTED:
+            quoted.append(Message("And {count} more.", count=len(gaps) - _GAPS_QUOTED))
+        yield RuleFinding(DATA_QUALITY, Decision.WARN, None, None, sentences(*quoted))
 
 
 def _outside(move: Move) -> Iterator[RuleFinding]:
-    review = move.board.case.review
-    for finding in review.findings if review else ():
-        if (severity := outside_severity(finding, move)) is not Decision.PASS:
+    for finding in move.board.case.outside_findings:
+        severity = outside_severity(finding, move)
+        if severity is not Decision.PASS:
             yield RuleFinding(f"review:{finding.risk_type}", severity, None, None, finding.summary)

@@ -29,7 +29,7 @@ class Standing:
 
 
 def standings(board: Board) -> list[Standing]:
-    """Every limit that is set, in the table's order. Holdings come largest first."""
+    """List every limit that is set, in the table's order. Holdings come largest first."""
     return [each for rule_id in RULES for each in _standings(board, rule_id) if each]
 
 
@@ -46,9 +46,11 @@ def _standings(board: Board, rule_id: str) -> Iterator[Standing | None]:
     }
     limit = rules.limit(rule_id)
     if rule_id == "max_single_weight" and board.assets:
-        for i in sorted(range(len(board.assets)), key=lambda i: -now.weights[i]):
+        largest_first = sorted(range(len(board.assets)), key=lambda i: -now.weights[i])
+        for i in largest_first:
             own = board.limit(rule_id, i)
-            own = own if board.may_restrict(rule_id, i) else Limit(own.warn)
+            if not board.may_restrict(rule_id, i):
+                own = Limit(own.warn)
             yield _standing(rule_id, own, now.security_weight(i), board.symbols[i])
     elif rule_id == "max_single_weight":
         yield _standing(rule_id, limit, 0.0)
@@ -56,11 +58,9 @@ def _standings(board: Board, rule_id: str) -> Iterator[Standing | None]:
         for kind in rules.kinds:
             yield _standing(rule_id, rules.limit(rule_id, kind=kind), now.kind_weight(kind), kind)
     elif rule_id in figures:
-        exempt = not any(asset.on_exchange for asset in board.assets)
-        value = figures[rule_id]
-        yield _standing(
-            rule_id, limit, value, idle=exempt and RULES[rule_id].risk_type == "liquidity"
-        )
+        any_on_exchange = any(asset.on_exchange for asset in board.assets)
+        idle = RULES[rule_id].risk_type == "liquidity" and not any_on_exchange
+        yield _standing(rule_id, limit, figures[rule_id], idle=idle)
     elif limit:
         label = RULES[rule_id].label
         yield Standing(rule_id, label, None, None, limit.warn, limit.restrict, None, "per_trade")
@@ -74,16 +74,18 @@ def _standing(
     *,
     idle: bool = False,
 ) -> Standing | None:
-    """An `idle` limit has nothing to apply to."""
+    """Hold one value to one limit. An `idle` limit has nothing to apply to."""
     rule = RULES[rule_id]
-    level = limit.warn if limit.restrict is None else limit.restrict
+    level = limit.last
     if level is None:
         return None
-    if value is None or math.isinf(value):
-        room = None
-        state = "no_data" if value is None and not idle else Decision.PASS.value
+    room = None
+    if value is None and not idle:
+        state = "no_data"
+    elif value is None or math.isinf(value):
+        state = Decision.PASS.value
     else:
-        room = value - level if rule.is_floor else level - value
+        room = -rule.excess(value, level)
         state = rule.severity(value, limit).value
     places = 2 if rule.unit in ("money", "bps") else 6
     shown = figure(value, places)

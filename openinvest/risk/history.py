@@ -22,25 +22,28 @@ class Levels:
     values: Floats
 
     def year_to(self, day: int) -> "Levels":
-        """The year that ends at the last known level on or before `day`."""
+        """Cut out the year that ends at the last known level on or before `day`."""
         known = (self.days <= day) & np.isfinite(self.values) & (self.values > 0)
         days = self.days[known]
         values = self.values[known]
-        recent = days >= (days[-1] - YEAR_DAYS if days.size else 0)
+        if not days.size:
+            return Levels(days, values)
+        recent = days >= days[-1] - YEAR_DAYS
         return Levels(days[recent], values[recent])
 
     @property
     def volatility(self) -> float | None:
-        """Yearly, from 252 returns a year, or 365 for what trades at weekends."""
+        """The yearly volatility, from 252 returns a year, or 365 for what trades at weekends."""
         if self.days.size <= MIN_RETURNS:
             return None
-        weekends = float(np.mean(_is_weekend(self.days))) > 0.2
+        trades_at_weekends = float(np.mean(_is_weekend(self.days))) > 0.2
+        sessions_a_year = YEAR_DAYS if trades_at_weekends else TRADING_DAYS
         returns = self.values[1:] / self.values[:-1] - 1
-        return float(np.std(returns, ddof=1) * np.sqrt(YEAR_DAYS if weekends else TRADING_DAYS))
+        return float(np.std(returns, ddof=1) * np.sqrt(sessions_a_year))
 
 
 def daily_returns(series: Sequence[Levels]) -> Floats:
-    """A column of returns for each series, on the weekdays when any has a price.
+    """Make a column of returns for each series, on the weekdays when any has a price.
 
     A holiday is no change and a weekend's move falls on Monday. Outside a series' span is NaN.
     """
@@ -56,7 +59,7 @@ def daily_returns(series: Sequence[Levels]) -> Floats:
 
 
 def correlations(returns: Floats) -> Floats:
-    """Each pair's correlation over the days they share: NaN if too few, 0 if one never moves."""
+    """Correlate each pair over the days they share: NaN if too few, 0 if one never moves."""
     known = np.isfinite(returns).astype(float)
     filled = np.where(known > 0, returns, 0.0)
     shared = known.T @ known
@@ -70,7 +73,7 @@ def correlations(returns: Floats) -> Floats:
 
 
 def liquidity(trading: TradingSeries | None, day: int) -> tuple[float | None, float | None]:
-    """Average daily traded value, in the quote currency, and range in bps, over 60 sessions.
+    """Average the daily traded value, in the quote currency, and range in bps, over 60 sessions.
 
     A series that reports no trading on any of them has no figure, rather than a figure of zero.
     """
@@ -78,7 +81,9 @@ def liquidity(trading: TradingSeries | None, day: int) -> tuple[float | None, fl
         return None, None
     end = int(np.searchsorted(trading.days, day, side="right"))
     recent = slice(max(end - LIQUIDITY_SESSIONS, 0), end)
-    return _mean(trading.traded_value[recent]) or None, _mean(trading.range_fraction[recent] * 1e4)
+    traded_value = _mean(trading.traded_value[recent]) or None
+    range_bps = _mean(trading.range_fraction[recent] * 1e4)
+    return traded_value, range_bps
 
 
 def _mean(values: Floats) -> float | None:

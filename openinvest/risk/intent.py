@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError, Problem, did_you_mean
+from openinvest.model.messages import Joined, Message, listed, sentences
 from openinvest.model.money import parse_positive
 from openinvest.model.symbols import parse_symbol
 from openinvest.risk.spelling import CASH, listing, parse_fraction
@@ -27,7 +28,7 @@ _Value = TypeVar("_Value")
 
 @dataclass(frozen=True, slots=True)
 class Fault:
-    """`place` is the keys that lead to what is wrong."""
+    """One thing wrong with a proposal. `place` is the keys that lead to it."""
 
     place: Place
     message: str
@@ -39,7 +40,8 @@ class InvalidProposal(InvestError):
 
     def __init__(self, faults: Sequence[Fault]) -> None:
         hints = dict.fromkeys(fault.hint for fault in faults if fault.hint)
-        super().__init__("; ".join(fault.message for fault in faults), " ".join(hints))
+        message = Joined("; ", (fault.message for fault in faults))
+        super().__init__(message, sentences(*hints))
         self.faults = tuple(faults)
 
 
@@ -71,10 +73,9 @@ def parse_intent(data: Mapping[str, Any], today: date, profiles: Collection[str]
     mode = reader.one(("intent", "mode"), intent, _among("mode", ("target", "delta")))
     day = reader.one(("intent", "date"), intent, lambda text: _past_day(text, "date", today))
     if not intent.get("targets"):
-        hint = "Give `intent: {targets: {SPY: 0.6, AGG: 0.4}}`."
-        reader.faults.append(
-            Fault(("intent", "targets"), "intent.targets is missing or empty", hint)
-        )
+        message = Message("intent.targets is missing or empty")
+        hint = Message("Give `{example}`.", example="intent: {targets: {SPY: 0.6, AGG: 0.4}}")
+        reader.fault(("intent", "targets"), message, hint)
     signed = mode == "delta" or (mode is None and "mode" in intent)
     found = Intent(
         targets=reader.weights(("intent", "targets"), intent, signed=signed) or {},
@@ -100,58 +101,79 @@ def parse_intent(data: Mapping[str, Any], today: date, profiles: Collection[str]
 def proposed_weights(
     targets: Mapping[str, float], mode: str, current: Mapping[str, float]
 ) -> tuple[dict[str, float], list[Problem]]:
-    """The weights that a proposal asks for, `CASH` among them, summing to 1."""
+    """Work out the weights that a proposal asks for, `CASH` among them, summing to 1."""
     if mode == "target":
-        return normalised(targets, "The target weights", f"Name {CASH} for what stays in cash.")
-    summed = {s: current.get(s, 0) + targets.get(s, 0) for s in {**current, **targets}}
-    short = [s for s in targets if targets[s] < 0 and summed[s] < -_ROUNDING]
-    if short or sum(summed.values()) < _ROUNDING:
-        hint = "Nothing can be sold short or borrowed, and something must be left."
-        raise InvalidProposal(
-            [
-                Fault(
-                    ("intent", "targets", s),
-                    f"{s} is {current.get(s, 0):.4f} now, and cannot fall by {-targets[s]:g}",
-                    hint if short else f"Add what is sold to {CASH}.",
-                )
-                for s in short or targets
-            ]
-        )
-    kept = {
-        s: w if s not in targets or w > 0 else min(current.get(s, 0), 0) for s, w in summed.items()
-    }
-    return normalised(kept, "With the changes, the weights", f"Balance the changes with {CASH}.")
+        hint = Message("Name {cash} for what stays in cash.", cash=CASH)
+        return normalised(targets, Message("The target weights"), hint)
+    summed = dict(current)
+    for symbol, change in targets.items():
+        summed[symbol] = current.get(symbol, 0) + change
+    short = [
+        symbol for symbol, change in targets.items() if change < 0 and summed[symbol] < -_ROUNDING
+    ]
+    if short:
+        hint = Message("Nothing can be sold short or borrowed, and something must be left.")
+        raise InvalidProposal([_cannot_fall(symbol, targets, current, hint) for symbol in short])
+    if sum(summed.values()) < _ROUNDING:
+        hint = Message("Add what is sold to {cash}.", cash=CASH)
+        raise InvalidProposal([_cannot_fall(symbol, targets, current, hint) for symbol in targets])
+    for symbol in targets:
+        if summed[symbol] <= 0:
+            summed[symbol] = min(current.get(symbol, 0), 0)
+    hint = Message("Balance the changes with {cash}.", cash=CASH)
+    return normalised(summed, Message("With the changes, the weights"), hint)
+
+
+def _cannot_fall(
+    symbol: str, changes: Mapping[str, float], current: Mapping[str, float], hint: str
+) -> Fault:
+    message = Message(
+        "{symbol} is {weight:.4f} now, and cannot fall by {fall:g}",
+        symbol=symbol,
+        weight=current.get(symbol, 0),
+        fall=-changes[symbol],
+    )
+    return Fault(("intent", "targets", symbol), message, hint)
 
 
 def normalised(
     weights: Mapping[str, float], what: str, hint: str
 ) -> tuple[dict[str, float], list[Problem]]:
-    """Weights scaled to sum to 1, with a warning if they did not."""
+    """Scale weights to sum to 1, with a warning if they did not. `what` names them."""
     total = sum(weights.values())
     if abs(total - 1) <= _SUM_TOLERANCE:
         return dict(weights), []
-    problem = Problem(
-        "weights_normalised", f"{what} sum to {total:.6g}, and were scaled to 1", hint
+    message = Message(
+        "{weights} sum to {total:.6g}, and were scaled to 1", weights=what, total=total
     )
+    problem = Problem("weights_normalised", message, hint)
     return {symbol: weight / total for symbol, weight in weights.items()}, [problem]
 
 
 @dataclass
 class _Reader:
+    """Reads a proposal's parts, noting each fault and going on."""
+
     faults: list[Fault] = field(default_factory=list)
 
+    def fault(self, place: Place, message: str, hint: str = "") -> None:
+        self.faults.append(Fault(place, message, hint))
+
     def section(self, place: Place, data: Any, known: Sequence[str]) -> dict[str, Any]:
-        if data is not None and not isinstance(data, Mapping):
-            name = place[-1] if place else "the proposal"
-            self.faults.append(Fault(place, f"{name} is not a set of keys and values"))
+        if data is None:
             return {}
-        for key in data or ():
+        if not isinstance(data, Mapping):
+            message = Message("the proposal is not a set of keys and values")
+            if place:
+                message = Message("{key} is not a set of keys and values", key=place[-1])
+            self.fault(place, message)
+            return {}
+        for key in data:
             if key not in known:
-                hint = did_you_mean(str(key), known) or f"The keys here are {', '.join(known)}."
-                self.faults.append(
-                    Fault((*place, key), f"{str(key)[:40]} is not a known key", hint)
-                )
-        return {key: value for key, value in (data or {}).items() if value is not None}
+                message = Message("{key} is not a known key", key=str(key)[:40])
+                every_key = Message("The keys here are {keys}.", keys=listed(known))
+                self.fault((*place, key), message, did_you_mean(str(key), known) or every_key)
+        return {key: value for key, value in data.items() if value is not None}
 
     def one(
         self, place: Place, data: Mapping[Any, Any], parse: Callable[[str], _Value]
@@ -161,66 +183,86 @@ class _Reader:
         return None
 
     def symbols(self, place: Place, data: Mapping[Any, Any]) -> tuple[str, ...]:
-        listed = data.get(place[-1], ())
-        if not isinstance(listed, list | tuple):
-            self.faults.append(Fault(place, f"{place[-1]} is not a list", "Write [SPY, AGG]."))
+        given = data.get(place[-1], ())
+        if not isinstance(given, list | tuple):
+            message = Message("{key} is not a list", key=place[-1])
+            self.fault(place, message, Message("Write [SPY, AGG]."))
             return ()
-        found = (self._parsed((*place, n), each, _symbol) for n, each in enumerate(listed))
+        found = (self._parsed((*place, n), each, _symbol) for n, each in enumerate(given))
         return tuple(dict.fromkeys(symbol for symbol in found if symbol))
 
     def weights(
         self, place: Place, data: Mapping[Any, Any], *, signed: bool
     ) -> dict[str, float] | None:
-        if place[-1] not in data:
+        key = place[-1]
+        if key not in data:
             return None
         found: dict[str, float] = {}
         seen = set()
-        faults = len(self.faults)
-        for name, text in self._pairs(place, data[place[-1]]):
+        earlier_faults = len(self.faults)
+        for name, text in self._pairs(place, data[key]):
             at = (*place, name)
-            symbol = self._parsed((*place, name), name, _symbol)
+            symbol = self._parsed(at, name, _symbol)
             weight = self._parsed(at, text, _weight(str(name)[:40], signed))
             if symbol and symbol in seen:
-                self.faults.append(Fault(at, f"{symbol} is given twice", "Keep one."))
+                self.fault(
+                    at, Message("{symbol} is given twice", symbol=symbol), Message("Keep one.")
+                )
             seen.add(symbol)
             if symbol and weight is not None:
                 found[symbol] = weight
-        if found and not signed and not any(found.values()) and len(self.faults) == faults:
-            self.faults.append(Fault(place, f"{place[-1]} are all zero", f"All cash is {CASH}: 1."))
+        all_read = len(self.faults) == earlier_faults
+        if found and all_read and not signed and not any(found.values()):
+            hint = Message("All cash is {cash}: 1.", cash=CASH)
+            self.fault(place, Message("{key} are all zero", key=key), hint)
         return found
 
     def _pairs(self, place: Place, given: Any) -> list[tuple[Any, Any]]:
-        pairs = list(given.items()) if isinstance(given, Mapping) else []
-        if not isinstance(given, Mapping):
-            for each in _separated(given if isinstance(given, list | tuple) else [given]):
-                name, equals, weight = str(each).rpartition("=")
-                if equals and isinstance(each, str):
-                    pairs.append((name, weight))
-                else:
-                    message = f"{str(each)[:40]!r} is not a symbol and a weight"
-                    self.faults.append(
-                        Fault(place, message, "Write SPY=0.6, or in a file SPY: 0.6.")
-                    )
+        if isinstance(given, Mapping):
+            pairs = list(given.items())
+        elif isinstance(given, list | tuple):
+            pairs = list(self._written_pairs(place, given))
+        else:
+            pairs = list(self._written_pairs(place, [given]))
         if len(pairs) > MAX_SYMBOLS:
-            self.faults.append(Fault(place, f"{place[-1]} has over {MAX_SYMBOLS} symbols"))
+            self.fault(
+                place, Message("{key} has over {most} symbols", key=place[-1], most=MAX_SYMBOLS)
+            )
             return []
         return pairs
 
+    def _written_pairs(self, place: Place, items: Sequence[Any]) -> Iterator[tuple[str, str]]:
+        for item in _separated(items):
+            name, equals, weight = str(item).rpartition("=")
+            if equals and isinstance(item, str):
+                yield name, weight
+            else:
+                message = Message("{text!r} is not a symbol and a weight", text=str(item)[:40])
+                self.fault(place, message, Message("Write SPY=0.6, or in a file SPY: 0.6."))
+
     def _parsed(self, place: Place, value: Any, parse: Callable[[str], _Value]) -> _Value | None:
+        if value is None or isinstance(value, Mapping | list | tuple):
+            self.fault(place, Message("{key} needs a single value", key=str(place[-1])[:40]))
+            return None
+        if isinstance(value, float):
+            value = f"{value:.15f}".rstrip("0")
         try:
-            if value is None or isinstance(value, Mapping | list | tuple):
-                raise InvestError(f"{str(place[-1])[:40]} needs a single value")
-            return parse(f"{value:.15f}".rstrip("0") if isinstance(value, float) else str(value))
+            return parse(str(value))
         except InvestError as error:
-            self.faults.append(Fault(place, error.message, error.hint))
+            self.fault(place, error.message, error.hint)
             return None
 
 
 def _separated(items: Sequence[Any]) -> Iterator[Any]:
-    """`SPY=0.6,AGG=0.4` is two items. `SPY=0,6` is one."""
+    """Split items that hold several pairs. `SPY=0.6,AGG=0.4` is two, and `SPY=0,6` is one."""
     for item in items:
-        parts = re.split(r"[,;，\s]+", item.strip()) if isinstance(item, str) else []
-        yield from parts if parts and all("=" in part[1:-1] for part in parts) else [item]
+        parts = []
+        if isinstance(item, str):
+            parts = re.split(r"[,;，\s]+", item.strip())
+        if parts and all("=" in part[1:-1] for part in parts):
+            yield from parts
+        else:
+            yield item
 
 
 def _symbol(text: str) -> str:
@@ -229,19 +271,27 @@ def _symbol(text: str) -> str:
 
 def _weight(name: str, signed: bool) -> Callable[[str], float]:
     def parse(text: str) -> float:
-        weight = parse_fraction(text, f"{name}'s weight")
+        weight = parse_fraction(text, Message("{symbol}'s weight", symbol=name))
         if weight < 0 and not signed:
-            raise InvestError(f"{name}'s weight is negative", "Only mode delta takes a minus sign.")
+            message = Message("{symbol}'s weight is negative", symbol=name)
+            raise InvestError(message, Message("Only mode delta takes a minus sign."))
         return weight
 
     return parse
 
 
-def _among(what: str, known: Collection[str]) -> Callable[[str], str]:
+def _among(key: str, known: Collection[str]) -> Callable[[str], str]:
     def parse(text: str) -> str:
-        if text.strip().lower() not in known:
-            raise InvestError(f"{what} {text[:40]!r} does not exist", f"Use {' or '.join(known)}.")
-        return text.strip().lower()
+        choice = text.strip().lower()
+        if choice in known:
+            return choice
+        message = Message("{key} {text!r} does not exist", key=key, text=text[:40])
+        *others, last = known
+        if not others:
+            raise InvestError(message, Message("Use {choice}.", choice=last))
+        raise InvestError(
+            message, Message("Use {others} or {last}.", others=listed(others), last=last)
+        )
 
     return parse
 
@@ -249,5 +299,6 @@ def _among(what: str, known: Collection[str]) -> Callable[[str], str]:
 def _past_day(text: str, what: str, latest: date) -> date:
     day = parse_day(text, what)
     if day > latest:
-        raise InvestError(f"{what} {day} is in the future", f"The latest it can be is {latest}.")
+        message = Message("{key} {day} is in the future", key=what, day=day)
+        raise InvestError(message, Message("The latest it can be is {day}.", day=latest))
     return day

@@ -17,7 +17,9 @@ _FRACTIONAL_SHARE_DECIMALS = 4
 
 
 def lot_size(symbol: str, kind: str | None = None, like: Decimal | None = None) -> Decimal:
-    """A board lot in mainland China, a fraction for coins, funds and metal, and otherwise 1.
+    """Give the step in which a symbol is bought.
+
+    That is a board lot in mainland China, a fraction for coins, funds and metal, and otherwise 1.
 
     `like` is a number of units that the user trades. If it is no whole number of lots, their
     broker deals in fractions, and the lot is fine enough to state it.
@@ -43,7 +45,10 @@ def is_coin(symbol: str) -> bool:
 
 
 def whole_lots(units: Decimal | float, lot: Decimal, *, up: bool = False) -> Decimal:
-    """`units` (zero or more) rounded down, or up, to whole lots. Float noise is dropped first."""
-    exact = units if isinstance(units, Decimal) else Decimal(f"{units:.12g}")
-    count, rest = EXACT.divmod(exact, lot)
-    return tidy(EXACT.multiply(count + (1 if up and rest else 0), lot))
+    """Round `units` (zero or more) down, or up, to whole lots. Float noise is dropped first."""
+    if not isinstance(units, Decimal):
+        units = Decimal(f"{units:.12g}")
+    count, rest = EXACT.divmod(units, lot)
+    if up and rest:
+        count += 1
+    return tidy(EXACT.multiply(count, lot))

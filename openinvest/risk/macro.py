@@ -9,12 +9,16 @@ from typing import Literal
 
 import numpy as np
 
+from openinvest.model.messages import Message
+
 Point = tuple[date, float]
 Unit = Literal["percent", "absolute", "bps"]
 
 CALIBRATION_DAYS = 1096
 MIN_CHANGES = 30
 _PERCENTILES = (90, 98)
+_STATES = ("pass", "warn", "restrict")
+_MARKS = {"percent": "%", "absolute": "", "bps": " bps"}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +37,10 @@ class Scale:
 
 @dataclass(frozen=True, slots=True)
 class MacroReading:
-    """`state` is pass, warn or restrict; or `stale` or `no_data`, which have no `severity`."""
+    """One series' latest change, graded.
+
+    `state` is pass, warn or restrict; or `stale` or `no_data`, which have no `severity`.
+    """
 
     name: str
     source: str
@@ -48,20 +55,39 @@ class MacroReading:
     restrict: float | None
 
     def describe(self) -> str:
+        """Say in a sentence what the series did."""
         if self.state == "stale":
-            return f"{self.name}'s last value is from {self.date}, too old to grade."
+            return Message(
+                "{name}'s last value is from {day}, too old to grade.",
+                name=self.name,
+                day=self.date,
+            )
         if self.change is None:
-            return f"{self.name} has too little data to measure a change."
-        mark = {"percent": "%", "absolute": "", "bps": " bps"}[self.unit]
-        moved = f"{self.name} moved {self.change:+.4g}{mark} to {self.value:g} on {self.date}"
+            return Message("{name} has too little data to measure a change.", name=self.name)
+        mark = _MARKS[self.unit]
+        move = {
+            "name": self.name,
+            "change": f"{self.change:+.4g}{mark}",
+            "value": f"{self.value:g}",
+            "day": self.date,
+        }
         if not self.severity:
-            return f"{moved}."
-        level = self.restrict if self.severity == 2 else self.warn
-        return f"{moved}, past its {self.state} level of {level:g}{mark}."
+            return Message("{name} moved {change} to {value} on {day}.", **move)
+        if self.state == "restrict":
+            return Message(
+                "{name} moved {change} to {value} on {day}, past its restrict level of {level}.",
+                level=f"{self.restrict:g}{mark}",
+                **move,
+            )
+        return Message(
+            "{name} moved {change} to {value} on {day}, past its warn level of {level}.",
+            level=f"{self.warn:g}{mark}",
+            **move,
+        )
 
 
 def published(points: Sequence[Point], scale: Scale, day: date) -> list[Point]:
-    """The ascending points that were known by the end of `day`."""
+    """Keep the ascending points that were known by the end of `day`."""
     last = day - timedelta(scale.lag_days)
     return [point for point in points if point[0] <= last]
 
@@ -69,34 +95,48 @@ def published(points: Sequence[Point], scale: Scale, day: date) -> list[Point]:
 def read_series(
     name: str, source: str, points: Sequence[Point], scale: Scale, day: date
 ) -> MacroReading:
-    """The latest change known on `day`, in either direction. Exactly on a level is not past it."""
+    """Grade the latest change known on `day`, up or down. Exactly on a level is not past it."""
     known = published(points, scale, day)
-    dated, value = known[-1] if known else (None, None)
-    previous = known[-2][1] if len(known) > 1 else None
-    change = None if previous is None or value is None else _change(previous, value, scale.unit)
+    dated = None
+    value = None
+    previous = None
+    change = None
+    if known:
+        dated, value = known[-1]
+        if len(known) > 1:
+            _, previous = known[-2]
+            change = _change(previous, value, scale.unit)
     severity = None
     if dated and (day - dated).days - scale.lag_days > scale.stale_days:
         state = "stale"
     elif change is None:
         state = "no_data"
     else:
-        levels = enumerate((scale.warn, scale.restrict), 1)
-        severity = max((n for n, at in levels if at is not None and abs(change) > at), default=0)
-        state = ("pass", "warn", "restrict")[severity]
-    figures = (value, dated, previous, change)
+        severity = _severity(abs(change), scale)
+        state = _STATES[severity]
     return MacroReading(
-        name, source, state, severity, *figures, scale.unit, scale.warn, scale.restrict
+        name=name,
+        source=source,
+        state=state,
+        severity=severity,
+        value=value,
+        date=dated,
+        previous=previous,
+        change=change,
+        unit=scale.unit,
+        warn=scale.warn,
+        restrict=scale.restrict,
     )
 
 
 def blend(measured: int, text: int, weight: float) -> int:
-    """The weighted mean of two severities, rounded half up, and never below the measured one."""
+    """Take the weighted mean of two severities, rounded half up, but at least the measured one."""
     mean = measured + (text - measured) * weight
     return max(measured, math.floor(round(mean, 9) + 0.5))
 
 
 def recent_changes(points: Sequence[Point], scale: Scale, day: date) -> list[float]:
-    """The size of each change in the three years to `day`."""
+    """List the size of each change in the three years to `day`."""
     first = day - timedelta(CALIBRATION_DAYS)
     values = [value for dated, value in published(points, scale, day) if dated >= first]
     changes = (_change(before, after, scale.unit) for before, after in pairwise(values))
@@ -104,15 +144,25 @@ def recent_changes(points: Sequence[Point], scale: Scale, day: date) -> list[flo
 
 
 def thresholds(sizes: Sequence[float]) -> tuple[float, float]:
-    """The 90th and 98th percentiles, to four significant digits."""
+    """Put warn and restrict at the 90th and 98th percentiles, to four significant digits."""
     warn, restrict = (float(f"{each:.4g}") for each in np.percentile(sizes, _PERCENTILES))
     return warn, restrict
 
 
+def _severity(size: float, scale: Scale) -> int:
+    if scale.restrict is not None and size > scale.restrict:
+        return 2
+    if scale.warn is not None and size > scale.warn:
+        return 1
+    return 0
+
+
 def _change(before: float, after: float, unit: Unit) -> float | None:
-    """Basis points are hundredths of a value that is itself in percent."""
-    if unit == "percent":
-        if before:
-            return round((after - before) / abs(before) * 100, 6)
-        return None
-    return round((after - before) * (100 if unit == "bps" else 1), 6)
+    """Measure a change. Basis points are hundredths of a value that is itself in percent."""
+    if unit == "absolute":
+        return round(after - before, 6)
+    if unit == "bps":
+        return round((after - before) * 100, 6)
+    if before:
+        return round((after - before) / abs(before) * 100, 6)
+    return None

@@ -20,26 +20,38 @@ UNKNOWN = "unknown"
 
 
 def figure(value: float | None, places: int = 6) -> float | None:
-    """A float as results show it. NaN and infinity are not known."""
+    """Round a float as results show it. NaN and infinity are not known."""
     if value is not None and math.isfinite(value):
         return round(float(value), places) + 0.0
     return None
 
 
 def measure(move: Move, returns: Floats | None = None) -> Metrics:
-    """`returns` has a column of daily returns for each asset; only the shortfall needs it."""
+    """Work out the figures before and after a move.
+
+    `returns` has a column of daily returns for each asset; only the shortfall needs it.
+    """
     board = move.board
     current = describe(move.before, board.case.cash, returns)
-    proposed = describe(move.after, _cash_after(move), returns) if move.weighed else _unknown()
+    if move.weighed:
+        proposed = describe(move.after, _cash_after(move), returns)
+        delta = _difference(current, proposed)
+        turnover = figure(move.turnover)
+        largest_change = figure(np.abs(move.change).max(initial=0))
+    else:
+        proposed = _unknown()
+        delta = _unknown()
+        turnover = None
+        largest_change = None
     ratios = [move.adv_ratio(i) for i in move.bought + move.sold if board.assets[i].on_exchange]
-    known = [ratio for ratio in ratios if math.isfinite(ratio)]
+    largest_ratio = max(filter(math.isfinite, ratios), default=None)
     return Metrics(
         current=current,
         proposed=proposed,
-        delta=_difference(current, proposed) if move.weighed else _unknown(),
-        turnover=figure(move.turnover) if move.weighed else None,
-        max_position_delta=figure(np.abs(move.change).max(initial=0)) if move.weighed else None,
-        max_adv_ratio=figure(max(known), 8) if known else None,
+        delta=delta,
+        turnover=turnover,
+        max_position_delta=largest_change,
+        max_adv_ratio=figure(largest_ratio, 8),
         adv_by_symbol={a.symbol: figure(a.adv, 0) for a in board.assets if a.on_exchange},
     )
 
@@ -47,30 +59,42 @@ def measure(move: Move, returns: Floats | None = None) -> Metrics:
 def describe(
     portfolio: Portfolio, cash: Mapping[str, float], returns: Floats | None = None
 ) -> PortfolioMetrics:
-    """`cash` is the weight of cash in each currency."""
+    """Work out one portfolio's figures. `cash` is the weight of cash in each currency."""
     board = portfolio.board
-    held = [(a, float(w)) for a, w in zip(board.assets, portfolio.weights, strict=True) if w > 0]
-    inside = [(s, w * share) for a, w in held for s, share in a.top_holdings.items()]
+    weighted = zip(board.assets, portfolio.weights, strict=True)
+    held = [(asset, float(weight)) for asset, weight in weighted if weight > 0]
+    inside = [
+        (symbol, weight * share)
+        for asset, weight in held
+        for symbol, share in asset.top_holdings.items()
+    ]
     wrapped = {symbol for symbol, _ in inside}
     direct = [(asset.symbol, weight) for asset, weight in held]
+    currencies = [(asset.currency or UNKNOWN, weight) for asset, weight in held]
+    effective_n = None
+    if portfolio.hhi:
+        effective_n = figure(1 / portfolio.hhi, 4)
     return PortfolioMetrics(
         top_weight=figure(portfolio.weights.max(initial=0)),
         hhi=figure(portfolio.hhi),
-        effective_n=figure(1 / portfolio.hhi, 4) if portfolio.hhi else None,
+        effective_n=effective_n,
         portfolio_volatility=figure(portfolio.volatility),
         expected_shortfall=figure(_shortfall(portfolio, returns)),
         weighted_adv=figure(portfolio.average(board.adv), 0),
         weighted_range_bps=figure(portfolio.average(board.range_bps), 2),
         weights=_totals([*direct, (CASH, sum(cash.values()))]),
         risk_shares=_risk_shares(portfolio),
-        currency_exposure=_totals([*((a.currency or UNKNOWN, w) for a, w in held), *cash.items()]),
+        currency_exposure=_totals([*currencies, *cash.items()]),
         industry_exposure=_totals((asset.industry or UNKNOWN, w) for asset, w in held),
         look_through=_totals([*inside, *(each for each in direct if each[0] in wrapped)]),
     )
 
 
 def _cash_after(move: Move) -> dict[str, float]:
-    """An order spends its own currency. Weights spend each alike, and sales raise the base one."""
+    """Weigh the cash in each currency after a move.
+
+    An order spends its own currency. Weights spend each alike, and sales raise the base one.
+    """
     case = move.board.case
     left = 1 - move.after.invested
     cash = dict(case.cash)
@@ -88,7 +112,7 @@ def _cash_after(move: Move) -> dict[str, float]:
 
 
 def _shortfall(portfolio: Portfolio, returns: Floats | None) -> float | None:
-    """The mean loss on the worst 5% of the days that every holding with a history shares."""
+    """Average the loss on the worst 5% of the days that every holding with a history shares."""
     held = (portfolio.weights > 0) & np.isfinite(portfolio.board.volatility)
     if returns is None or not held.any():
         if portfolio.holdings:
@@ -98,11 +122,12 @@ def _shortfall(portfolio: Portfolio, returns: Floats | None) -> float | None:
     daily = np.sort(daily[np.isfinite(daily)])
     if daily.size < MIN_RETURNS:
         return None
-    return -float(daily[: math.ceil(round(daily.size * SHORTFALL_TAIL, 6))].mean())
+    worst_days = math.ceil(round(daily.size * SHORTFALL_TAIL, 6))
+    return -float(daily[:worst_days].mean())
 
 
 def _risk_shares(portfolio: Portfolio) -> dict[str, float]:
-    """Each holding's part of the variance. They sum to 1, and a hedge's is negative."""
+    """Give each holding its part of the variance. They sum to 1, and a hedge's is negative."""
     board = portfolio.board
     weights = portfolio.weights
     if not portfolio.volatility:

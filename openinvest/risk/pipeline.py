@@ -30,16 +30,25 @@ def assess(case: Case, trace_id: str = "", returns: Floats | None = None) -> Ris
     analyses, dropped = reduce_findings(analyse(move, metrics), move, metrics)
     findings = all_findings(move)
     decision = Decision.worst(finding.severity for finding in findings)
-    most = largest_order(move.board, order) if order else None
+    most = None
+    max_units = None
+    max_amount = None
+    if order:
+        most = largest_order(move.board, order)
+    if order and most is not None:
+        max_amount = round_cash(most * order.price, order.currency)
+        if not order.by_amount:
+            max_units = most
+    ways_out: tuple[Suggestion, ...] = ()
+    if decision.refuses:
+        ways_out = _ways_out(move, most)
     return RiskResult(
         decision=decision,
         findings=findings,
         binding_constraints=tuple(finding for finding in findings if finding.severity.refuses),
-        max_units=most if order and not order.by_amount else None,
-        max_amount=round_cash(most * order.price, order.currency)
-        if order and most is not None
-        else None,
-        recommended_actions=_ways_out(move, most) if decision.refuses else (),
+        max_units=max_units,
+        max_amount=max_amount,
+        recommended_actions=ways_out,
         data_quality=data_quality(move, gaps),
         data_gaps=gaps,
         analyses=analyses,
@@ -59,10 +68,19 @@ def _ways_out(refused: Move, most: Decimal | None) -> tuple[Suggestion, ...]:
 
 def _audit(case: Case, trace_id: str, decision: Decision) -> Audit:
     review = case.review or Review()
-    steps = ("validate", "data_quality", "metrics", "analyses", *review.steps, "reduce")
-    steps += ("constraints", "decision", *(["solver"] if decision.refuses else []), "audit")
-    rules, inputs = map(fingerprint, pack(case))
-    profile = case.rules.profile
+    steps = ["validate", "data_quality", "metrics", "analyses", *review.steps]
+    steps += ["reduce", "constraints", "decision"]
+    if decision.refuses:
+        steps.append("solver")
+    steps.append("audit")
+    rules, inputs = pack(case)
     return Audit(
-        trace_id, profile, rules, inputs, steps, review.tool_calls, review.models, review.skills
+        trace_id=trace_id,
+        profile=case.rules.profile,
+        rules_hash=fingerprint(rules),
+        inputs_hash=fingerprint(inputs),
+        steps=tuple(steps),
+        tool_calls=review.tool_calls,
+        models=review.models,
+        skills=review.skills,
     )

@@ -26,25 +26,30 @@ class Board:
         self.symbols = [asset.symbol for asset in case.assets]
         self.securities = np.array([comparable(symbol) for symbol in self.symbols], str)
         self.broad = np.array([case.rules.is_broad(a.symbol, a.proxy) for a in self.assets], bool)
-        self.adv = np.array([a.adv if a.on_exchange else None for a in self.assets], float)
-        self.range_bps = np.array(
-            [a.range_bps if a.on_exchange else None for a in self.assets], float
-        )
+        off_exchange = np.array([not asset.on_exchange for asset in self.assets], bool)
+        self.adv = np.array([asset.adv for asset in self.assets], float)
+        self.adv[off_exchange] = np.nan
+        self.range_bps = np.array([asset.range_bps for asset in self.assets], float)
+        self.range_bps[off_exchange] = np.nan
         self.volatility = np.array([asset.volatility for asset in self.assets], float)
         self.current = Portfolio(self, np.array([asset.weight for asset in self.assets], float))
 
     @cached_property
     def covariance(self) -> Floats:
-        """Assets with no history count for nothing; a pair with none in common moves as one."""
+        """The assets' yearly covariance.
+
+        Assets with no history count for nothing, and a pair with none in common moves as one.
+        """
         correlation = np.ones((len(self.assets),) * 2)
         for row, asset in enumerate(self.assets):
             known = np.nan_to_num(np.array(asset.correlations, float), nan=1.0)
-            correlation[row, : known.size] = correlation[: known.size, row] = known
+            correlation[row, : known.size] = known
+            correlation[: known.size, row] = known
         volatility = np.nan_to_num(self.volatility)
         return np.asarray(correlation * np.outer(volatility, volatility))
 
     def limit(self, rule_id: str, index: int) -> Limit:
-        """A rule's levels for one asset, with strategy.md's cap per order as a warning."""
+        """Give a rule's levels for one asset, with strategy.md's cap per order as a warning."""
         asset = self.assets[index]
         limit = self.case.rules.limit(rule_id, asset.symbol, asset.kind)
         if rule_id == "max_single_invest" and asset.order_cap:
@@ -52,12 +57,12 @@ class Board:
         return limit
 
     def may_restrict(self, rule_id: str, index: int) -> bool:
-        """Whether a concentration rule can refuse this asset: a broad fund only by name."""
+        """Tell whether a concentration rule can refuse this asset: a broad fund only by name."""
         own = self.case.rules.own_levels(rule_id, self.symbols[index])
         return not self.broad[index] or own.get("restrict") is not None
 
     def proposed(self) -> "Move":
-        """The move that the case proposes."""
+        """Make the move that the case proposes."""
         if self.case.order:
             return self.buying(self.case.order, self.case.order.units)
         if self.case.targets is None:
@@ -65,9 +70,11 @@ class Board:
         return self.moving_to(self.vector(self.case.targets))
 
     def vector(self, weights: Mapping[str, float]) -> Floats:
+        """Put weights by symbol in the board's order."""
         return np.array([weights.get(symbol, 0.0) for symbol in self.symbols], float)
 
     def moving_to(self, weights: Floats) -> "Move":
+        """Make the move from the current weights to these."""
         current = self.current.weights
         same = (np.abs(weights - current) <= UNCHANGED) & (current > 0) & (weights > 0)
         weights = np.where(same, current, weights)
@@ -78,13 +85,16 @@ class Board:
         return Move(self.current, Portfolio(self, weights), traded, bought.tolist(), sold.tolist())
 
     def buying(self, order: Order, units: Decimal) -> "Move":
-        """The move that `units` of the order make. Costs are lost; outside money is added."""
+        """Make the move that buys `units` of the order. Costs are lost; outside money is added."""
         index = self.symbols.index(order.symbol)
         total = self.case.total
         traded = np.zeros(len(self.assets))
         traded[index] = float(units * order.price) * (order.rate or np.nan)
-        cost = float(order.costs) * (order.rate or np.nan) + order.foreign_fee
-        after = (total or 0) + (-cost if order.funding is Funding.CASH else traded[index])
+        if order.funding is Funding.CASH:
+            costs = float(order.costs) * (order.rate or np.nan) + order.foreign_fee
+            after = (total or 0) - costs
+        else:
+            after = (total or 0) + traded[index]
         if total is None or not after > 0:
             return Move(self.current, self.current, traded, [index], [], units, weighed=False)
         weights = (self.current.weights * total + traded) / after
@@ -121,7 +131,7 @@ class Portfolio:
 
     @cached_property
     def volatility(self) -> float | None:
-        """Yearly, from the holdings that have a history. None when none has."""
+        """The yearly volatility, from the holdings that have a history. None when none has."""
         held = self.weights > 0
         if held.any() and np.isnan(self.board.volatility[held]).all():
             return None
@@ -129,25 +139,27 @@ class Portfolio:
         return float(np.sqrt(max(variance, 0)))
 
     def average(self, figures: Floats) -> float | None:
-        """The weighted mean over the holdings that have the figure."""
+        """Take the weighted mean over the holdings that have the figure."""
         known = (self.weights > 0) & np.isfinite(figures)
         if known.any():
             return float(np.average(figures[known], weights=self.weights[known]))
         return None
 
     def security_weight(self, index: int) -> float:
-        """An asset's weight, with what is held under its other spellings: BRK.B and BRK-B."""
+        """Add up an asset's weight under all its spellings: BRK.B and BRK-B."""
         securities = self.board.securities
         return float(self.weights[securities == securities[index]].sum())
 
     def kind_weight(self, kind: str) -> float:
+        """Add up the weights of all assets of one kind."""
         return float(self.weights[[asset.kind == kind for asset in self.board.assets]].sum())
 
 
 @dataclass(frozen=True, eq=False)
 class Move:
-    """`traded` is the money bought (or, negative, sold) of each asset, and `units` an order's size.
+    """A change from one portfolio to another.
 
+    `traded` is the money bought (or, negative, sold) of each asset, and `units` an order's size.
     A move is not `weighed` when a missing rate hides the weights that it would leave.
     """
 
@@ -173,14 +185,14 @@ class Move:
         return float(np.abs(self.change).sum() + abs(self.change.sum())) / 2
 
     def adv_ratio(self, index: int) -> float:
-        """The trade as a share of a day's trading, or NaN. An order needs no rate for this."""
+        """Give the trade as a share of a day's trading, or NaN. An order needs no rate for this."""
         order = self.board.case.order
         if order and self.units is not None:
             return float(self.units * order.price) / (order.adv or np.nan)
         return abs(float(self.traded[index] / self.board.adv[index]))
 
     def without_broad_buys(self) -> "Move":
-        """The same move, with the money for broad funds left in cash."""
+        """Make the same move, with the money for broad funds left in cash."""
         broad = self.board.broad
         kept = np.where(
             broad, np.minimum(self.before.weights, self.after.weights), self.after.weights

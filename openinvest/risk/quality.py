@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from openinvest.model.messages import Counted, Message, listed
 from openinvest.risk.case import Asset, Case, DataGap
 from openinvest.risk.portfolio import Move
 from openinvest.risk.result import DataQuality
@@ -11,7 +12,7 @@ SHORT_HISTORY = 60
 
 
 def data_gaps(move: Move) -> tuple[DataGap, ...]:
-    """The gaps in what is known of the assets that the move keeps or buys."""
+    """List the gaps in what is known of the assets that the move keeps or buys."""
     case = move.board.case
     gaps = list(case.gaps)
     kept = [i for i, weight in enumerate(move.after.weights) if weight > 0 or i in move.bought]
@@ -19,18 +20,24 @@ def data_gaps(move: Move) -> tuple[DataGap, ...]:
         gaps += _of_asset(case.assets[i], case)
     gaps += _unshared(case, [i for i in kept if case.assets[i].volatility is not None])
     if case.positions_day and (age := (case.day - case.positions_day).days) > case.stale_days:
-        message = f"The current positions date from {case.positions_day}, {age} days earlier."
+        message = Message(
+            "The current positions date from {day}, {age} days earlier.",
+            day=case.positions_day,
+            age=age,
+        )
         gaps.append(DataGap("stale_positions", message))
     if lacks_size(move):
-        message = (
+        message = Message(
             "The portfolio's size is unknown: record a deposit, or give `aum` in an intent file."
         )
         gaps.append(DataGap("unknown_size", message))
-    return (*gaps, *(case.review.data_gaps if case.review else ()))
+    if case.review:
+        gaps += case.review.data_gaps
+    return tuple(gaps)
 
 
 def lacks_size(move: Move) -> bool:
-    """Whether weights cannot be checked against a day's trading for want of a total."""
+    """Tell whether weights cannot be checked against a day's trading for want of a total."""
     board = move.board
     if board.case.order or board.case.total:
         return False
@@ -39,14 +46,16 @@ def lacks_size(move: Move) -> bool:
 
 
 def is_blind(move: Move) -> bool:
-    """Whether weights are proposed with no market data for any of them. An order only warns."""
+    """Tell whether weights are proposed with no market data for any. An order only warns."""
     board = move.board
     if board.case.order or not move.bought:
         return False
-    return not any(a.sessions for a, w in zip(board.assets, move.after.weights, strict=True) if w)
+    proposed = zip(board.assets, move.after.weights, strict=True)
+    return not any(asset.sessions for asset, weight in proposed if weight)
 
 
 def data_quality(move: Move, gaps: tuple[DataGap, ...]) -> DataQuality:
+    """Grade the data behind a move, given its gaps."""
     if is_blind(move):
         return "blocked"
     if gaps:
@@ -56,15 +65,28 @@ def data_quality(move: Move, gaps: tuple[DataGap, ...]) -> DataQuality:
 
 def _of_asset(asset: Asset, case: Case) -> Iterator[DataGap]:
     symbol = asset.symbol
+    message: str
     if asset.price_day is None and not asset.sessions and not asset.weight:
-        yield DataGap("unknown_symbol", f"No price of {symbol} is stored.", symbol)
+        message = Message("No price of {symbol} is stored.", symbol=symbol)
+        yield DataGap("unknown_symbol", message, symbol)
     elif not asset.sessions:
-        yield DataGap("missing_history", f"{symbol} has no price history in {case.base}.", symbol)
+        message = Message("{symbol} has no price history in {base}.", symbol=symbol, base=case.base)
+        yield DataGap("missing_history", message, symbol)
     elif asset.sessions < SHORT_HISTORY:
-        days = f"{asset.sessions} day{'s' * (asset.sessions > 1)}"
-        yield DataGap("short_history", f"{symbol} has only {days} of prices.", symbol)
+        message = Counted(
+            "{symbol} has only {count} day of prices.",
+            "{symbol} has only {count} days of prices.",
+            asset.sessions,
+            symbol=symbol,
+        )
+        yield DataGap("short_history", message, symbol)
     if asset.price_day and (age := (case.day - asset.price_day).days) > case.stale_days:
-        message = f"{symbol}'s last price is from {asset.price_day}, {age} days earlier."
+        message = Message(
+            "{symbol}'s last price is from {day}, {age} days earlier.",
+            symbol=symbol,
+            day=asset.price_day,
+            age=age,
+        )
         yield DataGap("stale_price", message, symbol)
 
 
@@ -75,6 +97,9 @@ def _unshared(case: Case, indexes: list[int]) -> Iterator[DataGap]:
             j for j in indexes if j < len(asset.correlations) and asset.correlations[j] is None
         ]
         if apart:
-            others = ", ".join(case.assets[j].symbol for j in apart)
-            message = f"{asset.symbol} shares too few days with {others}: taken to move as one."
+            message = Message(
+                "{symbol} shares too few days with {others}: taken to move as one.",
+                symbol=asset.symbol,
+                others=listed(case.assets[j].symbol for j in apart),
+            )
             yield DataGap("no_common_history", message, asset.symbol)

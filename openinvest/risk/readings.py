@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 from openinvest.model.activity import Funding
 from openinvest.model.market import Floats
+from openinvest.model.messages import Message
 from openinvest.risk.portfolio import Move, Portfolio
 from openinvest.risk.rules import RULES, Limit
 
 _DUST = 1e-12
+_SAME_WEIGHT = 1e-9
 CALMING_RISE = 0.01
 """The volatility that a buy of something calmer may add, with a warning, when over the limit."""
 _UNNOTICED_RISE = 0.001
@@ -17,7 +19,10 @@ _UNNOTICED_RISE = 0.001
 
 @dataclass(frozen=True, slots=True)
 class Reading:
-    """A `value` of NaN is no data. One with an `excuse` warns at most, and says why."""
+    """One figure that a rule measured, and the limit that it is held to.
+
+    A `value` of NaN is no data. One with an `excuse` warns at most, and says why.
+    """
 
     subject: str
     value: float
@@ -28,14 +33,14 @@ class Reading:
 
 
 Readings = Iterator[Reading]
-_BROAD = "A broad fund is not refused for this."
-_SALE = "A sale is never refused."
+SALE_EXCUSE = Message("A sale is never refused.")
+_BROAD_EXCUSE = Message("A broad fund is not refused for this.")
 _OF_A_TRADE = {"max_adv_ratio", "max_turnover", "max_position_delta", "max_single_invest"}
 _WITHOUT_WEIGHTS = {"max_single_weight", "max_adv_ratio", "max_single_invest"}
 
 
 def read(rule_id: str, move: Move) -> Readings:
-    """The rule's readings, past their limits or not."""
+    """Yield the rule's readings, past their limits or not."""
     order = move.board.case.order
     if order and order.funding is Funding.EXISTING and rule_id in _OF_A_TRADE:
         return
@@ -48,42 +53,56 @@ def _single_weight(rule_id: str, move: Move) -> Readings:
     for i in move.bought:
         before = move.before.security_weight(i)
         after = move.after.security_weight(i)
-        swapped = after <= before + 1e-9 and any(board.securities[move.sold] == board.securities[i])
-        if not swapped and (before < 1 - 1e-9 or after > before + 1e-9 or not move.weighed):
-            symbol = board.symbols[i]
-            value = after if move.weighed else math.nan
-            excuse = "" if board.may_restrict(rule_id, i) else _BROAD
-            yield Reading(
-                f"{symbol}'s weight", value, board.limit(rule_id, i), before, symbol, excuse
-            )
+        grows = after > before + _SAME_WEIGHT
+        is_swap = not grows and any(board.securities[move.sold] == board.securities[i])
+        was_everything = move.weighed and not grows and before >= 1 - _SAME_WEIGHT
+        if is_swap or was_everything:
+            continue
+        if not move.weighed:
+            after = math.nan
+        symbol = board.symbols[i]
+        subject = Message("{symbol}'s weight", symbol=symbol)
+        excuse = _broad_excuse(rule_id, move, i)
+        yield Reading(subject, after, board.limit(rule_id, i), before, symbol, excuse)
+
+
+def _broad_excuse(rule_id: str, move: Move, index: int) -> str:
+    if move.board.may_restrict(rule_id, index):
+        return ""
+    return _BROAD_EXCUSE
 
 
 def _kind_weight(rule_id: str, move: Move) -> Readings:
     board = move.board
     for kind in dict.fromkeys(board.assets[i].kind for i in move.bought):
-        if limit := board.case.rules.limit(rule_id, kind=kind):
-            before = move.before.kind_weight(kind)
-            after = move.after.kind_weight(kind)
-            if after > before + _DUST:
-                broad = all(board.broad[i] for i in move.bought if board.assets[i].kind == kind)
-                subject = f"the weight of all {kind} holdings"
-                yield Reading(subject, after, limit, before, excuse=_BROAD if broad else "")
+        limit = board.case.rules.limit(rule_id, kind=kind)
+        if not limit:
+            continue
+        before = move.before.kind_weight(kind)
+        after = move.after.kind_weight(kind)
+        if after > before + _DUST:
+            excuse = ""
+            if all(board.broad[i] for i in move.bought if board.assets[i].kind == kind):
+                excuse = _BROAD_EXCUSE
+            subject = Message("the weight of all {kind} holdings", kind=kind)
+            yield Reading(subject, after, limit, before, excuse=excuse)
 
 
 def _each_trade(rule_id: str, move: Move) -> Readings:
     board = move.board
     for i in move.bought + move.sold:
         symbol = board.symbols[i]
-        excuse = _SALE if i in move.sold else ""
+        is_sale = i in move.sold
+        excuse = SALE_EXCUSE if is_sale else ""
         if rule_id == "max_position_delta":
-            subject = f"the change in {symbol}'s weight"
+            subject = Message("the change in {symbol}'s weight", symbol=symbol)
             value = abs(float(move.change[i]))
-            excuse = excuse or ("" if board.may_restrict(rule_id, i) else _BROAD)
+            excuse = excuse or _broad_excuse(rule_id, move, i)
         elif rule_id == "max_adv_ratio" and board.assets[i].on_exchange:
-            subject = f"the order's share of a day's trading in {symbol}"
+            subject = Message("the order's share of a day's trading in {symbol}", symbol=symbol)
             value = move.adv_ratio(i)
-        elif rule_id == "max_single_invest" and not excuse:
-            subject = f"the order for {symbol}"
+        elif rule_id == "max_single_invest" and not is_sale:
+            subject = Message("the order for {symbol}", symbol=symbol)
             value = float(move.traded[i])
         else:
             continue
@@ -93,7 +112,7 @@ def _each_trade(rule_id: str, move: Move) -> Readings:
 def _whole(
     rule_id: str, move: Move, figure: Callable[[Portfolio], float | None], *, rise: bool = False
 ) -> Reading | None:
-    """A figure of the whole portfolio, or its `rise`, if the move worsens it.
+    """Read a figure of the whole portfolio, or its `rise`, if the move worsens it.
 
     It is excused when buys of broad funds bring most of the increase, and the other buys alone
     would not be refused for it.
@@ -104,7 +123,7 @@ def _whole(
 
     def worsened(each: Move) -> float | None:
         after = figure(each.after)
-        if after is None or not (before - after if rule.is_floor else after - before) > _DUST:
+        if after is None or not rule.excess(after, before) > _DUST:
             return None
         if rise:
             return after - before
@@ -113,26 +132,31 @@ def _whole(
     value = worsened(move)
     if value is None:
         return None
-    excuse = ""
-    if rule.past(value, limit.restrict) and move.board.broad[move.bought].any():
+    start = None if rise else before
+
+    def comes_from_broad_funds(value: float) -> bool:
+        if not move.board.broad[move.bought].any():
+            return False
         rest = move.without_broad_buys()
-        left = worsened(rest) if rest.bought else None
-        start = 0.0 if rise else before
-        minor = left is not None and left - start < (value - start) / 2
-        if left is None or (minor and not rule.past(left, limit.restrict)):
-            excuse = "The increase comes from broad funds, which are not refused for it."
-    return Reading(rule.label, value, limit, None if rise else before, excuse=excuse)
+        if not rest.bought or (left := worsened(rest)) is None:
+            return True
+        origin = start or 0.0
+        is_minor = left - origin < (value - origin) / 2
+        return is_minor and not rule.past(left, limit.restrict)
+
+    excuse = ""
+    if rule.past(value, limit.restrict) and comes_from_broad_funds(value):
+        excuse = Message("The increase comes from broad funds, which are not refused for it.")
+    return Reading(rule.label, value, limit, start, excuse=excuse)
 
 
 def _dilutes(move: Move, figure: Callable[[Portfolio], float]) -> bool:
-    """Whether the holdings alone, cash aside, come out lower on a figure."""
+    """Tell whether the holdings alone, cash aside, come out lower on a figure."""
     if not (move.before.invested and move.after.invested):
         return False
-    before, after = (
-        figure(Portfolio(move.board, each.weights / each.invested))
-        for each in (move.before, move.after)
-    )
-    return after < before - _DUST
+    before = Portfolio(move.board, move.before.weights / move.before.invested)
+    after = Portfolio(move.board, move.after.weights / move.after.invested)
+    return figure(after) < figure(before) - _DUST
 
 
 def _already_past(rule_id: str, reading: Reading) -> bool:
@@ -142,37 +166,51 @@ def _already_past(rule_id: str, reading: Reading) -> bool:
 
 
 def _concentration(rule_id: str, move: Move) -> Readings:
-    """Spending cash always adds to HHI, so a buy that spreads what is concentrated is spared."""
-    floor = RULES[rule_id].is_floor
-    reading = _whole(rule_id, move, lambda p: p.narrow_effective_n if floor else p.hhi)
-    if reading and not (_already_past(rule_id, reading) and _dilutes(move, lambda p: p.hhi)):
+    """Read the HHI or the effective number of holdings.
+
+    Spending cash always adds to HHI, so a buy that spreads what is concentrated is spared.
+    """
+    if rule_id == "min_effective_n":
+        reading = _whole(rule_id, move, lambda portfolio: portfolio.narrow_effective_n)
+    else:
+        reading = _whole(rule_id, move, lambda portfolio: portfolio.hhi)
+    if reading is None:
+        return
+    if not (_already_past(rule_id, reading) and _dilutes(move, lambda portfolio: portfolio.hhi)):
         yield reading
 
 
 def _volatility(rule_id: str, move: Move) -> Readings:
-    """Spending cash nearly always adds volatility, so a small buy of something calmer is spared."""
+    """Read the portfolio's volatility.
+
+    Spending cash nearly always adds some, so a small buy of something calmer is spared.
+    """
     board = move.board
     rule = RULES[rule_id]
     for i in move.bought:
         if math.isnan(board.volatility[i]):
             symbol = board.symbols[i]
             limit = board.case.rules.limit(rule_id)
-            yield Reading(f"{symbol}'s volatility", math.nan, limit, symbol=symbol)
-    reading = _whole(rule_id, move, lambda p: p.volatility)
+            subject = Message("{symbol}'s volatility", symbol=symbol)
+            yield Reading(subject, math.nan, limit, symbol=symbol)
+    reading = _whole(rule_id, move, lambda portfolio: portfolio.volatility)
     if reading is None:
         return
     rise = reading.value - (reading.before or 0)
     small = rise <= CALMING_RISE and _already_past(rule_id, reading)
-    if not (small and _dilutes(move, lambda p: p.volatility or 0)):
+    if not (small and _dilutes(move, lambda portfolio: portfolio.volatility or 0)):
         yield reading
     elif rise > _UNNOTICED_RISE:
-        excuse = "It adds little, and is calmer than what you hold."
+        excuse = Message("It adds little, and is calmer than what you hold.")
         yield Reading(rule.label, reading.value, reading.limit, reading.before, excuse=excuse)
 
 
 def _rise(rule_id: str, move: Move) -> Readings:
-    hhi = rule_id == "max_delta_hhi"
-    if reading := _whole(rule_id, move, lambda p: p.hhi if hhi else p.volatility, rise=True):
+    if rule_id == "max_delta_hhi":
+        reading = _whole(rule_id, move, lambda portfolio: portfolio.hhi, rise=True)
+    else:
+        reading = _whole(rule_id, move, lambda portfolio: portfolio.volatility, rise=True)
+    if reading:
         yield reading
 
 
@@ -187,17 +225,16 @@ def _turnover(rule_id: str, move: Move) -> Readings:
     yield Reading(RULES[rule_id].label, move.turnover, move.board.case.rules.limit(rule_id))
 
 
-def _average(rule_id: str, move: Move, figures: Floats) -> Readings:
+def _average(rule_id: str, move: Move, figures: Floats, subject: str) -> Readings:
     rule = RULES[rule_id]
     before = move.before.average(figures)
     after = move.after.average(figures)
     if after is not None and (before is None or rule.past(after, before)):
-        subject = f"the holdings' {rule.label.removeprefix('the ')}"
         yield Reading(subject, after, move.board.case.rules.limit(rule_id), before)
 
 
 def _adv(rule_id: str, move: Move) -> Readings:
-    """Each symbol bought, and the holdings together unless one of those says as much."""
+    """Read each symbol bought, and the holdings together unless one of those says as much."""
     board = move.board
     rule = RULES[rule_id]
     worst = 0
@@ -207,8 +244,10 @@ def _adv(rule_id: str, move: Move) -> Readings:
             limit = board.limit(rule_id, i)
             adv = float(board.adv[i])
             worst = max(worst, rule.severity(adv, limit).level)
-            yield Reading(f"{symbol}'s {rule.label}", adv, limit, symbol=symbol)
-    for reading in _average(rule_id, move, board.adv):
+            subject = Message("{symbol}'s average daily traded value", symbol=symbol)
+            yield Reading(subject, adv, limit, symbol=symbol)
+    subject = Message("the holdings' average daily traded value")
+    for reading in _average(rule_id, move, board.adv, subject):
         if rule.severity(reading.value, reading.limit).level > worst:
             yield reading
 
@@ -219,8 +258,10 @@ def _range(rule_id: str, move: Move) -> Readings:
         if board.assets[i].on_exchange and math.isnan(board.range_bps[i]):
             symbol = board.symbols[i]
             limit = board.case.rules.limit(rule_id)
-            yield Reading(f"{symbol}'s daily price range", math.nan, limit, symbol=symbol)
-    yield from _average(rule_id, move, board.range_bps)
+            subject = Message("{symbol}'s daily price range", symbol=symbol)
+            yield Reading(subject, math.nan, limit, symbol=symbol)
+    subject = Message("the holdings' average daily price range")
+    yield from _average(rule_id, move, board.range_bps, subject)
 
 
 _READERS: dict[str, Callable[[str, Move], Readings]] = {

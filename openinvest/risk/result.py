@@ -47,6 +47,8 @@ class PortfolioMetrics:
 
 @dataclass(frozen=True, slots=True)
 class Metrics:
+    """The figures before and after a proposal, and those of the trading between them."""
+
     current: PortfolioMetrics
     proposed: PortfolioMetrics
     delta: PortfolioMetrics
@@ -58,7 +60,10 @@ class Metrics:
 
 @dataclass(frozen=True, slots=True)
 class Trade:
-    """`units` are whole lots, or None without a price. `value` is in the base currency."""
+    """One trade of a suggestion.
+
+    `units` are whole lots, or None without a price. `value` is in the base currency.
+    """
 
     symbol: str
     side: Literal["buy", "sell"]
@@ -84,6 +89,8 @@ class Suggestion:
 
 @dataclass(frozen=True, slots=True)
 class DroppedEvidence:
+    """A reference that a finding cited, and that leads to no real figure."""
+
     risk_type: str
     ref: str
 

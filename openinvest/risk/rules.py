@@ -7,6 +7,7 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Literal
 
+from openinvest.model.messages import Message
 from openinvest.risk.spelling import comparable, meanings
 
 
@@ -29,15 +30,18 @@ class Decision(StrEnum):
 
     @staticmethod
     def at(level: int) -> "Decision":
+        """Give the decision at a level, or the nearest there is."""
         return _ORDER[min(max(level, 0), 3)]
 
     @staticmethod
     def worst(decisions: Iterable["Decision"]) -> "Decision":
+        """Pick the most severe. None at all is a pass."""
         return max(decisions, key=_ORDER.index, default=Decision.PASS)
 
 
 _ORDER = tuple(Decision)
 _DUST = 1e-9
+_TRAILING_ZEROS = re.compile(r"(\.\d*[1-9])0+$|\.0+$")
 
 Levels = dict[str, float | None]
 """Some of `warn` and `restrict`, laid over a limit. None switches a level off."""
@@ -53,12 +57,28 @@ class Limit:
     def __bool__(self) -> bool:
         return self.warn is not None or self.restrict is not None
 
+    @property
+    def first(self) -> float | None:
+        """The level that is met first: warn, where there is one."""
+        if self.warn is None:
+            return self.restrict
+        return self.warn
+
+    @property
+    def last(self) -> float | None:
+        """The level that is met last: restrict, where there is one."""
+        if self.restrict is None:
+            return self.warn
+        return self.restrict
+
     def level(self, severity: Decision) -> float | None:
+        """Give the level past which a value has this severity."""
         if severity.refuses:
             return self.restrict
         return self.warn
 
     def over(self, levels: Levels | None) -> "Limit":
+        """Lay `levels` over this limit."""
         if levels:
             return replace(self, **levels)
         return self
@@ -66,7 +86,10 @@ class Limit:
 
 @dataclass(frozen=True, slots=True)
 class Rule:
-    """`usual` is the level that a bare number sets. `by_symbol` rules can be set per symbol."""
+    """One row of the table of limits.
+
+    `usual` is the level that a bare number sets. `by_symbol` rules can be set per symbol.
+    """
 
     id: str
     risk_type: str
@@ -82,13 +105,20 @@ class Rule:
         """Whether low is bad."""
         return self.id.startswith("min_")
 
+    def excess(self, value: float, level: float) -> float:
+        """Measure how far `value` is on the wrong side of `level`. The right side is negative."""
+        if self.is_floor:
+            return level - value
+        return value - level
+
     def past(self, value: float, level: float | None) -> bool:
-        """Whether `value` is on the wrong side of `level`. Exactly on it is not."""
+        """Tell whether `value` is on the wrong side of `level`. Exactly on it is not."""
         if level is None:
             return False
-        return (level - value if self.is_floor else value - level) > _DUST * abs(level)
+        return self.excess(value, level) > _DUST * abs(level)
 
     def severity(self, value: float, limit: Limit) -> Decision:
+        """Grade a value against a limit."""
         if self.past(value, limit.restrict):
             return Decision.RESTRICT
         if self.past(value, limit.warn):
@@ -96,7 +126,7 @@ class Rule:
         return Decision.PASS
 
     def text(self, value: float, currency: str = "", digits: int = 0) -> str:
-        """A value as sentences show it, with `digits` more decimals than usual."""
+        """Write a value as sentences show it, with `digits` more decimals than usual."""
         scale, places, suffix = {
             "share": (100, 1, "%"),
             "index": (1, 3, ""),
@@ -104,42 +134,41 @@ class Rule:
             "money": (1, 0, f" {currency}".rstrip()),
             "bps": (1, 0, " bps"),
         }[self.unit]
-        return (
-            re.sub(r"(\.\d*[1-9])0+$|\.0+$", r"\1", f"{value * scale:,.{places + digits}f}")
-            + suffix
-        )
+        number = f"{value * scale:,.{places + digits}f}"
+        return _TRAILING_ZEROS.sub(r"\1", number) + suffix
 
 
 # fmt: off
 RULES = {rule.id: rule for rule in (
-    Rule("max_single_weight", "concentration", "one holding's weight", "share",
-         Limit(0.30, 0.40), Limit(0.20, 0.30), "restrict", by_symbol=True),
-    Rule("max_kind_weight", "concentration", "one kind's weight, all holdings together", "share",
-         Limit(), Limit(), "restrict"),
-    Rule("max_hhi", "concentration", "concentration (HHI)", "index",
-         Limit(0.30), Limit(0.25)),
-    Rule("max_delta_hhi", "concentration", "the rise in concentration (HHI)", "index",
-         Limit(0.10), Limit(0.05)),
+    Rule("max_single_weight", "concentration", Message("one holding's weight"),
+         "share", Limit(0.30, 0.40), Limit(0.20, 0.30), "restrict", by_symbol=True),
+    Rule("max_kind_weight", "concentration", Message("one kind's weight, all holdings together"),
+         "share", Limit(), Limit(), "restrict"),
+    Rule("max_hhi", "concentration", Message("concentration (HHI)"),
+         "index", Limit(0.30), Limit(0.25)),
+    Rule("max_delta_hhi", "concentration", Message("the rise in concentration (HHI)"),
+         "index", Limit(0.10), Limit(0.05)),
     Rule("min_effective_n", "diversification",
-         "the effective number of holdings (broad funds aside)", "count", Limit(3), Limit(4)),
-    Rule("max_holdings", "diversification", "the number of holdings", "count",
-         Limit(), Limit(), "restrict"),
-    Rule("max_portfolio_volatility", "market", "yearly volatility", "share",
-         Limit(None, 0.24), Limit(None, 0.20), "restrict"),
-    Rule("max_delta_volatility", "market", "the rise in yearly volatility", "share",
-         Limit(0.10), Limit(0.06)),
-    Rule("max_adv_ratio", "liquidity", "an order's share of a day's trading", "share",
-         Limit(0.01, 0.10), Limit(0.005, 0.05), "restrict", by_symbol=True),
-    Rule("min_weighted_adv", "liquidity", "average daily traded value", "money",
-         Limit(3_000_000), Limit(5_000_000), by_symbol=True),
-    Rule("max_weighted_range_bps", "liquidity", "the average daily price range", "bps",
-         Limit(400), Limit(300)),
-    Rule("max_turnover", "liquidity", "turnover", "share",
-         Limit(0.50), Limit(0.30)),
-    Rule("max_position_delta", "concentration", "the change in one holding's weight", "share",
-         Limit(0.30), Limit(0.20), by_symbol=True),
-    Rule("max_single_invest", "concentration", "one order's value", "money",
-         Limit(), Limit(), by_symbol=True),
+         Message("the effective number of holdings (broad funds aside)"),
+         "count", Limit(3), Limit(4)),
+    Rule("max_holdings", "diversification", Message("the number of holdings"),
+         "count", Limit(), Limit(), "restrict"),
+    Rule("max_portfolio_volatility", "market", Message("yearly volatility"),
+         "share", Limit(None, 0.24), Limit(None, 0.20), "restrict"),
+    Rule("max_delta_volatility", "market", Message("the rise in yearly volatility"),
+         "share", Limit(0.10), Limit(0.06)),
+    Rule("max_adv_ratio", "liquidity", Message("an order's share of a day's trading"),
+         "share", Limit(0.01, 0.10), Limit(0.005, 0.05), "restrict", by_symbol=True),
+    Rule("min_weighted_adv", "liquidity", Message("average daily traded value"),
+         "money", Limit(3_000_000), Limit(5_000_000), by_symbol=True),
+    Rule("max_weighted_range_bps", "liquidity", Message("the average daily price range"),
+         "bps", Limit(400), Limit(300)),
+    Rule("max_turnover", "liquidity", Message("turnover"),
+         "share", Limit(0.50), Limit(0.30)),
+    Rule("max_position_delta", "concentration", Message("the change in one holding's weight"),
+         "share", Limit(0.30), Limit(0.20), by_symbol=True),
+    Rule("max_single_invest", "concentration", Message("one order's value"),
+         "money", Limit(), Limit(), by_symbol=True),
 )}
 # fmt: on
 
@@ -156,9 +185,10 @@ BROAD_FUNDS = {
 
 
 def default_limits(profile: str = "default") -> dict[str, Limit]:
-    """The table's limits for `default` or `conservative`."""
-    strict = profile == "conservative"
-    return {key: rule.conservative if strict else rule.default for key, rule in RULES.items()}
+    """Give the table's limits for `default` or `conservative`."""
+    if profile == "conservative":
+        return {rule_id: rule.conservative for rule_id, rule in RULES.items()}
+    return {rule_id: rule.default for rule_id, rule in RULES.items()}
 
 
 @dataclass(frozen=True)
@@ -174,22 +204,24 @@ class Rules:
     kinds: dict[str, dict[str, Levels]] = field(default_factory=dict)
 
     def limit(self, rule_id: str, symbol: str = "", kind: str = "") -> Limit:
-        """The symbol's levels over its kind's over the profile's."""
+        """Lay the symbol's levels over its kind's, over the profile's."""
         limit = self.limits.get(rule_id, Limit()).over(self.kinds.get(kind, {}).get(rule_id))
         return limit.over(self.own_levels(rule_id, symbol))
 
     def own_levels(self, rule_id: str, symbol: str) -> Levels:
-        """What the user set for this very symbol."""
+        """Give the levels that the user set for this very symbol."""
         return self._by_symbol.get(comparable(symbol), {}).get(rule_id, {})
 
     def is_blocked(self, symbol: str, proxy: str | None = None) -> bool:
-        """Whether the symbol or its proxy is on the blocklist, however either is spelt."""
+        """Tell whether the symbol or its proxy is on the blocklist, however either is spelt."""
         return self._listed("blocklist", symbol, proxy)
 
     def is_watched(self, symbol: str, proxy: str | None = None) -> bool:
+        """Tell whether the symbol or its proxy is on the watchlist."""
         return self._listed("watchlist", symbol, proxy)
 
     def is_broad(self, symbol: str, proxy: str | None = None) -> bool:
+        """Tell whether the symbol or its proxy is listed as a broad fund."""
         return self._listed("broad_funds", symbol, proxy)
 
     def _listed(self, name: str, *symbols: str | None) -> bool:
@@ -208,6 +240,6 @@ class Rules:
 
 
 def default_rules(profile: str = "default") -> Rules:
-    """The rules of a new home."""
+    """Make the rules of a new home."""
     funds = tuple(" ".join(BROAD_FUNDS.values()).split())
     return Rules(profile, default_limits(profile), broad_funds=funds)

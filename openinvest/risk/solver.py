@@ -27,6 +27,7 @@ class Bounds:
 
 
 def bounds_at(board: Board, severity: Decision) -> Bounds:
+    """Collect the linear limits that keep a move below `severity`."""
     rules = board.case.rules
     current = board.current.weights
     reach = [_reach(board, i, severity) for i in range(current.size)]
@@ -113,7 +114,7 @@ def _level(limit: Limit, severity: Decision) -> float:
 
 
 def _reach(board: Board, index: int, severity: Decision) -> tuple[float, float]:
-    """How far an asset's weight may fall and rise. Sales are bounded only to avoid warnings."""
+    """Work out how far an asset's weight may fall and rise. Sales are bounded only by warnings."""
     asset = board.assets[index]
     total = board.case.total
 
@@ -128,12 +129,14 @@ def _reach(board: Board, index: int, severity: Decision) -> tuple[float, float]:
     up = min(step, level("max_single_weight", spares_broad=True) - asset.weight)
     if total:
         up = min(up, level("max_single_invest") / total)
+    if _is_barred(board, index, severity):
+        up = 0.0
     down = np.inf if severity.refuses else step
-    return down, 0.0 if _is_barred(board, index, severity) else max(up, 0.0)
+    return down, max(up, 0.0)
 
 
 def _is_barred(board: Board, index: int, severity: Decision) -> bool:
-    """Whether buying any amount of the asset reaches `severity`."""
+    """Tell whether buying any amount of the asset reaches `severity`."""
     case = board.case
     asset = board.assets[index]
     thin = RULES["min_weighted_adv"].severity(
@@ -141,6 +144,8 @@ def _is_barred(board: Board, index: int, severity: Decision) -> bool:
     )
     if thin.level >= severity.level or case.rules.is_blocked(asset.symbol, asset.proxy):
         return True
-    named = [finding for finding in case.review.findings if finding.symbols] if case.review else []
-    buy = board.moving_to(board.current.weights + (np.arange(len(board.assets)) == index))
+    named = [finding for finding in case.outside_findings if finding.symbols]
+    more_of_it = board.current.weights.copy()
+    more_of_it[index] += 1
+    buy = board.moving_to(more_of_it)
     return any(outside_severity(finding, buy).refuses for finding in named)

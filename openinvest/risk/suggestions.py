@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from decimal import Decimal
+from typing import Literal
 
 import numpy as np
 
 from openinvest.model.market import Floats
+from openinvest.model.messages import Message, listed
 from openinvest.model.money import ZERO, cash_text, grouped, round_cash, rounded
-from openinvest.risk.case import Order
+from openinvest.risk.case import Asset, Order
 from openinvest.risk.constraints import breaches, decide, is_allowed
 from openinvest.risk.lots import whole_lots
 from openinvest.risk.portfolio import UNCHANGED, Board, Move
@@ -22,37 +24,44 @@ _MARGINS = (1, 0.999, 0.995, 0.98, 0.95, 0.9, 0.75, 0.5)
 
 
 def smaller_order(refused: Move, order: Order, units: Decimal) -> Suggestion:
-    """The order cut to `units`, or holding still when that is none."""
+    """Suggest the order cut to `units`, or holding still when that is none."""
     board = refused.board
     if not units:
         lot = board.assets[refused.bought[0]].lot
         return _hold(refused, board.buying(order, min(lot, order.units)))
     move = board.buying(order, units)
     cost = cash_text(units * order.price, order.currency)
-    size = (
-        f"{cost} of {order.symbol}"
-        if order.by_amount
-        else f"{grouped(units)} {order.symbol} ({cost})"
-    )
-    value = round_cash(rounded(move.traded.sum(), 8), board.case.base) if order.rate else None
-    trade = Trade(order.symbol, "buy", None if order.by_amount else units, value)
-    weights = _named(board, _floored(move.after.weights)) if move.weighed else {}
-    return Suggestion("reduce_order", f"Buy at most {size}.", decide(move), weights, (trade,))
+    value = None
+    if order.rate:
+        value = round_cash(rounded(move.traded.sum(), 8), board.case.base)
+    if order.by_amount:
+        summary = Message("Buy at most {cost} of {symbol}.", cost=cost, symbol=order.symbol)
+        trade = Trade(order.symbol, "buy", None, value)
+    else:
+        summary = Message(
+            "Buy at most {units} {symbol} ({cost}).",
+            units=grouped(units),
+            symbol=order.symbol,
+            cost=cost,
+        )
+        trade = Trade(order.symbol, "buy", units, value)
+    weights = {}
+    if move.weighed:
+        weights = _named(board, _floored(move.after.weights))
+    return Suggestion("reduce_order", summary, decide(move), weights, (trade,))
 
 
 def other_weights(refused: Move) -> tuple[Suggestion, ...]:
-    """The nearest portfolio that is allowed, then any other within every warning level too."""
-    allowed = _solve(refused, Decision.RESTRICT, "The nearest portfolio that is allowed.")
+    """Suggest the nearest portfolio that is allowed, then one within every warning level too."""
+    board = refused.board
+    allowed = _solve(refused, Decision.RESTRICT, Message("The nearest portfolio that is allowed."))
     if allowed is None:
         step = refused.change * _WORTH_TRADING / np.abs(refused.change).max()
-        return (_hold(refused, refused.board.moving_to(refused.before.weights + step)),)
-    if is_allowed(
-        refused.board.moving_to(refused.board.vector(allowed.target_weights)), Decision.WARN
-    ):
+        return (_hold(refused, board.moving_to(refused.before.weights + step)),)
+    if is_allowed(board.moving_to(board.vector(allowed.target_weights)), Decision.WARN):
         return (allowed,)
-    quiet = _solve(
-        refused, Decision.WARN, "The nearest that also stays within every warning level."
-    )
+    summary = Message("The nearest that also stays within every warning level.")
+    quiet = _solve(refused, Decision.WARN, summary)
     if quiet:
         return (allowed, quiet)
     return (allowed,)
@@ -77,7 +86,7 @@ def _solve(refused: Move, severity: Decision, summary: str) -> Suggestion | None
 def _routes(
     board: Board, target: Floats, severity: Decision
 ) -> Iterator[tuple[str, Floats, Floats]]:
-    """Lines to search, best first, each from a portfolio that is allowed toward one that is wanted.
+    """Yield lines to search, best first, each from an allowed portfolio toward a wanted one.
 
     The later ones make the sales in full, since a sale is never refused.
     """
@@ -92,7 +101,7 @@ def _routes(
 
 
 def _furthest(board: Board, start: Floats, end: Floats, severity: Decision) -> float:
-    """How much of the way from `start` to `end` the limits allow, the non-linear ones included."""
+    """Find how much of the way from `start` to `end` all the limits allow, linear or not."""
 
     def allowed(share: float) -> bool:
         return is_allowed(board.moving_to(start + share * (end - start)), severity)
@@ -103,52 +112,80 @@ def _furthest(board: Board, start: Floats, end: Floats, severity: Decision) -> f
     high = 1.0
     for _ in range(_HALVINGS):
         middle = (low + high) / 2
-        low, high = (middle, high) if allowed(middle) else (low, middle)
+        if allowed(middle):
+            low = middle
+        else:
+            high = middle
     return low
 
 
 def _trades(move: Move) -> tuple[tuple[Trade, ...], Move]:
-    """Sales, rounded up so that they pay for the buys, then buys, rounded down; and their move."""
+    """Put a move in whole lots: its trades, sales first, and the move that they really make."""
     board = move.board
-    total = move.board.case.total
+    total = board.case.total
     weights = move.after.weights.copy()
+    sides: list[tuple[int, Literal["buy", "sell"]]] = [(i, "sell") for i in move.sold]
+    sides += [(i, "buy") for i in move.bought]
     trades = []
-    for i in move.sold + move.bought:
+    for i, side in sides:
         asset = board.assets[i]
-        selling = i in move.sold
         units = None
         value = abs(float(move.traded[i]))
         if total and asset.price:
-            slack = UNCHANGED * total if selling else 0
-            units = whole_lots(max(value - slack, 0) / asset.price, asset.lot, up=selling)
-            if selling and asset.units:
-                units = min(units, asset.units) if weights[i] else asset.units
+            if side == "sell":
+                wanted = max(value - UNCHANGED * total, 0) / asset.price
+                units = _units_to_sell(asset, wanted, sells_out=not weights[i])
+                left = asset.weight - float(units) * asset.price / total
+            else:
+                units = whole_lots(value / asset.price, asset.lot)
+                left = asset.weight + float(units) * asset.price / total
             value = float(units) * asset.price
-            left = asset.weight + (-value if selling else value) / total
             weights[i] = left if left > 1e-9 and weights[i] else 0
+        money = None
+        if total:
+            money = round_cash(rounded(value, 8), board.case.base)
         if units != ZERO:
-            money = round_cash(rounded(value, 8), board.case.base) if total else None
-            trades.append(Trade(asset.symbol, "sell" if selling else "buy", units, money))
+            trades.append(Trade(asset.symbol, side, units, money))
     return tuple(trades), board.moving_to(weights)
 
 
+def _units_to_sell(asset: Asset, wanted: float, *, sells_out: bool) -> Decimal:
+    """Round a sale up to whole lots, so that it pays for the buys, but not past what is held."""
+    units = whole_lots(wanted, asset.lot, up=True)
+    if not asset.units:
+        return units
+    if sells_out:
+        return asset.units
+    return min(units, asset.units)
+
+
 def _hold(refused: Move, first_step: Move) -> Suggestion:
-    """Holding still, and the rules that refuse even the first step, else the whole move."""
+    """Suggest holding still. Names the rules that refuse even the first step, else the move."""
     board = refused.board
     against = [*breaches(first_step)] or [*breaches(refused)]
     conflicts = tuple(dict.fromkeys(finding.rule_id for finding in against))
-    summary = f"No part of this is allowed by {' and '.join(conflicts)}."
+    summary = Message("No part of this is allowed by {rules}.", rules=_all_of(conflicts))
     still = board.moving_to(board.current.weights)
-    weights = _named(board, _floored(still.after.weights)) if board.case.total != 0 else {}
+    weights = {}
+    if board.case.total != 0:
+        weights = _named(board, _floored(still.after.weights))
     return Suggestion("hold", summary, decide(still), weights, conflicts=conflicts)
 
 
+def _all_of(names: tuple[str, ...]) -> str:
+    if len(names) < 2:
+        return listed(names)
+    return Message("{first} and {last}", first=listed(names[:-1]), last=names[-1])
+
+
 def _floored(weights: Floats) -> Floats:
-    """Six decimals, rounded down, so that writing a weight out never takes it past a limit."""
+    """Round down to six decimals, so that writing a weight out never takes it past a limit."""
     return np.asarray(np.floor(weights * 1e6 + 1e-4) / 1e6)
 
 
 def _named(board: Board, weights: Floats) -> dict[str, float]:
     named = {symbol: float(w) for symbol, w in zip(board.symbols, weights, strict=True) if w > 0}
     cash = round(1 - sum(named.values()), 6)
-    return named | ({CASH: cash} if cash else {})
+    if cash:
+        named[CASH] = cash
+    return named
