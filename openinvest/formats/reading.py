@@ -2,67 +2,77 @@
 
 import re
 from collections.abc import Sequence
-from itertools import islice
 
-from openinvest.formats.brokers import ibkr_files, ofx, own
+from openinvest.formats.brokers import chinese, ibkr_files, ofx, own
 from openinvest.formats.brokers.tabular import read_tables
 from openinvest.formats.brokers.trackers import ghostfolio_lines
 from openinvest.formats.parsing import grid
-from openinvest.formats.parsing.grid import Line
+from openinvest.formats.parsing.encoding import Decoded, decode_file
 from openinvest.formats.parsing.profile import Profile, built_in
 from openinvest.formats.parsing.records import Table, find_tables, profile_of
 from openinvest.formats.parsing.sequence import cancel_round_trips, set_aside_shorts
-from openinvest.formats.parsing.spelling import DATE_ORDERS, DECIMAL_MARKS, fold
 from openinvest.formats.parsing.statement import Hints, Statement
-from openinvest.model.errors import FileError, InvestError, Problem, did_you_mean
+from openinvest.model.errors import FileError, InvestError, Problem, did_you_mean, located
 from openinvest.model.jsontext import loads
+from openinvest.model.messages import Flag, Message, listed, sentences
+from openinvest.model.tables.days import DATE_ORDERS
+from openinvest.model.tables.numbers import DECIMAL_MARKS
+from openinvest.model.tables.rows import TOP_ROWS, Line, find_separator, read_rows
+from openinvest.model.tables.words import fold
 
 MAX_BYTES = 64 * 2**20
-_TOP_ROWS = 60
-"""How far down a file its headings may be."""
-_UNKNOWN_HINT = (
-    "It needs a row of headings such as date, action, symbol, units, price and currency. "
-    "For other headings, write a profile: see docs/import.md."
-)
+
+_EXPORT_AGAIN = Message("Export it again.")
 
 
 def read_statement(
     content: bytes, file: str, hints: Hints | None = None, profiles: Sequence[Profile] = ()
 ) -> Statement:
-    """What a file says. `profiles` are the user's own, and are tried first."""
+    """Read what a file says. `profiles` are the user's own, and are tried first."""
     hints = hints or Hints()
     known = [*profiles, *built_in()]
-    _check(hints, known)
-    known = [each for each in known if hints.format in ("", each.name)]
+    _check_hints(hints, known)
     if hints.format:
-        known = [each.model_copy(update={"mentions": ""}) for each in known]
+        chosen = [each for each in known if each.name == hints.format]
+        known = [each.model_copy(update={"mentions": ""}) for each in chosen]
+    if content.startswith(b"%PDF"):
+        hint = Message("Export CSV, a workbook or OFX from the broker.")
+        raise FileError(file, None, Message("is a PDF"), hint)
     if grid.is_workbook(content):
         statement = _read_workbook(content, file, hints, known)
-    elif content.startswith(b"%PDF"):
-        raise FileError(file, None, "is a PDF", "Export CSV, a workbook or OFX from the broker.")
     else:
-        statement = _read_text(grid.decode(content), file, hints, known)
+        decoded = decode_file(chinese.mend_cut_names(content), file, hints.encoding)
+        statement = _read_text(decoded, file, hints, known)
+        statement.encoding = decoded.encoding
+        statement.problems += decoded.problems(file)
     set_aside_shorts(statement.entries)
     cancel_round_trips(statement.entries)
     return statement
 
 
-def _check(hints: Hints, profiles: Sequence[Profile]) -> None:
-    names = sorted({ofx.FORMAT, *(each.name for each in profiles)})
-    for what, given, allowed in (
-        ("format", hints.format, names),
-        ("date order", hints.date_order, DATE_ORDERS),
-        ("decimal mark", hints.decimal, list(DECIMAL_MARKS)),
-    ):
-        if given and given not in allowed:
-            hint = f"{did_you_mean(given, allowed)} Use one of: {', '.join(allowed)}."
-            raise InvestError(f"{given[:30]!r} is not a {what}", hint.strip())
+def _check_hints(hints: Hints, profiles: Sequence[Profile]) -> None:
+    formats = sorted({ofx.FORMAT, *(each.name for each in profiles)})
+    if hints.format not in ("", *formats):
+        message = Message("{given!r} is not a format", given=hints.format[:30])
+        raise InvestError(message, _choices(hints.format, formats))
+    if hints.date_order not in ("", *DATE_ORDERS):
+        message = Message("{given!r} is not a date order", given=hints.date_order[:30])
+        raise InvestError(message, _choices(hints.date_order, DATE_ORDERS))
+    if hints.decimal not in ("", *DECIMAL_MARKS):
+        message = Message("{given!r} is not a decimal mark", given=hints.decimal[:30])
+        raise InvestError(message, _choices(hints.decimal, list(DECIMAL_MARKS)))
 
 
-def _read_text(text: str, file: str, hints: Hints, profiles: list[Profile]) -> Statement:
+def _choices(given: str, allowed: Sequence[str]) -> str:
+    choices = Message("Use one of: {choices}.", choices=listed(allowed))
+    return sentences(did_you_mean(given, allowed), choices)
+
+
+def _read_text(decoded: Decoded, file: str, hints: Hints, profiles: list[Profile]) -> Statement:
+    text = decoded.text
     top = text[:4096].lstrip()
     if not top:
-        raise FileError(file, None, "is empty", "Export it again.")
+        raise FileError(file, None, Message("is empty"), _EXPORT_AGAIN)
     if top.startswith(("{", "[")):
         return _read_json(text, file, hints)
     if ofx.START.search(top):
@@ -70,26 +80,32 @@ def _read_text(text: str, file: str, hints: Hints, profiles: list[Profile]) -> S
     if top.startswith("<") and "<FlexQueryResponse" in top:
         return ibkr_files.read_flex_xml(text.lstrip(), file, hints)
     if top.startswith("<"):
-        raise FileError(file, None, "is a web page or unknown XML", "Save it as CSV or .xlsx.")
-    for separator in grid.SEPARATORS:
-        if _is_known(list(islice(grid.split_text(text, separator, file), _TOP_ROWS)), profiles):
-            lines = grid.checked(grid.split_text(text, separator, file), file)
-            return _read_lines(lines, file, hints, profiles, separator)
-    raise FileError(file, None, _not_known(hints), _UNKNOWN_HINT)
+        reason = Message("is a web page or unknown XML")
+        raise FileError(file, None, reason, Message("Save it as CSV or .xlsx."))
+    separator = find_separator(text, file, lambda lines: _is_known(lines, profiles))
+    if not separator:
+        raise _not_known(file, hints, decoded.remedy())
+    lines = grid.checked(read_rows(text, separator, file), file)
+    return _read_lines(lines, file, hints, profiles, separator)
 
 
 def _read_workbook(content: bytes, file: str, hints: Hints, profiles: list[Profile]) -> Statement:
-    sheets = {name: lines for name, lines in grid.read_workbook(content, file).items() if lines}
-    known = {name: lines for name, lines in sheets.items() if _is_known(lines, profiles)}
-    if not known:
-        raise FileError(file, None, _not_known(hints), _UNKNOWN_HINT)
-    first, *others = (_read_lines(lines, file, hints, profiles, "") for lines in known.values())
+    statements = []
+    skipped = []
+    for name, lines in grid.read_workbook(content, file).items():
+        if _is_known(lines, profiles):
+            statements.append(_read_lines(lines, file, hints, profiles, ""))
+        elif lines:
+            skipped.append(name)
+    if not statements:
+        raise _not_known(file, hints)
+    first, *others = statements
     for other in others:
         first.entries += other.entries
         first.problems += other.problems
-    for name in sheets.keys() - known.keys():
-        message = f"{file}: the sheet {name!r} has no known headings, and was not read"
-        first.problems.append(Problem("sheet_skipped", message, file=file))
+    for name in skipped:
+        reason = Message("the sheet {name!r} has no known headings, and was not read", name=name)
+        first.problems.append(Problem("sheet_skipped", located(file, None, reason), file=file))
     return first
 
 
@@ -97,40 +113,49 @@ def _read_json(text: str, file: str, hints: Hints) -> Statement:
     try:
         document = loads(text)
     except ValueError as error:
-        place = re.search(r"byte (\d+)", str(error))
-        line = text.encode().count(b"\n", 0, int(place[1])) + 1 if place else None
-        raise FileError(file, line, f"is not JSON: {error}", "Export it again.") from None
+        reason = Message("is not JSON: {error}", error=str(error))
+        raise FileError(file, _line_of(error, text), reason, _EXPORT_AGAIN) from None
     if not isinstance(document, dict) or not isinstance(document.get("activities"), list):
-        hint = "Only openinvest's and Ghostfolio's JSON is read. Export CSV instead."
-        raise FileError(file, None, "has no list of activities", hint)
+        hint = Message("Only openinvest's and Ghostfolio's JSON is read. Export CSV instead.")
+        raise FileError(file, None, Message("has no list of activities"), hint)
     if document.get("format") == own.FORMAT:
         numbered = enumerate(text.split("\n"), 1)
         places = iter([number for number, line in numbered if '"date":' in line])
         entries = [own.entry_of(item, next(places, 1)) for item in document["activities"]]
         return Statement(file, own.FORMAT, entries)
     profiles = [each for each in built_in() if each.name == "ghostfolio"]
-    return read_tables(find_tables(ghostfolio_lines(document, text), profiles), file, hints, "")
+    tables = find_tables(ghostfolio_lines(document, text), profiles)
+    return read_tables(tables, file, hints, "")
+
+
+def _line_of(error: ValueError, text: str) -> int | None:
+    """Find the line of a JSON error, for which msgspec gives only a byte, in its message."""
+    place = re.search(r"byte (\d+)", str(error))
+    if not place:
+        return None
+    return text.encode().count(b"\n", 0, int(place[1])) + 1
 
 
 def _is_known(lines: Sequence[Line], profiles: Sequence[Profile]) -> bool:
-    top = lines[:_TOP_ROWS]
+    top = lines[:TOP_ROWS]
     fitting = _fitting(lines, profiles)
     return ibkr_files.is_ibkr_table(top) or any(profile_of(line, fitting) for line in top)
 
 
 def _fitting(lines: Sequence[Line], profiles: Sequence[Profile]) -> list[Profile]:
-    top = fold(" ".join(cell[:200] for line in lines[:_TOP_ROWS] for cell in line.cells[:3]))
+    """Keep the profiles whose `mentions` the top of the file has."""
+    top = fold(" ".join(cell[:200] for line in lines[:TOP_ROWS] for cell in line.cells[:3]))
     return [each for each in profiles if fold(each.mentions) in top]
 
 
 def _read_lines(
     lines: list[Line], file: str, hints: Hints, profiles: list[Profile], separator: str
 ) -> Statement:
-    if ibkr_files.is_ibkr_table(lines[:_TOP_ROWS]) and hints.format in ("", ibkr_files.FORMAT):
+    if ibkr_files.is_ibkr_table(lines[:TOP_ROWS]) and hints.format in ("", ibkr_files.FORMAT):
         return ibkr_files.read_ibkr_table(lines, file, hints)
     tables = find_tables(lines, _fitting(lines, profiles))
     if not tables:
-        raise FileError(file, None, _not_known(hints), _UNKNOWN_HINT)
+        raise _not_known(file, hints)
     first = tables[0]
     if first.profile.name == "generic" and "action" not in first.columns and not hints.format:
         name = _kind_of_list(first, file)
@@ -140,23 +165,30 @@ def _read_lines(
 
 
 def _kind_of_list(table: Table, file: str) -> str:
-    """Whether dated units with no action column are trades or holdings."""
-    cells = {
-        name: [text for line in table.lines for text, _ in table.cells(line, name)]
-        for name in ("symbol", "units")
-    }
-    if any(text.upper().startswith("$CASH") for text in cells["symbol"]):
+    """Name the profile for dated units with no action column: trades, or holdings."""
+    symbols = [text for line in table.lines for text, _ in table.cells(line, "symbol")]
+    units = [text for line in table.lines for text, _ in table.cells(line, "units")]
+    if any(text.upper().startswith("$CASH") for text in symbols):
         return "wealthfolio"
     if table.columns.keys() & {"average_cost", "cost", "value"}:
         return "positions"
-    if "fee" in table.columns or any(text.startswith(("-", "(")) for text in cells["units"]):
+    if "fee" in table.columns or any(text.startswith(("-", "(")) for text in units):
         return "generic"
-    reason = "has no action column, so its rows could be purchases or holdings"
-    hint = "Add --format generic for purchases, or --format positions for holdings."
+    reason = Message("has no action column, so its rows could be purchases or holdings")
+    hint = Message(
+        "Add {purchases} for purchases, or {holdings} for holdings.",
+        purchases=Flag("format", "generic"),
+        holdings=Flag("format", "positions"),
+    )
     raise FileError(file, table.headings.number, reason, hint)
 
 
-def _not_known(hints: Hints) -> str:
+def _not_known(file: str, hints: Hints, other_remedy: str = "") -> FileError:
+    reason = Message("is not in a known format")
     if hints.format:
-        return f"is not in the {hints.format} format"
-    return "is not in a known format"
+        reason = Message("is not in the {format} format", format=hints.format)
+    hint = Message(
+        "It needs a row of headings such as date, action, symbol, units, price and currency. "
+        "For other headings, write a profile: see docs/import.md."
+    )
+    return FileError(file, None, reason, sentences(hint, other_remedy))

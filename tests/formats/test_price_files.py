@@ -45,7 +45,7 @@ def test_a_file_as_people_save_it_reads_as_the_clean_one(bare_cli, text):
         (CLEAN + "2025-06-02,5,5,1", 4, "another close on line 2"),
         (CLEAN + "2025-06-16,1,250,1,250,1", 4, "6 cells"),
         (CLEAN + "2025-06-16,12", 4, "stops before"),
-        (CLEAN + '2025-06-16,"5,5,1\n2025-06-17,5,5,1\n', 4, "quotation mark"),
+        (CLEAN + '2025-06-16,"5,5,1\n2025-06-17,5,5,1\n', 4, "a quote opened here"),
         ("Date,Close\n03/04/2025,5", 2, "day or the month first"),
         ("Date;Close\n2025-06-02;1,234", 2, "thousand"),
         ("Date,Close,Close\n2025-06-02,1,2", 1, "more than one Close"),

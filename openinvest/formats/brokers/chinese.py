@@ -16,6 +16,18 @@ _HONG_KONG = re.compile(r"港股通(?!\w*ETF)|[沪深]HK|[沪深]港|港股$|香
 _NEW_ISSUE = re.compile(r"新股申购|申购[返还]款|中签.*[扣缴]款|[配新][股债]缴款")
 _OPEN_END = re.compile(r"(开放|场外)式?基金|基金(申购|赎回|认购|定投)|定时定额")
 _LISTED_FUND = re.compile(r"(15|16|18|50|51[0-8]|56|58)\d+")
+_HEADING_IN_GBK = "证券代码".encode("gbk")
+_WHOLE_OR_CUT = re.compile(rb'([\x81-\xfe][\x30-\x39\x40-\xfe])|[\x81-\xfe](?=[\t\r\n ",]|\Z)')
+
+
+def mend_cut_names(content: bytes) -> bytes:
+    """Drop the half character that ends a name which a broker has cut to a number of bytes.
+
+    Any file but a slip in GBK comes back as it is.
+    """
+    if _HEADING_IN_GBK not in content[:4096]:
+        return content
+    return _WHOLE_OR_CUT.sub(rb"\1", content)
 
 
 def read_slip(reading: Reading) -> None:

@@ -10,11 +10,11 @@ from fractions import Fraction
 from openinvest.formats.brokers.markup import Item, read_items
 from openinvest.formats.parsing.meaning import OPTION, SHORT
 from openinvest.formats.parsing.sequence import by_time
-from openinvest.formats.parsing.spelling import clock
 from openinvest.formats.parsing.statement import Entry, Kind, Security
 from openinvest.formats.parsing.tickers import is_isin, is_option
 from openinvest.model.errors import InvestError
 from openinvest.model.money import ZERO, is_currency, round_price
+from openinvest.model.tables.days import clock
 
 DATES = ("tradedate", "datetime", "date", "settledate", "reportdate")
 NUMBERS = ("quantity", "tradeprice", "proceeds", "amount", "ibcommission", "netcash")

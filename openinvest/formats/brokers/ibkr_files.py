@@ -8,12 +8,13 @@ from datetime import timedelta
 from openinvest.formats.brokers.ibkr import DATES, NUMBERS, read_entries
 from openinvest.formats.brokers.markup import Item, parse_xml
 from openinvest.formats.brokers.tabular import read_tables
-from openinvest.formats.parsing.grid import Line
-from openinvest.formats.parsing.profile import built_in, heading_key
+from openinvest.formats.parsing.profile import built_in
 from openinvest.formats.parsing.records import find_tables
-from openinvest.formats.parsing.spelling import Spelling, fold
+from openinvest.formats.parsing.spelling import Spelling
 from openinvest.formats.parsing.statement import Entry, Hints, Kind, Statement
 from openinvest.model.errors import FileError
+from openinvest.model.tables.rows import Line
+from openinvest.model.tables.words import fold, heading_key
 
 FORMAT = "ibkr"
 

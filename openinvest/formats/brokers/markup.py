@@ -6,10 +6,11 @@ from decimal import Decimal
 
 from lxml import etree
 
-from openinvest.formats.parsing.spelling import Spelling, is_blank
+from openinvest.formats.parsing.spelling import Spelling
 from openinvest.formats.parsing.statement import Entry, Kind
 from openinvest.model.errors import FileError, InvestError
 from openinvest.model.money import ZERO, parse_currency
+from openinvest.model.tables.words import is_blank
 
 Element = etree._Element
 

@@ -9,21 +9,18 @@ from unicodedata import normalize
 
 from openinvest.formats.brokers.own import COLUMNS as OWN_COLUMNS
 from openinvest.formats.brokers.rules import RULES, Rules
-from openinvest.formats.parsing.grid import Line
 from openinvest.formats.parsing.meaning import CHARGES, DONE, Reading, read_meaning
 from openinvest.formats.parsing.records import Record, Table
 from openinvest.formats.parsing.sequence import oldest_first
-from openinvest.formats.parsing.spelling import (
-    Spelling,
-    clock,
-    currency_named,
-    fold,
-    looks_like_date,
-)
+from openinvest.formats.parsing.spelling import Spelling
 from openinvest.formats.parsing.statement import Entry, Hints, Kind, Security, Statement
 from openinvest.formats.parsing.tickers import is_code, is_option
 from openinvest.model.errors import InvestError, Problem, locate
 from openinvest.model.money import ZERO, major_unit
+from openinvest.model.tables.days import clock, looks_like_date
+from openinvest.model.tables.numbers import currency_named
+from openinvest.model.tables.rows import Line
+from openinvest.model.tables.words import fold
 
 _TOTAL = re.compile(r".*\b(sub)?totals?\b.*|balance|cost|summe|gesamt\w*|[合总小]计.*|汇总.*")
 _NOT_DONE = re.compile(r"cancel|reject|pending|expired|failed|storn|draft|void|撤单|已撤|废单|未成")

@@ -6,12 +6,12 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
-from openinvest.formats.parsing.grid import Exact, Line
 from openinvest.formats.parsing.meaning import Reading
-from openinvest.formats.parsing.spelling import currency_named
 from openinvest.formats.parsing.statement import Entry, Kind, Security
 from openinvest.formats.parsing.tickers import is_exchange
 from openinvest.model.listings import listing_symbol
+from openinvest.model.tables.numbers import currency_named
+from openinvest.model.tables.rows import Exact, Line
 
 _CASH = re.compile(r"\$CASH(?:[-_:]([A-Z]{3}))?")
 _COIN_IN_DOLLARS = re.compile(r"([A-Z]{3,6})USD")

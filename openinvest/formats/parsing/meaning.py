@@ -7,10 +7,11 @@ from decimal import Decimal
 from fractions import Fraction
 
 from openinvest.formats.parsing.records import Record
-from openinvest.formats.parsing.spelling import currency_named, fold
 from openinvest.formats.parsing.statement import Entry, Kind, Security
 from openinvest.model.errors import InvestError
 from openinvest.model.money import MAX_AMOUNT, ONE, ZERO, major_unit, round_cash, round_price
+from openinvest.model.tables.numbers import currency_named
+from openinvest.model.tables.words import fold
 
 OPTION = "options and other derivatives are not supported"
 SHORT = "short sales are not supported"

@@ -9,9 +9,10 @@ from typing import Annotated, Any, Literal
 import yaml
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
-from openinvest.formats.parsing.spelling import currency_named, fold
 from openinvest.model.errors import InvestError
 from openinvest.model.fields import Currency, checked
+from openinvest.model.tables.numbers import currency_named
+from openinvest.model.tables.words import fold, heading_key
 
 Column = Literal[
     "date", "time", "action", "detail", "symbol", "code", "name", "exchange", "asset_type",
@@ -126,10 +127,6 @@ class Profile(BaseModel):
 
 def _wildcard(phrase: str) -> re.Pattern[str]:
     return re.compile(".*".join(map(re.escape, fold(phrase).replace("_", " ").split("*"))))
-
-
-def heading_key(heading: str) -> str:
-    return re.sub(r"[^\w%]|_", "", fold(heading))
 
 
 def split_unit(heading: str) -> tuple[str, str]:

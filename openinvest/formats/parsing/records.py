@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from itertools import islice
 
-from openinvest.formats.parsing.grid import Line
-from openinvest.formats.parsing.profile import NUMBERS, SUMMED, Profile, heading_key, split_unit
-from openinvest.formats.parsing.spelling import Spelling, currency_named, is_blank
+from openinvest.formats.parsing.profile import NUMBERS, SUMMED, Profile, split_unit
+from openinvest.formats.parsing.spelling import Spelling
 from openinvest.model.errors import InvestError
+from openinvest.model.tables.numbers import currency_named
+from openinvest.model.tables.rows import Line
+from openinvest.model.tables.words import heading_key, is_blank
 
 Money = tuple[Decimal | None, str]
 """A number, if the cell has one, and its currency, if the file says."""

@@ -126,6 +126,7 @@ class Hints:
     decimal: str = ""
     currency: str = ""
     zone: tzinfo | None = None
+    encoding: str = ""
 
 
 @dataclass(slots=True)
@@ -139,3 +140,4 @@ class Statement:
     account: str = ""
     problems: list[Problem] = field(default_factory=list)
     digest: str = ""
+    encoding: str = "utf-8"

@@ -3,8 +3,8 @@
 import hashlib
 import re
 
-from openinvest.formats.parsing.spelling import fold
 from openinvest.formats.parsing.statement import Security
+from openinvest.model.tables.words import fold
 
 _ISIN = re.compile(r"[A-Z]{2}[A-Z0-9]{9}\d")
 _CUSIP = re.compile(r"\d{3}[A-Z0-9]{5}\d")

@@ -9,18 +9,25 @@ from pathlib import Path
 import numpy as np
 
 from openinvest.formats import price_files, price_lists
+from openinvest.formats.price_lists import Speller
 from openinvest.market import reading, writing
 from openinvest.market.store import write_store
 from openinvest.market.stored import Market, minor_unit_of
 from openinvest.memory.books.manual_prices import append_typed_price, typed_price
-from openinvest.memory.storage.files import read_text
+from openinvest.memory.storage.files import read_bytes
 from openinvest.model.errors import FileError, InvestError, Problem
+from openinvest.model.listings import listing_symbol
 from openinvest.model.market import History, TypedPrice
+from openinvest.model.messages import Command, Flag, Message
 from openinvest.model.money import Number, major_unit, parse_currency, parse_number, round_price
 from openinvest.model.sheet import Sheet
 from openinvest.model.symbols import implied_currency, parse_symbol
 from openinvest.services.books.prices import open_market
+from openinvest.services.books.symbols import symbols_in
 from openinvest.services.books.workspace import Workspace
+
+_HUNDREDFOLD = (1.7, 2.3)
+"""The powers of ten between which a price counts as a hundred times off."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,7 +45,7 @@ class ImportedSymbol:
 
 @dataclass(frozen=True, slots=True)
 class PriceImport:
-    """`content` is prices, events, descriptions or holdings."""
+    """What a file added to the store. `content` is prices, events, descriptions or holdings."""
 
     status: str
     file: str
@@ -50,6 +57,8 @@ class PriceImport:
 
 @dataclass(frozen=True, slots=True)
 class PriceSet:
+    """A typed price, in major units."""
+
     status: str
     symbol: str
     trade_date: date
@@ -61,6 +70,8 @@ class PriceSet:
 
 @dataclass(frozen=True, slots=True)
 class PricesForgotten:
+    """How many stored days of a symbol were dropped."""
+
     status: str
     symbol: str
     rows: int
@@ -75,40 +86,47 @@ def import_prices(
     currency: str | None = None,
     events: bool = False,
     adjusted: bool = False,
+    encoding: str = "",
 ) -> PriceImport:
-    """Store a CSV file whole or not at all. Its columns say what it holds.
+    """Store a CSV file or a workbook whole or not at all. Its columns say what it holds.
 
     `events` takes only dividends and splits. `adjusted` says that Close includes payouts.
+    `encoding` overrules the one detected.
     """
     path = Path(file).expanduser()
-    text = read_text(path, price_files.MAX_PRICE_FILE_BYTES)
-    sheet = price_files.open_price_file(text, str(path))
-    symbol = parse_symbol(symbol) if symbol else None
+    content = read_bytes(path, price_files.MAX_PRICE_FILE_BYTES)
+    sheet, problems = price_files.read_price_file(content, str(path), encoding)
+    symbols = symbols_in(workspace)
+    named = None
+    if symbol:
+        named = symbols.resolve_new(symbol, _major(currency))
+
+    def spell(code: str) -> str:
+        return symbols.resolve_new(listing_symbol(code), _major(currency))
+
     columns = sheet.columns.keys()
     if events and not price_files.has_events(columns):
-        reason = "has no Dividends or Stock Splits column"
-        raise FileError(path, sheet.header.line, reason, "Leave out --events to import prices.")
+        reason = Message("has no Dividends or Stock Splits column")
+        hint = Message("Leave out {flag} to import prices.", flag=Flag("events"))
+        raise FileError(path, sheet.header.line, reason, hint)
     if not events and price_lists.lists_holdings(columns):
-        return _import_holdings(workspace, sheet, symbol)
+        return _import_holdings(workspace, sheet, named, spell, problems)
     if not price_files.has_prices(columns) and not price_files.has_events(columns):
-        return _import_descriptions(workspace, sheet)
+        return _import_descriptions(workspace, sheet, spell, problems)
     events = events or not price_files.has_prices(columns)
-    histories, problems = price_files.read_histories(
-        sheet, symbol, events_only=events, adjusted=adjusted
+    histories, remarks = price_files.read_histories(
+        sheet, named, events_only=events, adjusted=adjusted, spell=spell
     )
     if not events and not any(each.bars for each in histories):
-        raise FileError(path, None, "has no row with a close above zero", "Export it again.")
-    with write_store(workspace.home.price_store) as db:
-        histories = [replace(each, unit=_unit_for(db, each, currency)) for each in histories]
-        for history in histories:
-            problems += writing.save_history(db, history)
-    market = Market(workspace.home.price_store, date.max, {})
-    for history in histories:
-        market.series(history.symbol)
-    imported = [_summary(history) for history in histories]
-    rows = sum(each.dividends + each.splits if events else each.rows for each in imported)
-    content = "events" if events else "prices"
-    return PriceImport("ok", str(path), content, rows, imported, problems + market.problems)
+        reason = Message("has no row with a close above zero")
+        raise FileError(path, None, reason, Message("Export it again."))
+    imported, doubts = _store(workspace, histories, currency)
+    problems += remarks + doubts
+    if events:
+        rows = sum(each.dividends + each.splits for each in imported)
+        return PriceImport("ok", sheet.file, "events", rows, imported, problems)
+    rows = sum(each.rows for each in imported)
+    return PriceImport("ok", sheet.file, "prices", rows, imported, problems)
 
 
 def set_price(
@@ -123,7 +141,8 @@ def set_price(
 ) -> PriceSet:
     """Type a price or a rate, as traded that day. A later one for the same day wins."""
     day = workspace.day(trade_date, "trade date")
-    typed = typed_price(parse_symbol(symbol), day, parse_number(price, "price"), currency)
+    symbol = symbols_in(workspace).resolve_new(symbol, _major(currency))
+    typed = typed_price(symbol, day, parse_number(price, "price"), currency)
     market = open_market(workspace)
     doubts = _hundredfold_off(market, typed)
     if not dry_run:
@@ -134,17 +153,44 @@ def set_price(
 
 def forget_prices(workspace: Workspace, symbol: str) -> PricesForgotten:
     """Drop a symbol's stored bars and events. Typed prices stay."""
-    symbol = parse_symbol(symbol)
+    typed = parse_symbol(symbol)
     with write_store(workspace.home.price_store) as db:
         catalogue = reading.read_catalogue(db)
-        if symbol not in catalogue.spellings and symbol not in catalogue.facts:
-            raise InvestError(f"nothing is stored for {symbol}", "See `openinvest prices list`.")
+        stored = {*catalogue.spellings, *catalogue.facts}
+        symbol = typed
+        if typed not in stored:
+            symbol = symbols_in(workspace).resolve(typed, also=stored)
+        if symbol not in stored:
+            message = Message("nothing is stored for {symbol}", symbol=symbol)
+            raise InvestError(message, Message("See {command}.", command=Command("prices list")))
         rows = len(reading.read_bars(db, catalogue.spellings.get(symbol, ())))
         writing.forget_history(db, symbol)
     return PricesForgotten("ok", symbol, rows)
 
 
+def _major(unit: str | None) -> str | None:
+    if not unit:
+        return None
+    return major_unit(unit.strip())[0]
+
+
+def _store(
+    workspace: Workspace, histories: list[History], currency: str | None
+) -> tuple[list[ImportedSymbol], list[Problem]]:
+    """Save histories, and read them back to find what is doubtful about the joined series."""
+    problems = []
+    with write_store(workspace.home.price_store) as db:
+        histories = [replace(each, unit=_unit_for(db, each, currency)) for each in histories]
+        for history in histories:
+            problems += writing.save_history(db, history)
+    market = Market(workspace.home.price_store, date.max, {})
+    for history in histories:
+        market.series(history.symbol)
+    return [_summary(history) for history in histories], problems + market.problems
+
+
 def _unit_for(db: sqlite3.Connection, history: History, given: str | None) -> str | None:
+    """Choose the quote unit: the one given, the file's, the store's, or the symbol's."""
     symbol = history.symbol
     unit = (given or "").strip() or history.unit or reading.read_facts(db, symbol).unit
     if unit:
@@ -153,10 +199,19 @@ def _unit_for(db: sqlite3.Connection, history: History, given: str | None) -> st
             return parse_currency(major)
         return unit
     if (minor := minor_unit_of(symbol)) and history.bars:
-        raise InvestError(
-            f"{symbol}'s exchange quotes in both {minor} and {major_unit(minor)[0]}",
-            f"Say which with --currency. Yahoo's files are mostly in {minor}: --currency {minor}",
+        message = Message(
+            "{symbol}'s exchange quotes in both {minor} and {major}",
+            symbol=symbol,
+            minor=minor,
+            major=_major(minor),
         )
+        hint = Message(
+            "Say which with {flag}. Yahoo's files are mostly in {minor}: {example}",
+            flag=Flag("currency"),
+            minor=minor,
+            example=Flag("currency", minor),
+        )
+        raise InvestError(message, hint)
     return implied_currency(symbol)
 
 
@@ -165,7 +220,7 @@ def _summary(history: History) -> ImportedSymbol:
     days = [bar.day for bar in history.bars] or [day for day, _ in events]
     return ImportedSymbol(
         history.symbol,
-        major_unit(history.unit)[0] if history.unit else None,
+        _major(history.unit),
         len(history.bars),
         min(days, default=None),
         max(days, default=None),
@@ -174,32 +229,48 @@ def _summary(history: History) -> ImportedSymbol:
     )
 
 
-def _import_holdings(workspace: Workspace, sheet: Sheet, fund: str | None) -> PriceImport:
-    funds = price_lists.read_holdings(sheet, fund, workspace.today())
+def _import_holdings(
+    workspace: Workspace, sheet: Sheet, fund: str | None, spell: Speller, problems: list[Problem]
+) -> PriceImport:
+    funds = price_lists.read_holdings(sheet, fund, workspace.today(), spell)
     with write_store(workspace.home.price_store) as db:
         for symbol, holdings in funds.items():
             writing.save_top_holdings(db, symbol, holdings)
     imported = [ImportedSymbol(symbol, rows=len(holdings)) for symbol, holdings in funds.items()]
-    return PriceImport("ok", sheet.file, "holdings", len(sheet.rows), imported)
+    return PriceImport("ok", sheet.file, "holdings", len(sheet.rows), imported, problems)
 
 
-def _import_descriptions(workspace: Workspace, sheet: Sheet) -> PriceImport:
-    described = price_lists.read_descriptions(sheet)
+def _import_descriptions(
+    workspace: Workspace, sheet: Sheet, spell: Speller, problems: list[Problem]
+) -> PriceImport:
+    described = price_lists.read_descriptions(sheet, spell)
     with write_store(workspace.home.price_store) as db:
         for info in described:
             writing.save_info(db, info, overwrite=True)
     imported = [ImportedSymbol(info.symbol, rows=1) for info in described]
-    return PriceImport("ok", sheet.file, "descriptions", len(described), imported)
+    return PriceImport("ok", sheet.file, "descriptions", len(described), imported, problems)
 
 
 def _hundredfold_off(market: Market, typed: TypedPrice) -> list[Problem]:
+    """Question a typed price that looks like pence beside stored pounds, or the reverse."""
     series = market.series(typed.symbol)
-    before = np.searchsorted(series.days, typed.day.toordinal(), "right") if series else 0
-    if series is None or not before:
+    if series is None:
+        return []
+    before = np.searchsorted(series.days, typed.day.toordinal(), "right")
+    if not before:
         return []
     close = float(series.close[before - 1])
-    if not 1.7 < abs(np.log10(float(typed.price) / close)) < 2.3:
+    least, most = _HUNDREDFOLD
+    if not least < abs(np.log10(float(typed.price) / close)) < most:
         return []
-    message = f"{typed.price} is about a hundred times off the stored close of {round_price(close)}"
-    hint = "Prices are in major units. For pence, type it again with -c GBp."
-    return [Problem("unit_slip", f"{typed.symbol}: {message}", hint, symbol=typed.symbol)]
+    message = Message(
+        "{symbol}: {price} is about a hundred times off the stored close of {close}",
+        symbol=typed.symbol,
+        price=typed.price,
+        close=round_price(close),
+    )
+    hint = Message(
+        "Prices are in major units. For pence, type it again with {flag}.",
+        flag=Flag("currency", "GBp"),
+    )
+    return [Problem("unit_slip", message, hint, symbol=typed.symbol)]
