@@ -7,24 +7,30 @@ from openinvest.memory.documents.document import Document
 from openinvest.memory.storage.files import locked
 from openinvest.memory.storage.home import Home
 from openinvest.model.errors import InvestError
+from openinvest.model.messages import Message
 from openinvest.model.symbols import parse_symbol
 
 _HEADING = b"# What brokers' files call a security, and its symbol here. Read by `import`.\n"
 
 
 def aliases_path(home: Home) -> Path:
+    """Give the path of aliases.yaml."""
     return home.memory / "aliases.yaml"
 
 
 def load_aliases(home: Home) -> dict[str, str]:
-    """Symbols by upper-case id. There are none until the first is saved."""
+    """Read the symbols by upper-case id. There are none until the first is saved."""
     document = _load(aliases_path(home))
     aliases = {}
     for name, symbol in document.data.items():
+        if not isinstance(symbol, str):
+            symbol = ""
         try:
-            aliases[name.strip().upper()] = parse_symbol(symbol if isinstance(symbol, str) else "")
+            aliases[name.strip().upper()] = parse_symbol(symbol)
         except InvestError as error:
-            raise document.error([name], f"{name}: {error.message}", error.hint) from None
+            raise document.error(
+                [name], Message("{name}: {reason}", name=name, reason=error.message), error.hint
+            ) from None
     return aliases
 
 

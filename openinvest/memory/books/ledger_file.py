@@ -11,10 +11,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from openinvest.calc.ledger.row_reader import read_row
-from openinvest.memory.storage.files import keep_copy, read_bytes
+from openinvest.memory.storage.files import keep_copy, not_utf8, read_bytes
 from openinvest.model.activity import Activity
-from openinvest.model.errors import FileError, InvestError, Problem, locate
+from openinvest.model.errors import InvestError, Problem, locate
 from openinvest.model.jsontext import loads
+from openinvest.model.messages import Message
 from openinvest.model.symbols import GOLD
 
 MAX_LEDGER_BYTES = 512 * 2**20
@@ -28,10 +29,26 @@ class _Line(NamedTuple):
     row: dict[str, Any] | None
     transaction: tuple[int, str] | None
 
+    @property
+    def seq(self) -> int | None:
+        if self.transaction:
+            return self.transaction[0]
+        return None
+
+    @property
+    def identity(self) -> object:
+        """What a repeat of this line shares with it: its part of a transaction, or its text."""
+        if self.transaction and self.row:
+            return self.transaction, str(self.row.get("part"))
+        return self.text
+
 
 @dataclass(slots=True)
 class Ledger:
-    """`activities` are the readable rows of whole transactions, in file order, voided or not."""
+    """The ledger as read.
+
+    `activities` are the readable rows of whole transactions, in file order, voided or not.
+    """
 
     path: Path
     activities: list[Activity] = field(default_factory=list)
@@ -48,9 +65,10 @@ class Ledger:
         return max(filter(None, self.seqs), default=0)
 
     def hash_through(self, seq: int) -> str:
-        """A digest of the rows up to the end of a transaction, whatever their line ends."""
+        """Digest the rows up to the end of a transaction, whatever their line ends."""
         ours = [index for index, own in enumerate(self.seqs) if own is not None and own <= seq]
-        return digest(self.texts[: ours[-1] + 1] if ours else [])
+        last = max(ours, default=-1)
+        return digest(self.texts[: last + 1])
 
     def set_torn_aside(self, now: datetime) -> Path:
         """Move the torn tail to a file beside the ledger. The caller holds the lock."""
@@ -62,20 +80,26 @@ class Ledger:
 
 
 def digest(texts: list[bytes]) -> str:
+    """Make the short hash of some rows that portfolio.md keeps as `ledger_hash`."""
     return sha256(b"\n".join(texts)).hexdigest()[:12]
 
 
 def read_ledger(path: Path, gold_symbol: str = GOLD) -> Ledger:
-    """A missing file is an empty ledger."""
-    content = read_bytes(path, MAX_LEDGER_BYTES) if path.exists() else b""
+    """Read the ledger. A missing file is an empty one."""
+    content = b""
+    if path.exists():
+        content = read_bytes(path, MAX_LEDGER_BYTES)
     return parse_ledger(path, content, gold_symbol)
 
 
 @lru_cache(maxsize=1)
 def parse_ledger(path: Path, content: bytes, gold_symbol: str = GOLD) -> Ledger:
-    """The same bytes give the same object, which spares a server the work: do not change it."""
+    """Read a ledger's bytes line by line, so that a damaged line spoils no other.
+
+    The same bytes give the same object, which spares a server the work: do not change it.
+    """
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise FileError(path, 1, "is not UTF-8 text", "Save it again as UTF-8.")
+        raise not_utf8(path, 1)
     lines = _lines(content)
     ledger = Ledger(path, size=len(content))
     whole = _before_torn_tail(lines, terminated=content.endswith((b"\n", b"\r")))
@@ -84,7 +108,7 @@ def parse_ledger(path: Path, content: bytes, gold_symbol: str = GOLD) -> Ledger:
         ledger.torn_line = lines[whole].number
     del lines[whole:]
     ledger.texts = [line.text for line in lines]
-    ledger.seqs = [line.transaction[0] if line.transaction else None for line in lines]
+    ledger.seqs = [line.seq for line in lines]
     _read_activities(ledger, lines, gold_symbol)
     return ledger
 
@@ -95,16 +119,23 @@ def _lines(content: bytes) -> list[_Line]:
     for number, raw in enumerate(content.splitlines(keepends=True), 1):
         if text := raw.removeprefix(codecs.BOM_UTF8).strip():
             row = _parsed(text)
-            ours = row is not None and type(row.get("seq")) is int
-            group = (row["seq"], str(row.get("id")).partition(".")[0]) if row and ours else None
-            lines.append(_Line(number, offset, text, row, group))
+            lines.append(_Line(number, offset, text, row, _transaction(row)))
         offset += len(raw)
     return lines
 
 
+def _transaction(row: dict[str, Any] | None) -> tuple[int, str] | None:
+    """Give the number and id of a row's transaction. Another writer's row has none."""
+    if row is None or type(row.get("seq")) is not int:
+        return None
+    return row["seq"], str(row.get("id")).partition(".")[0]
+
+
 def _parsed(text: bytes) -> dict[str, Any] | None:
+    if len(text) > MAX_ROW_BYTES:
+        return None
     try:
-        row = loads(text) if len(text) <= MAX_ROW_BYTES else None
+        row = loads(text)
     except ValueError:
         return None
     if isinstance(row, dict):
@@ -113,12 +144,14 @@ def _parsed(text: bytes) -> dict[str, Any] | None:
 
 
 def _before_torn_tail(lines: list[_Line], *, terminated: bool) -> int:
-    """How many lines precede a cut-off last line and the parts of its transaction that arrived."""
+    """Count the lines before a cut-off last line and the parts of its transaction that arrived."""
     end = len(lines)
     if lines and not terminated and lines[-1].row is None:
         end -= 1
-    last = lines[end - 1] if end else None
-    if last is None or last.row is None or last.transaction is None:
+    if not end:
+        return 0
+    last = lines[end - 1]
+    if last.row is None or last.transaction is None:
         return end
     part = last.row.get("part")
     size = last.row.get("of")
@@ -130,34 +163,33 @@ def _before_torn_tail(lines: list[_Line], *, terminated: bool) -> int:
 
 
 def _read_activities(ledger: Ledger, lines: list[_Line], gold_symbol: str) -> None:
-    parts = {
-        (line.transaction, str(line.row.get("part")))
-        for line in lines
-        if line.transaction and line.row
-    }
-    arrived = Counter(transaction for transaction, _ in parts)
+    parts = {line.identity: line.transaction for line in lines if line.transaction}
+    arrived = Counter(parts.values())
     seen: dict[object, int] = {}
     for line in lines:
         try:
             if line.row is None:
-                raise InvestError("it is not a JSON object of at most 1 MiB", "Correct the line.")
-            identity = (
-                (line.transaction, str(line.row.get("part"))) if line.transaction else line.text
-            )
+                raise InvestError(
+                    Message("it is not a JSON object of at most 1 MiB"),
+                    Message("Correct the line."),
+                )
+            identity = line.identity
             seen[identity] = seen.get(identity, 0) + 1
             row_id = ""
             if line.transaction is None:
                 row_id = "x" + sha256(b"%d%b" % (seen[identity], line.text)).hexdigest()[:9]
             elif seen[identity] > 1:
-                raise InvestError("it repeats an earlier row", "Delete the line.")
+                raise InvestError(Message("it repeats an earlier row"), Message("Delete the line."))
             elif arrived[line.transaction] != line.row.get("of", 1):
-                hint = "Restore the missing rows from a backup, or record it again."
-                raise InvestError("other rows of its transaction are missing", hint)
+                hint = Message("Restore the missing rows from a backup, or record it again.")
+                raise InvestError(Message("other rows of its transaction are missing"), hint)
             activity = read_row(line.row, line.number, row_id=row_id, gold_symbol=gold_symbol)
             ledger.activities.append(activity)
         except InvestError as error:
-            file = str(ledger.path)
-            message = f"{locate(file, line.number)} is not counted: {error.message}"
-            ledger.unreadable.append(
-                Problem("unreadable_row", message, error.hint, file, line.number)
-            )
+            ledger.unreadable.append(_uncounted(str(ledger.path), line.number, error))
+
+
+def _uncounted(file: str, line: int, error: InvestError) -> Problem:
+    place = locate(file, line)
+    message = Message("{place} is not counted: {reason}", place=place, reason=error.message)
+    return Problem("unreadable_row", message, error.hint, file, line)

@@ -10,6 +10,7 @@ from pathlib import Path
 from openinvest.memory.storage.files import append_lines, locked, read_text
 from openinvest.model.errors import FileError, InvestError, Problem
 from openinvest.model.market import TypedPrice
+from openinvest.model.messages import Message
 from openinvest.model.money import EXACT, major_unit, parse_currency, parse_number, plain
 from openinvest.model.sheet import Row, Sheet, read_sheet
 from openinvest.model.symbols import parse_symbol
@@ -33,7 +34,7 @@ class TypedPrices:
 
 
 def load_typed_prices(path: Path) -> TypedPrices:
-    """Every readable row, and a problem naming each other one."""
+    """Read every row that can be read, with a problem naming each other one."""
     try:
         sheet = _sheet(path)
     except FileError as error:
@@ -54,11 +55,11 @@ def load_typed_prices(path: Path) -> TypedPrices:
 
 
 def typed_price(symbol: str, day: date, price: Decimal, unit: str | None) -> TypedPrice:
-    """A price quoted in `unit`, in major units: 450 GBp is 4.5 GBP."""
+    """Turn a price quoted in `unit` into major units: 450 GBp is 4.5 GBP."""
     if price <= 0:
         raise InvestError(
-            f"price must be more than zero, not {plain(price)}",
-            "For something worthless, type a tiny price or sell it.",
+            Message("price must be more than zero, not {price}", price=plain(price)),
+            Message("For something worthless, type a tiny price or sell it."),
         )
     if not unit:
         return TypedPrice(symbol, day, price)
@@ -70,30 +71,36 @@ def append_typed_price(path: Path, price: TypedPrice, note: str = "") -> None:
     """Add a row in the file's own separator, column order and decimal mark."""
     with locked(path):
         sheet = _sheet(path)
-        heading = [] if sheet else [HEADER]
-        sheet = sheet or _parse(HEADER, path)
+        heading = []
+        if not sheet:
+            heading = [HEADER]
+            sheet = _parse(HEADER, path)
         note = " ".join(note.split())
+        if note.startswith(("=", "+", "-", "@")):  # a spreadsheet would run it as a formula
+            note = f"'{note}"
         values = {
             "symbol": price.symbol,
             "date": price.day.isoformat(),
             "price": _spell(price.price, sheet),
             "currency": price.currency or "",
-            "note": f"'{note}" if note.startswith(tuple("=+-@")) else note,
+            "note": note,
         }
         cells = [""] * len(sheet.header.cells)
         for column, value in values.items():
             if column in sheet.columns:
                 cells[sheet.columns[column]] = value
             elif value:
-                hint = f"Add `{column}` to the end of that line."
-                raise FileError(path, sheet.header.line, f"has no {column} column", hint)
+                hint = Message("Add `{column}` to the end of that line.", column=column)
+                raise FileError(
+                    path, sheet.header.line, Message("has no {column} column", column=column), hint
+                )
         line = StringIO()
         csv.writer(line, delimiter=sheet.delimiter, lineterminator="").writerow(cells)
         append_lines(path, [*heading, line.getvalue()])
 
 
 def _spell(price: Decimal, sheet: Sheet) -> str:
-    """Three decimals get a fourth wherever they could be read as thousands."""
+    """Write a price for this file. Three decimals get a fourth if they could mean thousands."""
     text = plain(price)
     if price.as_tuple().exponent == -3 and (sheet.delimiter != "," or "," in sheet.decimal_marks):
         text += "0"
@@ -103,7 +110,9 @@ def _spell(price: Decimal, sheet: Sheet) -> str:
 
 
 def _sheet(path: Path) -> Sheet | None:
-    text = read_text(path) if path.exists() else ""
+    if not path.exists():
+        return None
+    text = read_text(path)
     if text.strip():
         return _parse(text, path)
     return None
@@ -113,7 +122,12 @@ def _parse(text: str, path: Path) -> Sheet:
     needed = {"symbol", "date", "price"}
     sheet = read_sheet(text, str(path), _HEADINGS, lambda found: needed <= found, {"price"})
     if sheet is None:
-        raise FileError(path, 1, "has no header", f"Make the first line: {HEADER}")
+        raise FileError(
+            path,
+            1,
+            Message("has no header"),
+            Message("Make the first line: {header}", header=HEADER),
+        )
     return sheet
 
 

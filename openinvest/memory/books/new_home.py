@@ -28,6 +28,7 @@ INDEX = """# Memory
 
 
 def empty_portfolio() -> bytes:
+    """Give the portfolio.md of a home that holds nothing."""
     head = f"---\nschema_version: 2\nledger_seq: 0\nledger_hash: {digest([])}\n"
     body = rewritten_body("", Snapshot(), "\n")
     return f"{head}cash: {{}}\nholdings: []\n---\n{body}".encode()

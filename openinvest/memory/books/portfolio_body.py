@@ -2,19 +2,20 @@
 
 import html
 import re
+from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
 
-from openinvest.memory.storage.markdown import table_lines
+from openinvest.memory.storage.markdown import BEGIN, END, table_lines
 from openinvest.model.errors import InvestError
-from openinvest.model.money import grouped, parse_number, round_cash
+from openinvest.model.money import amount_text, grouped, parse_number, round_cash
 from openinvest.model.snapshot import Holding, Snapshot
+from openinvest.model.state import FundOrder
 
-BEGIN = "<!-- openinvest:begin -->"
-END = "<!-- openinvest:end -->"
 _CASH = "## Cash"
 _HOLDINGS = "## Holdings"
 _ORDERS = "## Pending fund orders"
+_TRACKING_ONLY = "(tracking only)"
 _NOTHING = "Nothing yet."
 _NOTICE = "_These tables are generated. To change a figure, edit it at the top of this file._"
 _OLD_HEADING = re.compile(r"# 当前持仓|## (现金|持仓|说明|(在途申购|追踪仓)(（.*）)?)")
@@ -34,7 +35,7 @@ _OLD_LINE = re.compile(
 
 
 def rewritten_body(body: str, snapshot: Snapshot, newline: str) -> str:
-    """The body with fresh tables between the markers, and every line of the user's kept.
+    """Redraw the tables between the markers, keeping every line of the user's.
 
     A note typed between the markers moves to just below them. A body with no markers gets them
     at its top, in place of the sections that 0.67 generates.
@@ -43,21 +44,26 @@ def rewritten_body(body: str, snapshot: Snapshot, newline: str) -> str:
     before, found, after = body.partition(END)
     above, begun, inside = before.rpartition(BEGIN)
     if not (found and begun):
-        own = _without_old_sections(body)
-        return block + newline + (newline + own if own else "")
+        if own := _without_old_sections(body):
+            return block + newline + newline + own
+        return block + newline
     ours = ("", _CASH, _HOLDINGS, _ORDERS, _NOTHING, _NOTICE)
     lines = inside.splitlines()
     notes = [line for line in lines if line.strip() not in ours and not line.startswith("|")]
-    return above + newline.join([block, *([""] if notes else []), *notes]) + after
+    if notes:
+        block = newline.join([block, "", *notes])
+    return above + block + after
 
 
 def table_figures(body: str) -> list[tuple[str, bool, Decimal]]:
-    """What the tables now say: each name, whether it is cash, and its balance or units."""
-    inside = body.partition(END)[0].rpartition(BEGIN)[2] if BEGIN in body and END in body else ""
+    """Read the tables back: each name, whether it is cash, and its balance or units."""
+    if BEGIN not in body or END not in body:
+        return []
+    inside = body.partition(END)[0].rpartition(BEGIN)[2]
     found = []
     for line in inside.partition(_ORDERS)[0].splitlines():
         cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]]
-        if len(cells) in (2, 5) and "(tracking only)" not in cells[1]:
+        if len(cells) in (2, 5) and _TRACKING_ONLY not in cells[1]:
             with suppress(InvestError):
                 name = html.unescape(cells[0].replace("\\", "")).upper()
                 found.append((name, len(cells) == 2, parse_number(cells[len(cells) // 2])))
@@ -65,41 +71,51 @@ def table_figures(body: str) -> list[tuple[str, bool, Decimal]]:
 
 
 def _tables(snapshot: Snapshot) -> list[str]:
-    cash = [
-        (code, f"{round_cash(amount, code):,f}" if round_cash(amount, code) == amount else amount)
-        for code, amount in snapshot.cash.items()
-    ]
+    cash = [(code, _money(amount, code)) for code, amount in snapshot.cash.items()]
     held = [_row(each) for each in snapshot.holdings if each.units or each.is_tracking_only]
-    orders = [
-        (
-            o.symbol,
-            grouped(o.amount),
-            o.currency,
-            o.details.get("expected_confirm_date"),
-            o.order_id,
-        )
-        for o in snapshot.pending_fund_orders()
-    ]
-    headings = ["Symbol", "Name", ">Units", ">Average cost", "Currency"]
-    lines = [_NOTICE, "", _CASH, ""]
-    lines += [*(table_lines(["Currency", ">Balance"], cash) if cash else [_NOTHING])]
-    lines += ["", _HOLDINGS, "", *(table_lines(headings, held) if held else [_NOTHING])]
+    orders = [_order_row(order) for order in snapshot.pending_fund_orders()]
+    lines = [_NOTICE]
+    lines += _section(_CASH, ["Currency", ">Balance"], cash)
+    lines += _section(_HOLDINGS, ["Symbol", "Name", ">Units", ">Average cost", "Currency"], held)
     if orders:
-        headings = ["Fund", ">Amount", "Currency", "Expected", "Order"]
-        lines += ["", _ORDERS, "", *table_lines(headings, orders)]
+        lines += _section(_ORDERS, ["Fund", ">Amount", "Currency", "Expected", "Order"], orders)
     return [*lines, ""]
 
 
+def _section(title: str, headings: list[str], rows: Sequence[Sequence[object]]) -> list[str]:
+    if not rows:
+        return ["", title, "", _NOTHING]
+    return ["", title, "", *table_lines(headings, rows)]
+
+
+def _money(amount: Decimal, currency: str) -> str:
+    """Show money as everywhere else, but lose no digit: the table is compared with the books."""
+    if round_cash(amount, currency) == amount:
+        return amount_text(amount, currency)
+    return grouped(amount)
+
+
+def _order_row(order: FundOrder) -> tuple[object, ...]:
+    amount = _money(order.amount, order.currency)
+    expected = order.details.get("expected_confirm_date")
+    return order.symbol, amount, order.currency, expected, order.order_id
+
+
 def _row(holding: Holding) -> tuple[object, ...]:
-    name = (holding.display_name or "") + (" (tracking only)" if holding.is_tracking_only else "")
-    cost = None if holding.avg_cost is None else grouped(holding.avg_cost)
+    name = holding.display_name or ""
+    if holding.is_tracking_only:
+        name = f"{name} {_TRACKING_ONLY}"
+    cost = None
+    if holding.avg_cost is not None:
+        cost = grouped(holding.avg_cost)
     return holding.symbol, name, grouped(holding.units), cost, holding.cost_currency
 
 
 def _without_old_sections(body: str) -> str:
-    """Only lines of the very shape that 0.67 writes go, and the gaps that they leave."""
+    """Drop the lines of the very shape that 0.67 writes, and the gaps that they leave."""
     kept: list[str] = []
-    generated = just_dropped = False
+    generated = False
+    just_dropped = False
     for line in body.splitlines(keepends=True):
         text = line.strip()
         if text.startswith("#"):

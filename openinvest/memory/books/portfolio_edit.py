@@ -89,21 +89,33 @@ def _cash_changes(file: PortfolioFile, step: Advance) -> list[tuple[Place, objec
         after = step.after.cash.get(currency, ZERO)
         earlier = [state.cash.get(currency, ZERO) for state in step.before]
         unedited = any(same_cash(shown, each, currency) for each in earlier)
-        new = tidy(after if unedited else shown + after - earlier[-1])
+        if unedited:
+            new = tidy(after)
+        else:
+            new = tidy(shown + after - earlier[-1])
         if new != shown and any(after != each for each in earlier):
-            padded = round_cash(new, currency)
-            spelt = padded if padded == new and new % 1 else new
-            changes.append((["cash", file.cash_key(currency)], spelt))
+            changes.append((["cash", file.cash_key(currency)], _padded(new, currency)))
     return changes
 
 
+def _padded(amount: Decimal, currency: str) -> Decimal:
+    """Write 12.5 dollars as 12.50. A whole amount, or one with more digits, stays as it is."""
+    padded = round_cash(amount, currency)
+    if padded == amount and amount % 1:
+        return padded
+    return amount
+
+
 def _merged(holding: Holding | None, symbol: str, step: Advance) -> tuple[Decimal, Decimal | None]:
-    """The units and average cost that the file should show."""
+    """Work out the units and average cost that the file should show."""
     blank = Position(symbol, "")
     after = step.after.positions.get(symbol, blank)
     earlier = [state.positions.get(symbol, blank) for state in step.before]
-    shown = holding.counted_units if holding else ZERO
-    cost = holding.avg_cost if holding and shown else None
+    shown = ZERO
+    cost = None
+    if holding and holding.counted_units:
+        shown = holding.counted_units
+        cost = holding.avg_cost
     if any(same_units(shown, each.units) and same_cost(cost, each) for each in earlier):
         return after.units, after.avg_cost
     before = earlier[-1]
@@ -112,7 +124,8 @@ def _merged(holding: Holding | None, symbol: str, step: Advance) -> tuple[Decima
         return units, after.avg_cost
     if same_cost(cost, before) and before.avg_cost == after.avg_cost:
         return units, cost
-    return units, max(cost * shown + (after.cost - before.cost) / after.scale, ZERO) / units
+    added_cost = (after.cost - before.cost) / after.scale
+    return units, max(cost * shown + added_cost, ZERO) / units
 
 
 def _holding_changes(file: PortfolioFile, index: int, step: Advance) -> list[tuple[Place, object]]:
@@ -121,15 +134,18 @@ def _holding_changes(file: PortfolioFile, index: int, step: Advance) -> list[tup
     units, cost = _merged(holding, holding.symbol, step)
     if holding.is_tracking_only and not units:
         return []
-    wanted: dict[str, object] = {} if units == holding.units else {"units": tidy(units)}
+    wanted: dict[str, object] = {"units": tidy(units)}
     if position and units:
         was = step.before[-1].positions.get(holding.symbol)
         moved = was is None or cost != was.avg_cost or not same_cost(holding.avg_cost, was)
-        if moved and holding.avg_cost != (shown := None if cost is None else round_price(cost)):
-            wanted["avg_cost"] = shown
+        if moved and cost is None:
+            wanted["avg_cost"] = None
+        elif moved and cost is not None:
+            wanted["avg_cost"] = round_price(cost)
         if was is None or was.currency != position.currency or holding.cost_currency is None:
             wanted["cost_currency"] = position.currency
-        wanted |= {"percent_of_face": True} if position.percent_of_face else {}
+        if position.percent_of_face:
+            wanted["percent_of_face"] = True
         wanted["is_tracking_only"] = False
     return [
         (["holdings", index, key], value)
@@ -146,14 +162,16 @@ def _new_holding(symbol: str, step: Advance) -> list[dict[str, Any]]:
         return []
     facts = description(symbol, position.currency, step.by_symbol.get(symbol, ()))
     fields = {"symbol": symbol, "kind": facts.pop("kind"), "units": tidy(units)}
-    fields |= {} if cost is None else {"avg_cost": round_price(cost)}
+    if cost is not None:
+        fields["avg_cost"] = round_price(cost)
     fields |= {"cost_currency": position.currency, **facts}
-    fields |= {"percent_of_face": True} if position.percent_of_face else {}
+    if position.percent_of_face:
+        fields["percent_of_face"] = True
     return [fields | _saved_by_deletion(symbol, step)]
 
 
 def _saved_by_deletion(symbol: str, step: Advance) -> dict[str, Any]:
-    """The user's own keys of a holding whose deletion is being undone."""
+    """Recover the user's own keys of a holding whose deletion is being undone."""
     for a in step.by_symbol.get(symbol, ()):
         saved = a.details.get("holding")
         if a.transaction_id in step.undone and isinstance(saved, dict):
@@ -162,7 +180,7 @@ def _saved_by_deletion(symbol: str, step: Advance) -> dict[str, Any]:
 
 
 def _is_spent(file: PortfolioFile, index: int, step: Advance) -> bool:
-    """Whether a holding that the books no longer have holds nothing that the user wrote."""
+    """Say whether a holding that the books no longer have holds nothing that the user wrote."""
     holding = file.snapshot.holdings[index]
     rows = step.by_symbol.get(holding.symbol, ())
     ours = {*_BOOKED_KEYS, *description(holding.symbol, holding.cost_currency or "", rows)}
@@ -173,7 +191,7 @@ def _is_spent(file: PortfolioFile, index: int, step: Advance) -> bool:
 
 
 def _follow_renames(file: PortfolioFile, step: Advance) -> Advance:
-    """A renamed holding keeps its lines, and gets its old name back if that is undone."""
+    """Rename holdings in place, so that they keep their lines. An undo renames them back."""
     pairs = [(a.symbol, a.to_symbol) for a in step.applied if a.action is Action.RENAME]
     renames = (a for a in step.history if a.action is Action.RENAME)
     pairs += [(a.to_symbol, a.symbol) for a in renames if a.transaction_id in step.undone]
@@ -189,8 +207,13 @@ def _follow_renames(file: PortfolioFile, step: Advance) -> Advance:
 
 
 def _renamed(state: LedgerState, old: str, new: str) -> LedgerState:
-    positions = {symbol: each for symbol, each in state.positions.items() if symbol != new}
-    return replace(state, positions={new if s == old else s: p for s, p in positions.items()})
+    positions = {}
+    for symbol, position in state.positions.items():
+        if symbol == old:
+            positions[new] = position
+        elif symbol != new:
+            positions[symbol] = position
+    return replace(state, positions=positions)
 
 
 def _advance_orders(file: PortfolioFile, step: Advance) -> None:
@@ -211,7 +234,8 @@ def _write_order(file: PortfolioFile, index: int, order: FundOrder, *, gone: boo
     fields = {"order_id": order.order_id, "status": order.status, "amount": order.amount}
     fields |= {"currency": order.currency, **order.details}
     if at is None:
-        document.append(place, *([] if gone else [fields]))
+        added = [] if gone else [fields]
+        document.append(place, *added)
     elif gone:
         document.remove([*place, at])
     else:

@@ -8,6 +8,7 @@ from openinvest.calc.ledger.instruments import GOLD_BY_GRAM, description
 from openinvest.memory.documents.document import Document
 from openinvest.memory.storage.files import read_bytes
 from openinvest.model.errors import FileError, InvestError, Problem, did_you_mean
+from openinvest.model.messages import Command, Message
 from openinvest.model.money import parse_number
 from openinvest.model.snapshot import Holding, Snapshot
 from openinvest.model.symbols import GOLD
@@ -40,20 +41,23 @@ class PortfolioFile:
         return next((each.symbol for each in holdings if each.proxy_kind == GOLD_BY_GRAM), GOLD)
 
     def index(self, symbol: str) -> int | None:
+        """Find a holding's position in the list."""
         symbols = [holding.symbol for holding in self.snapshot.holdings]
         if symbol in symbols:
             return symbols.index(symbol)
         return None
 
     def line(self, symbol: str = "", currency: str = "") -> int:
-        """Where a holding, or else a cash balance, stands."""
+        """Find the line of a holding, or else of a cash balance."""
         if not symbol:
             return self.document.line(["cash", self.cash_key(currency)])
         index = self.index(symbol)
-        return self.document.line(["holdings"] if index is None else ["holdings", index])
+        if index is None:
+            return self.document.line(["holdings"])
+        return self.document.line(["holdings", index])
 
     def cash_key(self, currency: str) -> str:
-        """The currency as the file spells it."""
+        """Spell a currency as the file does."""
         keys = self.document.get(["cash"]) or {}
         return next((str(key) for key in keys if key.strip().upper() == currency), currency)
 
@@ -63,14 +67,21 @@ class PortfolioFile:
 
 
 def read_portfolio(path: Path) -> PortfolioFile:
+    """Read portfolio.md. A missing file is an error."""
     if not path.exists():
-        hint = "Restore it, or rebuild it from the ledger with `openinvest sync --from ledger`."
-        raise FileError(path, None, "is missing", hint)
+        hint = Message(
+            "Restore it, or rebuild it from the ledger with {command}.",
+            command=Command("sync", from_="ledger"),
+        )
+        raise FileError(path, None, Message("is missing"), hint)
     return parse_portfolio(path, read_bytes(path))
 
 
 def parse_portfolio(path: Path, content: bytes) -> PortfolioFile:
-    """Any fault is an error with its line: a file that is misread would be booked as an edit."""
+    """Read the bytes of a portfolio.md.
+
+    Any fault is an error with its line, since a file that is misread would be booked as an edit.
+    """
     document = Document(path, content, markdown=True)
     was_v1 = document.get(["cash"]) is None and any(key in document.data for key in _V1_KEYS)
     if was_v1:
@@ -85,44 +96,72 @@ def parse_portfolio(path: Path, content: bytes) -> PortfolioFile:
 def _snapshot(document: Document) -> Snapshot:
     data = document.data
     _require_sections(document, data)
-    for item in data["holdings"] if isinstance(data.get("holdings"), list) else ():
-        if isinstance(item, dict) and str(item.get("is_tracking_only")).lower() in ("true", "yes"):
-            item["units"] = item.get("units") or "0"
+    _fill_tracking_units(data.get("holdings"))
     snapshot = document.validate(Snapshot, data=data)
     currencies = [key.strip().upper() for key in data.get("cash") or {}]
     for index, (key, amount) in enumerate((data.get("cash") or {}).items()):
         if amount is None:
-            raise document.error(["cash", key], f"{key} has no amount", f"Write `{key}: 0`.")
+            raise document.error(
+                ["cash", key],
+                Message("{key} has no amount", key=key),
+                Message("Write `{key}: 0`.", key=key),
+            )
         if currencies[index] in currencies[:index]:
-            raise document.error(["cash", key], f"{key} is listed twice", "Keep one of the two.")
+            raise document.error(
+                ["cash", key],
+                Message("{key} is listed twice", key=key),
+                Message("Keep one of the two."),
+            )
     first: dict[str, int] = {}
     for index, holding in enumerate(snapshot.holdings):
         if first.setdefault(holding.symbol, index) != index:
-            earlier = document.line(["holdings", first[holding.symbol]])
-            reason = f"{holding.symbol} is already listed on line {earlier}"
-            raise document.error(["holdings", index], reason, "Merge the two into one holding.")
+            line = document.line(["holdings", first[holding.symbol]])
+            reason = Message(
+                "{symbol} is already listed on line {line}", symbol=holding.symbol, line=line
+            )
+            raise document.error(
+                ["holdings", index], reason, Message("Merge the two into one holding.")
+            )
     return snapshot
 
 
+def _fill_tracking_units(holdings: object) -> None:
+    """Give no units to each holding that is only tracked and states none."""
+    if not isinstance(holdings, list):
+        return
+    for item in holdings:
+        if isinstance(item, dict) and str(item.get("is_tracking_only")).lower() in ("true", "yes"):
+            item["units"] = item.get("units") or "0"
+
+
 def _require_sections(document: Document, data: dict[str, Any]) -> None:
-    """A lost or misspelt section would read as having given everything away."""
+    """Refuse a lost or misspelt section, which would read as having given everything away."""
     for name in ("cash", "holdings"):
-        for key in data if name not in data else ():
+        if name in data:
+            continue
+        for key in data:
             if did_you_mean(key, [name]) and isinstance(data[key], list | dict):
-                raise document.error([key], f"there is {key} but no {name}", f"Spell it {name}.")
+                raise document.error(
+                    [key],
+                    Message("there is {key} but no {name}", key=key, name=name),
+                    Message("Spell it {name}.", name=name),
+                )
     if "cash" not in data and "holdings" not in data:
-        hint = "Add them, as `cash: {}` and `holdings: []` if there are none."
-        raise FileError(document.path, 1, "has neither cash nor holdings", hint)
+        hint = Message("Add them, as `cash: {{}}` and `holdings: []` if there are none.")
+        raise FileError(document.path, 1, Message("has neither cash nor holdings"), hint)
     for key, value in data.items():
-        stray_cash = key.isupper() and len(key) == 3 and isinstance(value, str)
-        if stray_cash or key in ("units", "avg_cost"):
-            section = "cash" if stray_cash else "its holding"
+        if key.isupper() and len(key) == 3 and isinstance(value, str):
             raise document.error(
-                [key], f"{key} is outside {section}", f"Indent it under {section}."
+                [key], Message("{key} is outside cash", key=key), Message("Indent it under cash.")
             )
+        if key in ("units", "avg_cost"):
+            hint = Message("Indent it under its holding.")
+            raise document.error([key], Message("{key} is outside its holding", key=key), hint)
 
 
 def _upgrade(document: Document) -> None:
+    """Rewrite a v1 file's flat keys as `cash` and `holdings`."""
+
     def number(key: str) -> Any:
         try:
             return parse_number(document.get([key]) or 0, key)

@@ -8,10 +8,11 @@ import msgspec
 
 from openinvest.memory.storage.home import Home
 from openinvest.memory.storage.journal import Journal, json_object
-from openinvest.model.errors import Problem, locate
+from openinvest.model.errors import Problem, located
 from openinvest.model.jsontext import FLATTEN
 from openinvest.model.judgment import Case, Judgment, Outcome
 from openinvest.model.judgment_rules import parse_rule
+from openinvest.model.messages import Message
 from openinvest.model.money import parse_number, parse_positive
 from openinvest.model.symbols import parse_symbol
 
@@ -36,20 +37,22 @@ class Row:
 
 
 def row(record: Judgment | Outcome | Discard) -> Row:
+    """Wrap a record for writing."""
     return Row(type(record).__name__.lower(), record)
 
 
 def judgment_journal(home: Home) -> Journal:
-    """Its lock also guards the choice between confirming and discarding a candidate."""
+    """Open judgments.jsonl. Its lock also guards confirming or discarding a candidate."""
     return Journal(home.memory / "judgments.jsonl")
 
 
 def candidate_journal(home: Home) -> Journal:
+    """Open the journal of the judgments that were proposed."""
     return Journal(home.memory / ".state" / "judgment_candidates.jsonl")
 
 
 def read_cases(home: Home) -> tuple[dict[str, Case], list[Problem]]:
-    """The confirmed judgments by id, oldest first. Of two rows with one id, the first counts."""
+    """Read the confirmed judgments by id, oldest first. Of two with one id, the first counts."""
     journal = judgment_journal(home)
     entries, problems = journal.read(_record)
     judgments: dict[str, Judgment] = {}
@@ -58,32 +61,35 @@ def read_cases(home: Home) -> tuple[dict[str, Case], list[Problem]]:
         record = entry.record
         if isinstance(record, Outcome):
             outcomes.setdefault(record.judgment_id, []).append(record)
-        elif (
-            isinstance(record, Judgment)
-            and judgments.setdefault(record.judgment_id, record) != record
-        ):
-            path = str(journal.path)
-            message = f"{locate(path, entry.line)}: repeats the id {record.judgment_id[:40]}"
-            hint = "The first row counts. Give this one its own id, or delete it."
-            problems.append(Problem("duplicate_judgment", message, hint, path, entry.line))
+        elif isinstance(record, Judgment):
+            first = judgments.setdefault(record.judgment_id, record)
+            if first != record:
+                problems.append(_duplicate(str(journal.path), entry.line, record))
     cases = {key: Case(each, tuple(outcomes.get(key, ()))) for key, each in judgments.items()}
     return cases, problems
 
 
 def read_candidates(home: Home) -> tuple[dict[str, Judgment], set[str], list[Problem]]:
-    """Everything ever proposed, by id, and the ids of those that were discarded."""
+    """Read everything ever proposed, by id, and the ids of those that were discarded."""
     entries, problems = candidate_journal(home).read(_record)
     records = [entry.record for entry in entries]
     proposed = {each.judgment_id: each for each in records if isinstance(each, Judgment)}
-    return proposed, {each.judgment_id for each in records if isinstance(each, Discard)}, problems
+    discarded = {each.judgment_id for each in records if isinstance(each, Discard)}
+    return proposed, discarded, problems
 
 
 def converted(fields: dict[str, Any], kind: type[Record]) -> Record:
-    """A row's fields as a record, unknown keys ignored. Raises `ValueError` naming a bad one."""
+    """Make a record of a row's fields, ignoring unknown keys. `ValueError` names a bad one."""
     try:
         return msgspec.convert(fields, kind)
     except msgspec.ValidationError as error:
         raise ValueError(str(error)) from None
+
+
+def _duplicate(file: str, line: int, judgment: Judgment) -> Problem:
+    reason = Message("repeats the id {judgment_id}", judgment_id=judgment.judgment_id[:40])
+    hint = Message("The first row counts. Give this one its own id, or delete it.")
+    return Problem("duplicate_judgment", located(file, line, reason), hint, file, line)
 
 
 def _record(line: bytes) -> Judgment | Outcome | Discard:

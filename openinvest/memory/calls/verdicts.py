@@ -11,6 +11,7 @@ from openinvest.memory.storage.home import Home
 from openinvest.memory.storage.journal import Journal, json_object
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Message
 from openinvest.model.money import parse_number
 from openinvest.model.symbols import parse_symbol
 
@@ -58,32 +59,35 @@ class VerdictReview:
 
 
 def execution_journal(home: Home) -> Journal:
+    """Open the journal of whether calls were followed."""
     return Journal(home.memory / ".dreams" / "executions.jsonl")
 
 
 def read_executions(home: Home) -> tuple[list[Execution], list[Problem]]:
+    """Read the notes on whether calls were followed, oldest first."""
     return _rows(execution_journal(home), Execution)
 
 
 def read_verdict_reviews(home: Home) -> tuple[dict[str, VerdictReview], list[Problem]]:
-    """By decision id."""
+    """Read how 0.67 scored verdicts, by decision id."""
     journal = Journal(home.memory / ".dreams" / "verdict_review.jsonl")
     rows, problems = _rows(journal, VerdictReview)
     return {f"{row.date}/{row.asset.upper()}": row for row in rows}, problems
 
 
 def read_interventions(home: Home) -> tuple[dict[str, dict[str, Any]], list[Problem]]:
-    """The cuts that rules made to committee verdicts, by judgment id or else DATE/SYMBOL."""
+    """Read the cuts that rules made to verdicts, by judgment id or else DATE/SYMBOL."""
     entries, problems = interventions(home).read(json_object)
-    found = {
-        str(row.get("judgment_id") or f"{row.get('date')}/{row.get('asset')}".upper()): row
-        for row in (entry.record for entry in entries)
-    }
+    found = {}
+    for entry in entries:
+        row = entry.record
+        decision_id = f"{row.get('date')}/{row.get('asset')}".upper()
+        found[str(row.get("judgment_id") or decision_id)] = row
     return found, problems
 
 
 def read_verdicts(home: Home) -> tuple[list[StoredVerdict], list[Problem]]:
-    """Each day's last verdict on each symbol, oldest first."""
+    """Read each day's last verdict on each symbol, oldest first."""
     found = []
     problems = []
     for name in transcript_ids(home)[::-1]:
@@ -91,8 +95,8 @@ def read_verdicts(home: Home) -> tuple[list[StoredVerdict], list[Problem]]:
             found.append(_verdict(home, name))
         except InvestError as error:
             path = str(home.memory / ".committee" / f"{name}.md")
-            message = f"{path} is left out: {error.message}"
-            hint = error.hint or "It needs its **Symbol** and **Verdict** lines."
+            message = Message("{path} is left out: {reason}", path=path, reason=error.message)
+            hint = error.hint or Message("It needs its **Symbol** and **Verdict** lines.")
             problems.append(Problem("unreadable_verdict", message, hint, path))
     return found, problems
 
@@ -102,24 +106,31 @@ def _rows(journal: Journal, kind: type[Record]) -> tuple[list[Record], list[Prob
     return [entry.record for entry in entries], problems
 
 
+def _number(said: dict[str, Any], key: str) -> Decimal | None:
+    if said.get(key) is None:
+        return None
+    return parse_number(str(said[key]), key)
+
+
 def _verdict(home: Home, name: str) -> StoredVerdict:
     dated, _, stem = name.partition("/")
     day = parse_day(dated)
     stored = load_transcript(home, day, stem)
     if not stored or not stored.record["verdict"].get("verdict"):
-        raise InvestError("it states no verdict")
+        raise InvestError(Message("it states no verdict"))
     record = stored.record
     said = stored.record["verdict"]
-    confidence, amount = (
-        None if said.get(key) is None else parse_number(str(said[key]), key)
-        for key in ("confidence", "alloc_cny")
-    )
+    confidence = _number(said, "confidence")
+    amount = _number(said, "alloc_cny")
+    currency = None
+    if amount is not None:
+        currency = str(said.get("alloc_currency", "CNY"))
     return StoredVerdict(
         day,
         parse_symbol(str(record.get("symbol") or stem)),
         str(said["verdict"]).upper(),
         confidence,
         amount,
-        None if amount is None else str(said.get("alloc_currency", "CNY")),
+        currency,
         str(record.get("judgment_id") or ""),
     )

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from openinvest.memory.documents.yaml_emit import block, inline
 from openinvest.memory.documents.yaml_tree import Node
+from openinvest.memory.storage.files import newline_of
 
 
 class Splice(NamedTuple):
@@ -35,9 +36,11 @@ def assign(text: str, parent: Node, step: str | int, value: object) -> list[Spli
 def remove(text: str, parent: Node, step: str | int) -> list[Splice]:
     """Take out a key or item that is not its parent's only one. Comments on its lines stay."""
     assert isinstance(parent.value, list | dict)
-    steps = list(parent.value) if isinstance(parent.value, dict) else range(len(parent.value))
+    steps: list[str | int] = list(range(len(parent.value)))
+    if isinstance(parent.value, dict):
+        steps = list(parent.value)
     spans = [_span(text, parent, each) for each in steps]
-    index = list(steps).index(step)
+    index = steps.index(step)
     start, end = spans[index]
     shares_line = text[start - _column(text, start) : start].strip()
     if parent.flow or shares_line:
@@ -50,11 +53,12 @@ def remove(text: str, parent: Node, step: str | int) -> list[Splice]:
 
 
 def comments_in(text: str, parent: Node, step: str | int) -> list[str]:
-    """The comments on the lines of one key or item."""
+    """List the comments on the lines of one key or item."""
     start, end = _span(text, parent, step)
     characters = list(text[start : _line_end(text, end)])
     node = parent.child(step)
-    for scalar in _scalars(node) if node else []:
+    assert node is not None
+    for scalar in _scalars(node):
         first = scalar.start - start
         last = scalar.end - start
         characters[first:last] = "x" * len(characters[first:last])
@@ -63,7 +67,7 @@ def comments_in(text: str, parent: Node, step: str | int) -> list[str]:
 
 def apply(text: str, splices: list[Splice]) -> str:
     """Make splices that do not overlap, in the text's own line ends."""
-    newline = "\r\n" if "\r\n" in text else "\n"
+    newline = newline_of(text)
     pieces = []
     position = 0
     for start, end, new in sorted(splices, key=lambda splice: splice[:2]):
@@ -73,19 +77,33 @@ def apply(text: str, splices: list[Splice]) -> str:
 
 
 def _add(text: str, parent: Node, step: str | int, value: object) -> Splice:
+    """Add a key or item after the last one, laid out like those above it."""
     if parent.flow:
-        new = inline(value) if isinstance(step, int) else f"{inline(step)}: {inline(value)}"
-        last = max((scalar.end for scalar in _children(parent)), default=parent.start + 1)
-        return Splice(last, last, f", {new}" if parent.value else new)
+        return _add_between_brackets(parent, step, value)
     if isinstance(step, int):
         first = _span(text, parent, 0)[0]
-        like_sibling = _children(parent)[-1].flow
-        lines = [f"- {inline(value)}"] if like_sibling else block([value])
+        if _children(parent)[-1].flow:
+            lines = [f"- {inline(value)}"]
+        else:
+            lines = block([value])
     else:
         first = next(iter(parent.keys.values())).start
-        lines = block({step: value}) if _is_block(value) else [f"{inline(step)}: {inline(value)}"]
+        if _is_block(value):
+            lines = block({step: value})
+        else:
+            lines = [f"{inline(step)}: {inline(value)}"]
     after = _line_end(text, _end(text, parent))
     return Splice(after, after, _indented(lines, _column(text, first)))
+
+
+def _add_between_brackets(parent: Node, step: str | int, value: object) -> Splice:
+    new = inline(value)
+    if isinstance(step, str):
+        new = f"{inline(step)}: {new}"
+    if parent.value:
+        new = f", {new}"
+    last = max((child.end for child in _children(parent)), default=parent.start + 1)
+    return Splice(last, last, new)
 
 
 def _put_inline(text: str, parent: Node, step: str | int, node: Node, value: object) -> Splice:
@@ -96,6 +114,7 @@ def _put_inline(text: str, parent: Node, step: str | int, node: Node, value: obj
 
 
 def _span(text: str, parent: Node, step: str | int) -> tuple[int, int]:
+    """Find where a key or item starts, with its dash if it has one, and where it ends."""
     node = parent.child(step)
     assert node is not None
     if isinstance(step, str):
@@ -103,9 +122,13 @@ def _span(text: str, parent: Node, step: str | int) -> tuple[int, int]:
     if parent.flow:
         return node.start, node.end
     dashes = re.compile(r"^[ -]*(-)(?=\s)", re.MULTILINE)
-    before = _children(parent)[step - 1].end if step else parent.start - _column(text, parent.start)
-    dash = dashes.search(text, before)
-    return dash.start(1) if dash else node.start, _end(text, node)
+    if step:
+        search_from = _children(parent)[step - 1].end
+    else:
+        search_from = parent.start - _column(text, parent.start)
+    if dash := dashes.search(text, search_from):
+        return dash.start(1), _end(text, node)
+    return node.start, _end(text, node)
 
 
 def _children(node: Node) -> list[Node]:
@@ -128,7 +151,7 @@ def _is_block(value: object) -> bool:
 
 
 def _end(text: str, node: Node) -> int:
-    """Where a node's last character is, a block scalar's closing line break aside."""
+    """Find where a node ends, leaving out a block scalar's closing line break."""
     end = node.end
     while end > node.start and text[end - 1] in "\r\n ":
         end -= 1

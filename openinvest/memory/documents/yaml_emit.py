@@ -12,7 +12,7 @@ _KEYWORDS = frozenset(["y", "n", "yes", "no", "on", "off", "true", "false", "nul
 
 
 def inline(value: object) -> str:
-    """A value on one line."""
+    """Write a value on one line."""
     if isinstance(value, bool):
         return str(value).lower()
     if isinstance(value, Decimal | int | float):
@@ -25,7 +25,7 @@ def inline(value: object) -> str:
 
 
 def block(value: object) -> list[str]:
-    """The lines of a list or mapping, starting at column 0."""
+    """Write a list or mapping as lines that start at column 0."""
     lines = _dump(value, flow=False).rstrip("\n").split("\n")
     if isinstance(value, list | tuple):
         return [line[2:] for line in lines]
@@ -46,11 +46,17 @@ def _dump(value: object, *, flow: bool) -> str:
             return MappingNode("tag:yaml.org,2002:map", pairs, flow_style=flow)
         if isinstance(item, list | tuple):
             return SequenceNode("tag:yaml.org,2002:seq", list(map(node, item)), flow_style=flow)
-        if item is None or isinstance(item, Decimal | int | float):
-            text = "null" if item is None else inline(item)
+        if item is None:
+            return ScalarNode("tag:yaml.org,2002:null", "null")
+        if isinstance(item, Decimal | int | float):
+            text = inline(item)
             return ScalarNode(emitter.resolver.resolve(ScalarNode, text, (True, False)), text)
-        text = item.isoformat() if isinstance(item, date) else str(item)
-        return ScalarNode("tag:yaml.org,2002:str", text, style=None if _is_bare(text) else '"')
+        if isinstance(item, date):
+            item = item.isoformat()
+        text = str(item)
+        if _is_bare(text):
+            return ScalarNode("tag:yaml.org,2002:str", text)
+        return ScalarNode("tag:yaml.org,2002:str", text, style='"')
 
     emitter = YAML()
     emitter.indent(mapping=2, sequence=4, offset=2)

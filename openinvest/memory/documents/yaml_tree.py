@@ -12,6 +12,7 @@ from typing import Any
 import yaml
 
 from openinvest.model.errors import FileError
+from openinvest.model.messages import Message
 
 MAX_DEPTH = 32
 MAX_VALUES = 200_000
@@ -20,7 +21,8 @@ MAX_VALUES = 200_000
 _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 _NULLS = ("", "~", "null", "Null", "NULL")
-_SYNTAX_HINT = (
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]")
+_SYNTAX_HINT = Message(
     "Check this line and the one above: indent with spaces, put a space after each colon, "
     "and quote text that holds : or #."
 )
@@ -39,7 +41,7 @@ class Node:
     size: int = 1
 
     def plain(self) -> Any:
-        """Strings, lists, dicts and None."""
+        """Give the value as strings, lists, dicts and None."""
         if isinstance(self.value, list):
             return [item.plain() for item in self.value]
         if isinstance(self.value, dict):
@@ -47,6 +49,7 @@ class Node:
         return self.value
 
     def child(self, step: str | int) -> "Node | None":
+        """Give the value of a key, or the item at an index, if there is one."""
         if isinstance(self.value, dict):
             return self.value.get(str(step))
         if isinstance(self.value, list) and isinstance(step, int) and step < len(self.value):
@@ -59,20 +62,39 @@ def parse_yaml(text: str, file: object, first_line: int = 1) -> Node:
     try:
         return _Builder(text, file, first_line).document()
     except yaml.MarkedYAMLError as error:
-        mark = error.problem_mark
-        if error.context_mark and re.search("simple key|quoted|flow", error.context or ""):
-            mark = error.context_mark
-        line = first_line + (mark.line if mark else 0)
-        shown = "".join(_LINE_BREAK.split(text)[line - first_line :][:1]).strip()[:60]
-        reason = f"not valid YAML ({error.problem})" + (f": {shown}" if shown else "")
-        raise FileError(file, line, reason, _SYNTAX_HINT) from None
+        raise _syntax_error(error, text, file, first_line) from None
     except yaml.YAMLError:
-        control = re.search("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]", text)
-        line = first_line + text.count("\n", 0, control.start() if control else 0)
-        raise FileError(file, line, "holds a control character", "Delete it.") from None
+        line = first_line
+        if control := _CONTROL.search(text):
+            line += text.count("\n", 0, control.start())
+        raise FileError(
+            file, line, Message("holds a control character"), Message("Delete it.")
+        ) from None
+
+
+def _syntax_error(
+    error: yaml.MarkedYAMLError, text: str, file: object, first_line: int
+) -> FileError:
+    """Quote the line at fault. For something left open, that is the line where it opens."""
+    mark = error.problem_mark
+    if error.context_mark and re.search("simple key|quoted|flow", error.context or ""):
+        mark = error.context_mark
+    index = 0
+    if mark:
+        index = mark.line
+    quoted = "".join(_LINE_BREAK.split(text)[index : index + 1]).strip()[:60]
+    if quoted:
+        reason = Message(
+            "not valid YAML ({problem}): {quoted}", problem=error.problem, quoted=quoted
+        )
+    else:
+        reason = Message("not valid YAML ({problem})", problem=error.problem)
+    return FileError(file, first_line + index, reason, _SYNTAX_HINT)
 
 
 class _Builder:
+    """Turns the parser's events into nodes."""
+
     def __init__(self, text: str, file: object, first_line: int) -> None:
         self.events: Iterator[Any] = yaml.parse(text, _LOADER)
         self.starts = [0, *(found.end() for found in _LINE_BREAK.finditer(text))]
@@ -87,7 +109,9 @@ class _Builder:
             if isinstance(event, yaml.NodeEvent):
                 node = self.node(event, 0)
                 if root and node.value is not None:
-                    raise self.error(node, "starts a second YAML document", "Remove the ---.")
+                    raise self.error(
+                        node, Message("starts a second YAML document"), Message("Remove the ---.")
+                    )
                 root = root or node
         return root or Node(None, self.first_line, 0, 0)
 
@@ -96,11 +120,16 @@ class _Builder:
         end = self.offset(event.end_mark)
         node = Node(None, self.first_line + bisect_right(self.starts, start) - 1, start, end)
         if depth > MAX_DEPTH:
-            raise self.error(node, f"is nested over {MAX_DEPTH} levels deep", "Flatten it.")
+            raise self.error(
+                node,
+                Message("is nested over {most} levels deep", most=MAX_DEPTH),
+                Message("Flatten it."),
+            )
         if isinstance(event, yaml.AliasEvent):
             return self.alias(event.anchor or "", node)
         if isinstance(event, yaml.ScalarEvent):
-            node.value = None if not event.style and event.value in _NULLS else event.value
+            if event.style or event.value not in _NULLS:
+                node.value = event.value
         else:
             self.collection(event, node, depth)
         if event.anchor:
@@ -109,7 +138,11 @@ class _Builder:
 
     def alias(self, anchor: str, node: Node) -> Node:
         if anchor not in self.anchors:
-            raise self.error(node, f"*{anchor} names no anchor", "Quote text that starts with *.")
+            raise self.error(
+                node,
+                Message("*{anchor} names no anchor", anchor=anchor),
+                Message("Quote text that starts with *."),
+            )
         target = self.anchors[anchor]
         return Node(target.value, node.line, node.start, node.end, True, target.keys, target.size)
 
@@ -120,9 +153,12 @@ class _Builder:
             children.append(self.node(event, depth + 1))
             node.size += children[-1].size
             if node.size > MAX_VALUES:
-                reason = f"holds over {MAX_VALUES:,} values, counting aliases"
-                raise self.error(node, reason, "Remove what is repeated.")
-        node.end = self.offset(event.end_mark) if node.flow else children[-1].end
+                reason = Message("holds over {most:,} values, counting aliases", most=MAX_VALUES)
+                raise self.error(node, reason, Message("Remove what is repeated."))
+        if node.flow:
+            node.end = self.offset(event.end_mark)
+        else:
+            node.end = children[-1].end
         if isinstance(opening, yaml.SequenceStartEvent):
             node.value = children
         else:
@@ -132,15 +168,22 @@ class _Builder:
         values: dict[str, Node] = {}
         for key, value in zip(children[::2], children[1::2], strict=True):
             if isinstance(key.value, list | dict):
-                raise self.error(key, "has a list or mapping as a key", _SYNTAX_HINT)
+                raise self.error(key, Message("has a list or mapping as a key"), _SYNTAX_HINT)
             name = key.value or ""
             if name in values:
-                reason = f"repeats the key {name}, first given on line {node.keys[name].line}"
-                raise self.error(key, reason, "Keep one of the two.")
+                reason = Message(
+                    "repeats the key {name}, first given on line {line}",
+                    name=name,
+                    line=node.keys[name].line,
+                )
+                raise self.error(key, reason, Message("Keep one of the two."))
             if node.flow and value.value is None and re.fullmatch(r"[\d.]+", name):
-                reason = "has a comma inside a number between braces, where commas separate values"
-                raise self.error(key, reason, "Write the number without commas.")
-            values[name], node.keys[name] = value, key
+                reason = Message(
+                    "has a comma inside a number between braces, where commas separate values"
+                )
+                raise self.error(key, reason, Message("Write the number without commas."))
+            values[name] = value
+            node.keys[name] = key
         return values
 
     def offset(self, mark: Any) -> int:

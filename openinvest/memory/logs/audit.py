@@ -5,10 +5,8 @@ from datetime import datetime
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from openinvest.memory.storage.home import Home
-from openinvest.memory.storage.journal import Entry, Journal
+from openinvest.memory.storage.journal import Entry, Journal, decoded_as
 from openinvest.model.errors import Problem
 from openinvest.risk.case import SkillUse, ToolCall
 from openinvest.risk.record import pack
@@ -20,7 +18,7 @@ OUTCOMES = ("booked", "refused", "overridden", "assessed", "checked")
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class AuditRecord:
-    """`rules` and `inputs` are the case, as `risk.record.pack` stores it."""
+    """One check. `rules` and `inputs` are the case, as `risk.record.pack` stores it."""
 
     schema_version: int = 1
     trace_id: str
@@ -42,6 +40,7 @@ class AuditRecord:
 
 
 def audit_path(home: Home) -> Path:
+    """Give the path of a home's audit trail."""
     return home.memory / ".risk" / "audit.jsonl"
 
 
@@ -57,7 +56,7 @@ def append_audit(
     if outcome not in OUTCOMES:
         raise ValueError(f"outcome must be one of {OUTCOMES}, not {outcome!r}")
     audit = result.audit
-    (rules, inputs) = pack(result.case)
+    rules, inputs = pack(result.case)
     record = AuditRecord(
         trace_id=result.trace_id,
         time=now.replace(microsecond=0),
@@ -80,12 +79,5 @@ def append_audit(
 
 
 def read_audit(home: Home, containing: str = "") -> tuple[list[Entry[AuditRecord]], list[Problem]]:
-    """The checks whose line holds `containing`, oldest first, and the lines that are unreadable."""
-    return Journal(audit_path(home)).read(_record, containing=containing)
-
-
-def _record(line: bytes) -> AuditRecord:
-    try:
-        return msgspec.json.decode(line, type=AuditRecord)
-    except (msgspec.MsgspecError, RecursionError) as error:
-        raise ValueError(str(error)) from None
+    """Read the checks whose line holds `containing`, oldest first, and name unreadable lines."""
+    return Journal(audit_path(home)).read(decoded_as(AuditRecord), containing=containing)

@@ -6,8 +6,9 @@ from pathlib import Path
 
 import msgspec
 
-from openinvest.memory.storage.files import read_text, replace_file
-from openinvest.model.errors import FileError
+from openinvest.memory.storage.files import malformed, read_text, replace_file
+from openinvest.model import jsontext
+from openinvest.model.messages import Message
 
 _MAX_BYTES = 32 * 2**20
 
@@ -25,8 +26,9 @@ class Letter:
 
 @dataclass(slots=True)
 class HeartbeatState:
-    """`done` is the last day on which each daily job succeeded, and `failed` on which it failed.
+    """What the heartbeat remembers between rounds.
 
+    `done` is the last day on which each daily job succeeded, and `failed` on which it failed.
     `raised` holds, by topic, what the user has been told of and is not to be told again while it
     lasts. `recurring` is each plan's last settled due date. `unsent` are lines not yet in a letter.
     """
@@ -40,14 +42,18 @@ class HeartbeatState:
 
 
 def load_state(path: Path) -> HeartbeatState:
+    """Read the state. A home with no file has an empty one."""
     if not path.exists():
         return HeartbeatState()
     try:
         return msgspec.json.decode(read_text(path, _MAX_BYTES), type=HeartbeatState)
     except (msgspec.MsgspecError, RecursionError) as error:
-        hint = "Delete it. Today's report and alerts may then repeat, but no purchase will."
-        raise FileError(path, None, f"cannot be read: {error}", hint) from None
+        hint = Message(
+            "Delete it. Today's report and alerts may then repeat, but no purchase will."
+        )
+        raise malformed(path, error, hint) from None
 
 
 def save_state(path: Path, state: HeartbeatState) -> None:
-    replace_file(path, msgspec.json.format(msgspec.json.encode(state), indent=2) + b"\n")
+    """Write the state, whole or not at all."""
+    replace_file(path, jsontext.dumps(state, indent=2) + "\n")

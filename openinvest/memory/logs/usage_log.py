@@ -4,16 +4,17 @@ from dataclasses import dataclass
 from datetime import datetime
 from pathlib import Path
 
-import msgspec
-
 from openinvest.memory.storage.home import Home
-from openinvest.memory.storage.journal import Journal
+from openinvest.memory.storage.journal import Journal, decoded_as
 from openinvest.model.errors import Problem
 
 
 @dataclass(frozen=True, slots=True)
 class Usage:
-    """`status` is `ok` or a failure's code. Tokens are `estimated` when the server gave none."""
+    """One request to a model.
+
+    `status` is `ok` or a failure's code. Tokens are `estimated` when the server gave none.
+    """
 
     ts: datetime
     purpose: str
@@ -27,21 +28,16 @@ class Usage:
 
 
 def usage_path(home: Home) -> Path:
+    """Give the path of a home's usage log."""
     return home.memory / "llm_usage.jsonl"
 
 
 def append_usage(home: Home, usage: Usage) -> None:
+    """Add a request to the log, durably."""
     Journal(usage_path(home)).append(usage)
 
 
 def read_usage(home: Home) -> tuple[list[Usage], list[Problem]]:
-    """Every call, oldest first, and a problem for each line that cannot be read."""
-    entries, problems = Journal(usage_path(home)).read(_parse)
+    """Read every request, oldest first, with a problem for each line that cannot be read."""
+    entries, problems = Journal(usage_path(home)).read(decoded_as(Usage))
     return [entry.record for entry in entries], problems
-
-
-def _parse(line: bytes) -> Usage:
-    try:
-        return msgspec.json.decode(line, type=Usage)
-    except (msgspec.MsgspecError, RecursionError) as error:
-        raise ValueError(str(error)) from None

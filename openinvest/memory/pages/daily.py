@@ -12,9 +12,10 @@ _ID = re.compile(r"(\d{4}-\d\d-\d\d)(?:/(.*?)(?:-(\d+))?)?")
 
 @dataclass(frozen=True, slots=True)
 class SavedReport:
-    """`id` is the path under daily/ without `.md`: `2025-06-30/report-2`, or `2025-06-30`.
+    """A report on disk.
 
-    `run` counts a day's reports from 1, and is 0 for a flat file.
+    `id` is the path under daily/ without `.md`: `2025-06-30/report-2`, or `2025-06-30`. `run`
+    counts a day's reports from 1, and is 0 for a flat file.
     """
 
     id: str
@@ -28,18 +29,22 @@ def save_report(folder: Path, day: date, markdown: str) -> Path:
     with locked(folder):
         runs = [each.run for each in saved_reports(folder) if each.day == day]
         run = max(runs, default=0) + 1
-        path = folder / str(day) / ("report.md" if run == 1 else f"report-{run}.md")
+        path = folder / str(day) / "report.md"
+        if run > 1:
+            path = path.with_stem(f"report-{run}")
         replace_file(path, f"{markdown}\n")
     return path
 
 
 def saved_reports(folder: Path) -> list[SavedReport]:
-    """Newest first. Markdown files that are not under a date are passed over."""
+    """List the reports, newest first. Markdown files that are not under a date are passed over."""
     found = []
     for path in (*folder.glob("*.md"), *folder.glob("*/*.md")):
         name = path.relative_to(folder).as_posix().removesuffix(".md")
         if (match := _ID.fullmatch(name)) and (day := _day(match[1])) and path.is_file():
-            run = 0 if match[2] is None else int(match[3] or 1)
+            run = 0
+            if match[2] is not None:
+                run = int(match[3] or 1)
             found.append(SavedReport(name, day, run, path))
     return sorted(found, key=lambda each: (each.day, each.run, each.id), reverse=True)
 

@@ -1,18 +1,16 @@
 """MEMORY.md: a list of what memory/ holds, between markers, among the user's own lines."""
 
-import codecs
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from openinvest.memory.pages.daily import saved_reports
-from openinvest.memory.pages.notes import DAILY, INSIGHTS, NOTES, load_pages, page_files
-from openinvest.memory.storage.files import decode, read_bytes, replace_file
+from openinvest.memory.pages.notes import DAILY, INSIGHTS, NOTES, Page, load_pages, page_files
+from openinvest.memory.storage.files import bom_of, decode, newline_of, read_bytes, replace_file
 from openinvest.memory.storage.home import Home
-from openinvest.memory.storage.markdown import escaped
+from openinvest.memory.storage.markdown import BEGIN, END, escaped
 
-BEGIN = "<!-- openinvest:begin -->"
-END = "<!-- openinvest:end -->"
 OWN_FILES = {
     "user.md": "who this is for, and the settings",
     "strategy.md": "target allocations and tracked assets",
@@ -32,82 +30,105 @@ _ENTRY = re.compile(r"- \[(?:\\.|[^\]\\])*\]\(([^):\s]+)\)")
 _OLD_INSIGHT = re.compile(r"- \[(insights/[^\]]+)\]\(\1\) — .* / hit=")
 
 
+class _Entry(NamedTuple):
+    path: str
+    title: str
+    about: str = ""
+
+
 def write_index(home: Home) -> bool:
     """Bring the index up to date, and say whether that changed it. Hold its lock."""
-    old = read_bytes(home.index) if home.index.exists() else b""
+    old = b""
+    if home.index.exists():
+        old = read_bytes(home.index)
     text = decode(home.index, old)
     above, below = _own_lines(text.replace("\r\n", "\n") or "# Memory")
     linked = {unquote(target) for target in _TARGET.findall("\n".join([*above, *below]))}
     lines = [*above, BEGIN, _NOTICE, *_listing(home, linked), "", END, *below]
-    newline = "\r\n" if "\r\n" in text else "\n"
-    bom = codecs.BOM_UTF8 if old.startswith(codecs.BOM_UTF8) else b""
-    new = bom + (newline.join(lines) + newline).encode(errors="replace")
+    newline = newline_of(text)
+    new = bom_of(old) + (newline.join(lines) + newline).encode(errors="replace")
     return new != old and replace_file(home.index, new)
 
 
 def loose_pages(home: Home) -> list[str]:
-    """The names of the user's own Markdown files at the top of memory/."""
+    """Name the user's own Markdown files at the top of memory/."""
     names = sorted(path.name for path in home.memory.glob("[!.]*.md") if path.is_file())
     return [name for name in names if name not in (*OWN_FILES, home.index.name)]
 
 
 def _own_lines(text: str) -> tuple[list[str], list[str]]:
-    """The user's lines above and below the list. Any they typed inside it move below.
+    """Pick out the user's lines above and below the list. Any typed inside it move below.
 
     The insight links that openinvest 0.67 generated lead nowhere, and give way to the list's.
     """
     lines = [line for line in text.removesuffix("\n").split("\n") if not _OLD_INSIGHT.match(line)]
     marks = [line.strip() for line in lines]
-    end = marks.index(END) if END in marks else -1
-    if BEGIN not in marks[: max(end, 0)]:
+    if END not in marks or BEGIN not in marks[: marks.index(END)]:
         kept = [line for line in lines if line.strip() not in (BEGIN, END, _NOTICE)]
-        return [*kept, *([""] if kept and kept[-1] else [])], []
+        if kept and kept[-1]:
+            kept.append("")
+        return kept, []
     start = marks.index(BEGIN)
+    end = marks.index(END)
     strays = [line for line in lines[start + 1 : end] if not _is_generated(line.strip())]
     return lines[:start], [*strays, *lines[end + 1 :]]
 
 
 def _is_generated(line: str) -> bool:
     entry = _ENTRY.match(line)
-    folder, slash, _ = entry[1].partition("/") if entry else ("", "", "")
-    listed = folder in (NOTES, *_FOLDERS) if slash else folder.endswith((".md", *OWN_FILES))
-    return listed or line in ("", _NOTICE, *_HEADINGS)
+    if not entry:
+        return line in ("", _NOTICE, *_HEADINGS)
+    name, in_folder, _ = entry[1].partition("/")
+    if in_folder:
+        return name in (NOTES, *_FOLDERS)
+    return name.endswith((".md", *OWN_FILES))
 
 
 def _listing(home: Home, linked: set[str]) -> Iterator[str]:
-    """A file that the user's own lines link to is not listed again."""
+    """Write the list's lines. A file that the user's own lines link to is not listed again."""
     for heading, entries in _sections(home):
-        lines = [
-            f"- [{escaped(title)}]({_target(path)})" + (f": {about}" if about else "")
-            for path, title, about in entries
-            if path not in linked
-        ]
-        yield from ["", f"## {heading}", "", *lines] if lines else []
+        lines = [_line(entry) for entry in entries if entry.path not in linked]
+        if lines:
+            yield from ["", f"## {heading}", "", *lines]
 
 
-def _sections(home: Home) -> Iterator[tuple[str, list[tuple[str, str, str]]]]:
-    """Insights go by file name alone: what they say is track record."""
+def _line(entry: _Entry) -> str:
+    link = f"- [{escaped(entry.title)}]({_target(entry.path)})"
+    if entry.about:
+        return f"{link}: {entry.about}"
+    return link
+
+
+def _sections(home: Home) -> Iterator[tuple[str, list[_Entry]]]:
+    """Give each heading its entries. Insights go by file name: what they say is track record."""
     files = {**OWN_FILES, **dict.fromkeys(loose_pages(home), "")}
-    yield "Files", [(f, f, about) for f, about in files.items() if (home.memory / f).exists()]
-    yield (
-        "Notes",
-        [
-            (note.path, note.title, escaped(", ".join([str(note.date), *note.symbols, *note.tags])))
-            for note in load_pages(home, NOTES)[0]
-        ],
-    )
+    present = [name for name in files if (home.memory / name).exists()]
+    yield "Files", [_Entry(name, name, files[name]) for name in present]
+    notes, _ = load_pages(home, NOTES)
+    yield "Notes", [_note_entry(note) for note in notes]
     for folder, heading in _FOLDERS.items():
         found = page_files(home, folder).items()
-        entries = [(path.relative_to(home.memory).as_posix(), name, "") for name, path in found]
+        entries = [_Entry(path.relative_to(home.memory).as_posix(), name) for name, path in found]
         if folder == DAILY:
-            more = [(f"{DAILY}/", f"All {len(entries)} reports", "")]
-            age = {each.id: at for at, each in enumerate(saved_reports(home.memory / DAILY))}
-            recent = sorted(entries, key=lambda e: age.get(e[1], len(age)))[:_RECENT_REPORTS]
-            entries = recent + (more if len(entries) > len(recent) else [])
+            entries = _recent_reports(home, entries)
         yield heading, entries
 
 
+def _note_entry(note: Page) -> _Entry:
+    about = ", ".join([str(note.date), *note.symbols, *note.tags])
+    return _Entry(note.path, note.title, escaped(about))
+
+
+def _recent_reports(home: Home, entries: list[_Entry]) -> list[_Entry]:
+    """Keep the newest reports, and link to the folder if there are more."""
+    ages = {report.id: age for age, report in enumerate(saved_reports(home.memory / DAILY))}
+    recent = sorted(entries, key=lambda entry: ages.get(entry.title, len(ages)))[:_RECENT_REPORTS]
+    if len(entries) > len(recent):
+        recent.append(_Entry(f"{DAILY}/", f"All {len(entries)} reports"))
+    return recent
+
+
 def _target(path: str) -> str:
-    """A link's destination, with Chinese names left readable."""
+    """Escape a link's destination, leaving Chinese names readable."""
     unsafe = r"[\x00-\x20\x7f()<>\[\]\\%#?:&\"`]|\s"
     return re.sub(unsafe, lambda c: "".join(f"%{byte:02X}" for byte in c[0].encode()), path)

@@ -6,7 +6,6 @@ Only pages marked `source: dream` are ever changed, and in them only our own key
 import re
 from collections.abc import Sequence
 from datetime import date
-from itertools import count
 from pathlib import Path
 
 from openinvest.calc.judgments.insights import Group
@@ -14,28 +13,28 @@ from openinvest.memory.documents.document import Document
 from openinvest.memory.pages.notes import INSIGHTS, Page, load_pages
 from openinvest.memory.storage.files import append_lines
 from openinvest.memory.storage.home import Home
-from openinvest.memory.storage.markdown import escaped, table_lines
+from openinvest.memory.storage.markdown import BEGIN, END, escaped, table_lines, unused_page_path
 from openinvest.model.errors import Problem
+from openinvest.model.messages import Message
 from openinvest.model.money import rounded_or_none
 
-_BEGIN = "<!-- openinvest:begin -->"
-_END = "<!-- openinvest:end -->"
-_BLOCK = re.compile(f"{_BEGIN}(?:(?!{_BEGIN}).)*?{_END}", re.DOTALL)
+_BLOCK = re.compile(f"{BEGIN}(?:(?!{BEGIN}).)*?{END}", re.DOTALL)
 _DIARY_HEAD = ["# Dreams", "", "What `openinvest dream` learned from settled judgments."]
 
 
 def active_insights(home: Home) -> tuple[list[Page], list[Problem]]:
-    """The pages of insights/ that are not retired, whoever wrote them, newest first."""
+    """Read the pages of insights/ that are not retired, whoever wrote them, newest first."""
     pages, problems = load_pages(home, INSIGHTS)
     return [page for page in pages if not is_retired(page)], problems
 
 
 def is_retired(page: Page) -> bool:
+    """Say whether a page is marked as retired."""
     return page.fields.get("status") == "retired"
 
 
 def group_key(page: Page) -> tuple[str, str, str] | None:
-    """The group that one of our pages is about; None for anyone else's page."""
+    """Give the group that one of our pages is about, or None for anyone else's page."""
     if page.fields.get("source") != "dream":
         return None
     symbol, rating, regime = (str(page.fields.get(k)) for k in ("symbol", "rating", "regime"))
@@ -43,16 +42,15 @@ def group_key(page: Page) -> tuple[str, str, str] | None:
 
 
 def is_current(page: Page, group: Group) -> bool:
-    """Whether the page is active and cites exactly the group's cases."""
+    """Say whether the page is active and cites exactly the group's cases."""
     cited = [case.judgment_id for case in group.cases]
     return not is_retired(page) and page.fields.get("judgments") == cited
 
 
 def free_path(home: Home, group: Group) -> Path:
-    """A name for a new page that no file has."""
+    """Choose a name for a new page that no file has."""
     stem = re.sub(r"[^a-z0-9-]+", "_", "_".join(group.key).lower()).strip("_")
-    paths = (home.memory / INSIGHTS / f"{stem}{f'_{n}' * (n > 1)}.md" for n in count(1))
-    return next(path for path in paths if not path.exists() and not path.is_symlink())
+    return unused_page_path(home.memory / INSIGHTS, stem, "_")
 
 
 def write_insight(path: Path, group: Group, today: date) -> None:
@@ -89,30 +87,44 @@ def retire_insight(path: Path, reason: str, today: date) -> None:
     document = Document.load(path)
     marks = {"status": "retired", "retired": today, "updated": today, "reason": reason}
     document.update([([key], value) for key, value in marks.items()])
-    block = _BLOCK.search(document.body)
-    was = block[0].removeprefix(_BEGIN).removesuffix(_END).splitlines() if block else []
-    _save(document, [f"**Retired on {today}:** {escaped(reason)}. It had said:", *was])
+    lines = [f"**Retired on {today}:** {escaped(reason)}. It had said:"]
+    if block := _BLOCK.search(document.body):
+        lines += block[0].removeprefix(BEGIN).removesuffix(END).splitlines()
+    _save(document, lines)
 
 
 def title(key: tuple[str, str, str]) -> str:
-    """It states no result, since indexes show it."""
-    return f"{key[0]}: {key[1]} calls in the {key[2].replace('_', '-')} regime"
+    """Title a group's page. The title states no result, since indexes show it."""
+    symbol, rating, regime = key
+    regime = regime.replace("_", "-")
+    return Message(
+        "{symbol}: {rating} calls in the {regime} regime",
+        symbol=symbol,
+        rating=rating,
+        regime=regime,
+    )
 
 
 def diary_path(home: Home) -> Path:
+    """Give the path of DREAMS.md."""
     return home.memory / "DREAMS.md"
 
 
 def append_diary(home: Home, today: date, points: Sequence[str]) -> None:
     """Add a dated section of Markdown list items. The caller holds the lock."""
     path = diary_path(home)
-    head = [] if path.exists() else _DIARY_HEAD
-    append_lines(path, [*head, "", f"## {today}", "", *(f"- {point}" for point in points)])
+    lines = ["", f"## {today}", "", *(f"- {point}" for point in points)]
+    if not path.exists():
+        lines = _DIARY_HEAD + lines
+    append_lines(path, lines)
 
 
 def _save(document: Document, lines: Sequence[str]) -> None:
+    """Put `lines` between the page's markers, and write it."""
     newline = document.newline
-    block = newline.join([_BEGIN, *lines, _END])
+    block = newline.join([BEGIN, *lines, END])
     body, replaced = _BLOCK.subn(lambda _: block, document.body, count=1)
-    document.body = body if replaced else f"{body}{newline}{block}{newline}"
+    if not replaced:
+        body += newline + block + newline
+    document.body = body
     document.save()

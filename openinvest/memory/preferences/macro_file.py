@@ -12,6 +12,7 @@ from openinvest.memory.documents.document import Document
 from openinvest.memory.storage.files import locked
 from openinvest.memory.storage.home import Home
 from openinvest.model.fields import Size, Symbol, Word
+from openinvest.model.messages import Message
 from openinvest.risk.macro import Scale
 
 MAX_SERIES = 50
@@ -40,7 +41,10 @@ _Code = Annotated[str, Field(pattern=r"^\w{1,60}$")]
 
 
 class MacroSeries(BaseModel):
-    """`symbol` is Yahoo's and `id` FRED's. From `api_name` to `ask_field` is Tushare's."""
+    """One watched series.
+
+    `symbol` is Yahoo's and `id` FRED's. The fields from `api_name` to `ask_field` are Tushare's.
+    """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -71,16 +75,20 @@ class MacroSeries(BaseModel):
     @property
     def origin(self) -> str:
         """All that decides the values, so that an edited series never reads another's."""
-        if self.source != "tushare":
-            return f"{self.source}:{self.symbol if self.source == 'yahoo' else self.id.upper()}"
+        if self.source == "yahoo":
+            return f"yahoo:{self.symbol}"
+        if self.source == "fred":
+            return f"fred:{self.id.upper()}"
         asked = ",".join(f"{key}={value}" for key, value in sorted(self.params.items()))
         return f"tushare:{self.api_name}({asked}):{self.date_field}:{'+'.join(self.value_fields)}"
 
     @property
     def scale(self) -> Scale:
-        warn, restrict = (None if at is None else float(at) for at in (self.warn, self.restrict))
-        days = (self.publication_lag_days, self.stale_days)
-        return Scale("bps" if self.basis_points else self.change, warn, restrict, *days)
+        """How a change in the series is measured and graded."""
+        unit = "bps" if self.basis_points else self.change
+        warn = _level(self.warn)
+        restrict = _level(self.restrict)
+        return Scale(unit, warn, restrict, self.publication_lag_days, self.stale_days)
 
 
 class _File(BaseModel):
@@ -92,7 +100,7 @@ class _File(BaseModel):
 
 @dataclass(frozen=True, slots=True)
 class MacroConfig:
-    """Without a file these are the defaults, and `saved` is False."""
+    """What macro_series.yaml says. Without a file these are the defaults, and `saved` is False."""
 
     text_weight: float
     series: dict[str, MacroSeries]
@@ -100,18 +108,25 @@ class MacroConfig:
 
 
 def macro_path(home: Home) -> Path:
+    """Give the path of macro_series.yaml."""
     return home.memory / "macro_series.yaml"
 
 
 def load_macro(home: Home) -> MacroConfig:
-    """The file, or the defaults. A fault is reported by line."""
+    """Read the file, or the defaults. A fault is reported by line."""
     document = _open(macro_path(home))
     read = document.validate(_File)
     if len(read.series) > MAX_SERIES:
-        raise document.error(["series"], f"has over {MAX_SERIES} series", "Remove some.")
+        raise document.error(
+            ["series"], Message("has over {most} series", most=MAX_SERIES), Message("Remove some.")
+        )
     for name in document.get(["series"]) or ():
         if name not in read.series:
-            raise document.error(["series", name], f"{name} is empty", "Give it a `source`.")
+            raise document.error(
+                ["series", name],
+                Message("{name} is empty", name=name),
+                Message("Give it a `source`."),
+            )
         _require_whole(document, name, read.series[name])
     return MacroConfig(float(read.text_weight), read.series, macro_path(home).exists())
 
@@ -131,6 +146,12 @@ def save_thresholds(home: Home, levels: Mapping[str, tuple[float, float]]) -> No
         document.save()
 
 
+def _level(stated: Decimal | None) -> float | None:
+    if stated is None:
+        return None
+    return float(stated)
+
+
 def _open(path: Path) -> Document:
     if path.exists():
         return Document.load(path)
@@ -141,14 +162,20 @@ def _require_whole(document: Document, name: str, series: MacroSeries) -> None:
     place = ["series", name]
     for key in _NEEDED[series.source]:
         if not getattr(series, key):
-            raise document.error(place, f"{name} has no {key}", f"Add a line `{key}: ...`.")
+            raise document.error(
+                place,
+                Message("{name} has no {key}", name=name, key=key),
+                Message("Add a line `{key}: ...`.", key=key),
+            )
     given = tuple(map(bool, (series.value_field, series.bid_field, series.ask_field)))
     if series.source == "tushare" and given not in ((True, False, False), (False, True, True)):
-        hint = "Give value_field, or else both bid_field and ask_field."
-        raise document.error(place, f"{name} does not say which field is its value", hint)
+        hint = Message("Give value_field, or else both bid_field and ask_field.")
+        raise document.error(
+            place, Message("{name} does not say which field is its value", name=name), hint
+        )
     if series.basis_points and series.change != "absolute":
-        reason = f"{name} measures a percent change in basis points"
-        raise document.error([*place, "basis_points"], reason, "Add `change: absolute`.")
+        reason = Message("{name} measures a percent change in basis points", name=name)
+        raise document.error([*place, "basis_points"], reason, Message("Add `change: absolute`."))
     if series.warn is not None and series.restrict is not None and series.warn > series.restrict:
-        reason = f"{name}'s warn is above its restrict"
-        raise document.error([*place, "warn"], reason, "Make warn the smaller.")
+        reason = Message("{name}'s warn is above its restrict", name=name)
+        raise document.error([*place, "warn"], reason, Message("Make warn the smaller."))

@@ -10,6 +10,7 @@ from openinvest.calc.planning.schedules import Period
 from openinvest.memory.preferences.strategy_file import load_strategy_document
 from openinvest.model.errors import did_you_mean
 from openinvest.model.fields import Currency, Day, Size, Symbol, checked
+from openinvest.model.messages import Message, listed
 
 _ADVERBS = {"daily": "day", "annually": "year", "2 weeks": "fortnight"}
 
@@ -20,9 +21,10 @@ def _period(text: str) -> str:
 
 
 class RecurringPurchase(BaseModel):
-    """Either `amount`, which includes `fee`, or `units`. `name` tells two plans for a symbol apart.
+    """A standing order for either an `amount`, which includes `fee`, or a number of `units`.
 
-    `start` is the first due date, and sets the weekday or the day of the month.
+    `start` is the first due date, and sets the weekday or the day of the month. `name` tells two
+    plans for a symbol apart.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -52,7 +54,7 @@ class _Plans(BaseModel):
 
 
 def load_recurring(path: Path) -> tuple[RecurringPurchase, ...]:
-    """The plans. Since they write to the books, an unknown key is an error, named by line."""
+    """Read the plans. Since they write to the books, an unknown key is an error, named by line."""
     document = load_strategy_document(path)
     plans = document.validate(_Plans).recurring
     seen = set()
@@ -60,17 +62,29 @@ def load_recurring(path: Path) -> tuple[RecurringPurchase, ...]:
         place: list[str | int] = ["recurring", index]
         for key in document.get(place):
             if key not in (known := RecurringPurchase.model_fields):
-                hint = did_you_mean(key, known) or f"Use {', '.join(known)}."
-                raise document.error([*place, key], f"{key} is not part of a plan", hint)
+                hint = did_you_mean(key, known) or Message("Use {choices}.", choices=listed(known))
+                raise document.error(
+                    [*place, key], Message("{key} is not part of a plan", key=key), hint
+                )
         if bool(plan.amount) == bool(plan.units):
-            hint = "Give one of them, above zero."
-            raise document.error(place, f"{plan.symbol} needs either amount or units", hint)
+            hint = Message("Give one of them, above zero.")
+            raise document.error(
+                place, Message("{symbol} needs either amount or units", symbol=plan.symbol), hint
+            )
         if plan.amount and plan.fee >= plan.amount:
-            hint = "The amount includes the fee."
-            raise document.error([*place, "fee"], "the fee is not less than the amount", hint)
+            hint = Message("The amount includes the fee.")
+            raise document.error(
+                [*place, "fee"], Message("the fee is not less than the amount"), hint
+            )
         if plan.end and plan.end < plan.start:
-            raise document.error([*place, "end"], "the plan ends before it starts", "Check both.")
+            raise document.error(
+                [*place, "end"], Message("the plan ends before it starts"), Message("Check both.")
+            )
         if plan.key in seen:
-            raise document.error(place, f"{plan.symbol} has two plans", "Give each its own name.")
+            raise document.error(
+                place,
+                Message("{symbol} has two plans", symbol=plan.symbol),
+                Message("Give each its own name."),
+            )
         seen.add(plan.key)
     return plans

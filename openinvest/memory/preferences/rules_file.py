@@ -11,6 +11,7 @@ from openinvest.memory.documents.document import Document, Place
 from openinvest.memory.documents.yaml_emit import inline
 from openinvest.memory.storage.files import locked
 from openinvest.model.errors import InvestError, did_you_mean
+from openinvest.model.messages import Message, listed, sentences
 from openinvest.model.symbols import parse_symbol
 from openinvest.risk.rules import (
     BROAD_FUNDS,
@@ -68,36 +69,45 @@ broad_funds: [
 
 
 def default_rules_text() -> str:
-    """The commented rules.yaml of a new home."""
+    """Write the commented rules.yaml of a new home."""
     profiles = []
     for name in _BUILT_IN:
-        profiles.append(f"  {name}:")
-        for key, limit in default_limits(name).items():
-            if limit:
-                levels = ", ".join(f"{k}: {inline(v)}" for k, v in _stated(limit).items())
-                note = f"  # {RULES[key].label}" if name == "default" else ""
-                profiles.append(f"    {key}: {{{levels}}}{note}")
-        if name == "default":
-            profiles.append("    # max_holdings: {restrict: 20}")
+        profiles += _profile_lines(name)
     funds = []
     for group, symbols in BROAD_FUNDS.items():
-        listed = ", ".join(map(inline, symbols.split())) + ","
-        funds += [f"  # {group}", *wrap(listed, 96, initial_indent="  ", subsequent_indent="  ")]
+        row = ", ".join(map(inline, symbols.split())) + ","
+        funds += [f"  # {group}", *wrap(row, 96, initial_indent="  ", subsequent_indent="  ")]
     return _TEMPLATE.format(profiles="\n".join(profiles), funds="\n".join(funds))
 
 
+def _profile_lines(name: str) -> list[str]:
+    """Write a built-in profile's limits. Those of the default one are explained."""
+    lines = [f"  {name}:"]
+    for key, limit in default_limits(name).items():
+        if not limit:
+            continue
+        levels = ", ".join(f"{level}: {inline(at)}" for level, at in _stated(limit).items())
+        line = f"    {key}: {{{levels}}}"
+        if name == "default":
+            line += f"  # {RULES[key].label}"
+        lines.append(line)
+    if name == "default":
+        lines.append("    # max_holdings: {restrict: 20}")
+    return lines
+
+
 def load_rules(path: Path, profile: str | None = None) -> Rules:
-    """The rules in force, or those of `profile`. A home without the file has a new home's."""
+    """Read the rules in force, or those of `profile`. Without the file they are a new home's."""
     return _read(_open(path), profile)
 
 
 def profile_names(path: Path) -> list[str]:
-    """The profiles that the rules at `path` offer."""
+    """List the profiles that the rules at `path` offer."""
     return list(_profiles(_open(path)))
 
 
 def is_blocklisted(path: Path, symbol: str, proxy: str | None = None) -> bool:
-    """Whether the rules at `path` block the symbol or its proxy."""
+    """Say whether the rules at `path` block the symbol or its proxy."""
     return load_rules(path).is_blocked(symbol, proxy)
 
 
@@ -121,11 +131,14 @@ def save_limits(path: Path, profiles: Mapping[str, Mapping[str, Limit]]) -> None
 
 def _stated(limit: Limit) -> dict[str, Decimal]:
     levels = {"warn": limit.warn, "restrict": limit.restrict}
-    return {
-        name: Decimal(f"{level:.2f}" if level < 1 and round(level, 2) == level else f"{level:.12g}")
-        for name, level in levels.items()
-        if level is not None
-    }
+    return {name: _as_written(level) for name, level in levels.items() if level is not None}
+
+
+def _as_written(level: float) -> Decimal:
+    """Write a whole percentage with two decimals, as 0.10, and any other level in full."""
+    if level < 1 and round(level, 2) == level:
+        return Decimal(f"{level:.2f}")
+    return Decimal(f"{level:.12g}")
 
 
 def _open(path: Path) -> Document:
@@ -138,37 +151,51 @@ def _read(document: Document, wanted: str | None) -> Rules:
     data = _mapping(document, [], _KEYS)
     profiles = _profiles(document)
     active = str(data.get("profile") or "default").strip().lower()
-    known = f"The profiles are {', '.join(profiles)}."
+    known = Message("The profiles are {choices}.", choices=listed(profiles))
     if active not in profiles:
-        hint = f"{did_you_mean(active, profiles)} {known}".strip()
-        raise document.error(["profile"], f"profile {active[:40]!r} does not exist", hint)
+        hint = sentences(did_you_mean(active, profiles), known)
+        raise document.error(
+            ["profile"], Message("profile {active!r} does not exist", active=active[:40]), hint
+        )
     chosen = wanted.strip().lower() if wanted else active
     if chosen not in profiles:
-        raise InvestError(f"profile {chosen[:40]!r} is not in {document.path}", known)
-    funds = _symbols(document, "broad_funds") if "broad_funds" in data else None
+        raise InvestError(
+            Message("profile {chosen!r} is not in {path}", chosen=chosen[:40], path=document.path),
+            known,
+        )
+    funds = default_rules().broad_funds
+    if "broad_funds" in data:
+        funds = _symbols(document, "broad_funds")
     return Rules(
         profile=chosen,
         limits=profiles[chosen],
         blocklist=_symbols(document, "blocklist"),
         watchlist=_symbols(document, "watchlist"),
-        broad_funds=default_rules().broad_funds if funds is None else funds,
-        symbols={
-            _symbol(document, ["symbols", key], key): _table(
-                document, ["symbols", key], _SYMBOL_RULES
-            )
-            for key in _mapping(document, ["symbols"])
-        },
-        kinds={
-            key.replace("equity", "stock"): _table(
-                document, ["kinds", key], [*_SYMBOL_RULES, "max_kind_weight"]
-            )
-            for key in _mapping(document, ["kinds"], _KINDS)
-        },
+        broad_funds=funds,
+        symbols=_symbol_limits(document),
+        kinds=_kind_limits(document),
     )
 
 
+def _symbol_limits(document: Document) -> dict[str, dict[str, Levels]]:
+    limits = {}
+    for key in _mapping(document, ["symbols"]):
+        place = ["symbols", key]
+        symbol = _symbol(document, place, key)
+        limits[symbol] = _table(document, place, _SYMBOL_RULES)
+    return limits
+
+
+def _kind_limits(document: Document) -> dict[str, dict[str, Levels]]:
+    limits = {}
+    for key in _mapping(document, ["kinds"], _KINDS):
+        kind = key.replace("equity", "stock")
+        limits[kind] = _table(document, ["kinds", key], [*_SYMBOL_RULES, "max_kind_weight"])
+    return limits
+
+
 def _profiles(document: Document) -> dict[str, dict[str, Limit]]:
-    """A built-in profile starts from the table; the user's own start from their `default`."""
+    """Read the profiles. A built-in one starts from the table, the user's own from `default`."""
     profiles = {name: default_limits(name) for name in _BUILT_IN}
     allowed = [key for key in RULES if key != "max_kind_weight"]
     for key in sorted(_mapping(document, ["profiles"]), key=lambda key: key.lower() != "default"):
@@ -183,12 +210,17 @@ def _mapping(
 ) -> dict[str, Any]:
     found = document.get(place) or {}
     if not isinstance(found, dict):
-        hint = "Put one `key: value` a line under it, indented."
-        raise document.error(place, f"{place[-1]} is not a set of keys and values", hint)
+        hint = Message("Put one `key: value` a line under it, indented.")
+        reason = Message("{key} is not a set of keys and values", key=place[-1])
+        raise document.error(place, reason, hint)
     for key in found:
         if known is not None and key not in known:
-            hint = did_you_mean(key, known) or f"The keys here are {', '.join(known)}."
-            raise document.error([*place, key], f"{key[:40]} is not a known key here", hint)
+            hint = did_you_mean(key, known) or Message(
+                "The keys here are {choices}.", choices=listed(known)
+            )
+            raise document.error(
+                [*place, key], Message("{key} is not a known key here", key=key[:40]), hint
+            )
     return found
 
 
@@ -206,52 +238,66 @@ def _levels(document: Document, place: Place, rule: Rule) -> Levels:
         if level is None:
             return {"warn": None, "restrict": None}
         return {rule.usual: level}
-    levels = {
-        name: None if value is None else _level(document, [*place, name], rule)
-        for name, value in _mapping(document, place, ("warn", "restrict")).items()
-    }
+    names = _mapping(document, place, ("warn", "restrict"))
+    levels = {name: _level(document, [*place, name], rule) for name in names}
     warn = levels.get("warn")
     restrict = levels.get("restrict")
     if warn is not None and rule.past(warn, restrict):
-        side = "above" if rule.is_floor else "below"
-        reason = f"{rule.id} would restrict at {restrict:g}, before it warns at {warn:g}"
-        raise document.error(place, reason, f"Put warn {side} restrict.")
+        reason = Message(
+            "{id} would restrict at {restrict:g}, before it warns at {warn:g}",
+            id=rule.id,
+            restrict=restrict,
+            warn=warn,
+        )
+        if rule.is_floor:
+            raise document.error(place, reason, Message("Put warn above restrict."))
+        raise document.error(place, reason, Message("Put warn below restrict."))
     return levels
 
 
 def _level(document: Document, place: Place, rule: Rule) -> float | None:
-    text = str(document.get(place)).strip()
-    if text.lower() in _OFF:
+    stated = document.get(place)
+    text = str(stated).strip()
+    if stated is None or text.lower() in _OFF:
         return None
     try:
         level = parse_fraction(text, rule.id)
     except InvestError as error:
         raise document.error(place, error.message, error.hint) from None
     if level < 0:
-        raise document.error(place, f"{rule.id} is negative", "Use zero or more, or `none`.")
-    if level > (1 if rule.id in _AT_MOST_ONE else _MAX_VOLATILITY) and (
-        rule.id in _AT_MOST_ONE or rule.unit == "share"
-    ):
-        hint = f"Write {level:g}% as {level / 100:g}."
-        raise document.error(place, f"{rule.id} is {text}, but it is a fraction", hint)
+        raise document.error(
+            place, Message("{id} is negative", id=rule.id), Message("Use zero or more, or `none`.")
+        )
+    over_the_whole = rule.id in _AT_MOST_ONE and level > 1
+    if over_the_whole or (rule.unit == "share" and level > _MAX_VOLATILITY):
+        fraction = level / 100
+        hint = Message("Write {level:g}% as {fraction:g}.", level=level, fraction=fraction)
+        raise document.error(
+            place, Message("{id} is {text}, but it is a fraction", id=rule.id, text=text), hint
+        )
     return level
 
 
 def _symbols(document: Document, key: str) -> tuple[str, ...]:
     found = document.get([key]) or []
     if isinstance(found, dict):
-        raise document.error([key], f"{key} is not a list", f"Write `{key}: [TSLA, 0700.HK]`.")
-    for index, item in enumerate(found if isinstance(found, list) else ()):
+        raise document.error(
+            [key],
+            Message("{key} is not a list", key=key),
+            Message("Write `{key}: [TSLA, 0700.HK]`.", key=key),
+        )
+    if isinstance(found, str):
+        found = [found]
+    symbols = []
+    for index, item in enumerate(found):
         if isinstance(item, dict | list):
-            hint = "Give the symbol alone, and any remark after a #."
-            raise document.error([key, index], f"an entry of {key} is not just a symbol", hint)
-    return tuple(
-        _symbol(document, [key, index], word)
-        for index, item in enumerate([found] if isinstance(found, str) else found)
-        if item is not None
-        for word in re.split(r"[,;，、]", str(item))
-        if word.strip()
-    )
+            hint = Message("Give the symbol alone, and any remark after a #.")
+            raise document.error(
+                [key, index], Message("an entry of {key} is not just a symbol", key=key), hint
+            )
+        words = re.split(r"[,;，、]", item or "")
+        symbols += [_symbol(document, [key, index], word) for word in words if word.strip()]
+    return tuple(symbols)
 
 
 def _symbol(document: Document, place: Place, text: str) -> str:

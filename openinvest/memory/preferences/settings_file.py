@@ -5,6 +5,7 @@ from pathlib import Path
 
 from openinvest.memory.documents.document import Document
 from openinvest.model.errors import FileError, InvestError, Problem
+from openinvest.model.messages import Message
 from openinvest.model.settings import Settings
 
 OVERRIDES = {
@@ -15,13 +16,14 @@ OVERRIDES = {
 
 
 def load_user(path: Path) -> Document:
+    """Read user.md, or make an unsaved empty one."""
     if path.exists():
         return Document.load(path)
     return Document.new(path, {"type": "user"})
 
 
 def read_settings(document: Document, env: Mapping[str, str]) -> tuple[Settings, list[Problem]]:
-    """The settings in force: the environment over user.md over the defaults."""
+    """Work out the settings in force: the environment over user.md over the defaults."""
     data = {key: value for key, value in document.data.items() if value is not None}
     if data.get("name") not in (None, "user"):
         data.setdefault("display_name", data["name"])
@@ -33,5 +35,8 @@ def read_settings(document: Document, env: Mapping[str, str]) -> tuple[Settings,
             try:
                 settings = document.validate(Settings, data=dict(settings) | {key: env[variable]})
             except FileError as error:
-                raise InvestError(f"{variable}: {error.reason}", error.hint) from None
+                raise InvestError(
+                    Message("{variable}: {reason}", variable=variable, reason=error.reason),
+                    error.hint,
+                ) from None
     return settings, document.near_misses((), Settings.model_fields)

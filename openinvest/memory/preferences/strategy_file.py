@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict
 from openinvest.memory.documents.document import Document, Place
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.fields import Amount, Size, Symbol, checked
+from openinvest.model.messages import Message
 from openinvest.model.money import Number, parse_number, tidy
 from openinvest.risk.spelling import comparable
 
@@ -18,12 +19,17 @@ _TEXT_KEYS = ("symbol", "name", "display_name", "channel", "target_asset")
 
 
 def parse_share(value: Number, what: str = "the value") -> Decimal:
-    """A fraction of the whole, written `0.3` or `30%`."""
+    """Read a fraction of the whole, written `0.3` or `30%`."""
     text = str(value).strip()
-    in_percent = text.endswith(("%", "％"))
-    share = tidy(parse_number(text[:-1], what) / 100) if in_percent else parse_number(text, what)
+    if text.endswith(("%", "％")):
+        share = tidy(parse_number(text[:-1], what) / 100)
+    else:
+        share = parse_number(text, what)
     if not 0 <= share <= 1:
-        raise InvestError(f"{what} {text} is not between 0 and 1", "Write 30% as 0.3 or as 30%.")
+        raise InvestError(
+            Message("{what} {text} is not between 0 and 1", what=what, text=text),
+            Message("Write 30% as 0.3 or as 30%."),
+        )
     return share
 
 
@@ -31,7 +37,7 @@ Share = Annotated[Decimal, checked(parse_share)]
 
 
 class Alerts(BaseModel):
-    """Prices are in the symbol's own currency."""
+    """The levels at which a symbol raises an alert. Prices are in its own currency."""
 
     model_config = ConfigDict(frozen=True)
 
@@ -43,7 +49,10 @@ class Alerts(BaseModel):
 
 
 class _Capped(BaseModel):
-    """`max_single_invest` is in the base currency, and wins over the older key. 0 is no cap."""
+    """A cap per order.
+
+    `max_single_invest` is in the base currency, and wins over the older key. 0 is no cap.
+    """
 
     model_config = ConfigDict(frozen=True)
 
@@ -68,7 +77,10 @@ class TargetAsset(_Capped):
 
 
 class Strategy(_Capped):
-    """Every key is optional. `target_asset` is the single symbol that old homes tracked."""
+    """What strategy.md says. Every key is optional.
+
+    `target_asset` is the single symbol that old homes tracked.
+    """
 
     target_allocation_stock: Share | None = None
     target_allocation_cash: Share | None = None
@@ -90,40 +102,46 @@ class Strategy(_Capped):
         return self.target_allocation_cash
 
     def order_cap(self, symbol: str, base: str) -> tuple[Decimal, str] | None:
-        """The most that one order should cost, and its currency: the symbol's, else the file's."""
+        """Give the most that one order should cost, and its currency.
+
+        The symbol's own cap wins over the file's.
+        """
         own = (each for each in self.target_assets if comparable(each.symbol) == comparable(symbol))
         for source in (*own, self):
             caps = ((source.max_single_invest, base), (source.max_single_invest_cny, "CNY"))
             for cap, currency in caps:
+                if cap:
+                    return cap, currency
                 if cap is not None:
-                    if cap:
-                        return (cap, currency)
                     return None
         return None
 
 
 def load_strategy_document(path: Path) -> Document:
-    """The file, or an unsaved empty one."""
+    """Read strategy.md, or make an unsaved empty one."""
     if path.exists():
         return Document.load(path)
     return Document.new(path, {"name": "strategy", "type": "strategy"})
 
 
 def load_strategy(path: Path) -> Strategy:
-    """The strategy, empty when there is no file. A fault is reported by line."""
+    """Read the strategy, which is empty when there is no file. A fault is reported by line."""
     return load_strategy_document(path).validate(Strategy)
 
 
 def read_targets(document: Document) -> tuple[Strategy, list[Problem]]:
-    """The strategy with each symbol listed once, and a warning for each likely misspelt key."""
+    """Read the strategy, refusing a symbol listed twice and warning of likely misspelt keys."""
     strategy = document.validate(Strategy)
     seen = dict[str, int]()
     problems = document.near_misses([], Strategy.model_fields)
     for index, asset in enumerate(strategy.target_assets):
         place: Place = ["target_assets", index]
         if asset.symbol in seen:
-            reason = f"{asset.symbol} is listed twice, first on line {seen[asset.symbol]}"
-            raise document.error(place, reason, "Merge the two entries.")
+            line = seen[asset.symbol]
+            reason = Message(
+                "{symbol} is listed twice, first on line {line}", symbol=asset.symbol, line=line
+            )
+            raise document.error(place, reason, Message("Merge the two entries."))
         seen[asset.symbol] = document.line(place)
         problems += document.near_misses(place, TargetAsset.model_fields)
         problems += document.near_misses([*place, "alerts"], Alerts.model_fields)
@@ -131,25 +149,31 @@ def read_targets(document: Document) -> tuple[Strategy, list[Problem]]:
 
 
 def frontmatter_of(document: Document) -> dict[str, Any]:
-    """Every key in the file's order, known or not, with numbers as numbers."""
+    """Give every key in the file's order, known or not, with numbers as numbers."""
     known = document.validate(Strategy).model_dump(exclude_unset=True)
     found: dict[str, Any] = typed(document.data, known)
     return found
 
 
 def typed(data: Any, known: Any = None) -> Any:
-    """YAML's text with plain numbers and booleans read. Values in `known` take precedence."""
+    """Read the plain numbers and booleans in YAML's text. Values in `known` take precedence."""
     if isinstance(data, dict):
-        return {
-            key: (known or {}).get(key, value)
-            if key in _TEXT_KEYS
-            else typed(value, (known or {}).get(key))
-            for key, value in data.items()
-        }
+        return _typed_mapping(data, known or {})
     if isinstance(data, list):
-        return [typed(item, known[index] if known else None) for index, item in enumerate(data)]
+        known = known or [None] * len(data)
+        return [typed(item, known[index]) for index, item in enumerate(data)]
     if known is not None or data is None:
         return known
     if _NUMBER.fullmatch(data):
         return Decimal(data)
     return {"true": True, "false": False}.get(data, data)
+
+
+def _typed_mapping(data: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
+    mapping = {}
+    for key, value in data.items():
+        if key in _TEXT_KEYS:
+            mapping[key] = known.get(key, value)
+        else:
+            mapping[key] = typed(value, known.get(key))
+    return mapping

@@ -12,6 +12,7 @@ from pathlib import Path, PurePosixPath
 
 from openinvest.memory.storage.files import append_lines, make_folder, read_bytes
 from openinvest.model.errors import InvestError
+from openinvest.model.messages import Message
 
 NEVER_SAVED = (
     *("*.lock", "*.flock", ".consolidate-lock", "*.tmp", "*.tmp.*", "*.bak", "*.bak.*"),
@@ -33,7 +34,7 @@ _PATHS_PER_CALL = 200
 
 @dataclass(frozen=True, slots=True)
 class Commit:
-    """`rev` is short, and what `diff` and `restore` accept."""
+    """One backup. `rev` is short, and what `diff` and `restore` accept."""
 
     rev: str
     time: datetime
@@ -61,22 +62,26 @@ class Repository:
             self._run("init", "--quiet", "--template=", "--initial-branch=main")
         for name, lines in (("exclude", NEVER_SAVED), ("attributes", ("* -text -ident",))):
             path = self._internal(f"info/{name}")
-            present = read_bytes(path).splitlines() if path.exists() else []
+            present = []
+            if path.exists():
+                present = read_bytes(path).splitlines()
             if missing := [line for line in lines if line.encode() not in present]:
                 append_lines(path, missing)
 
     def require_settled(self) -> None:
-        """A commit made mid-merge or on no branch could be lost."""
+        """Refuse to go on mid-merge or on no branch, where a commit could be lost."""
         folder = self._internal("HEAD").parent
         if any((folder / name).exists() for name in _UNFINISHED):
-            hint = "Finish or abort it with git, then try again."
-            raise InvestError(f"a git merge or rebase is unfinished in {self.folder}", hint)
+            hint = Message("Finish or abort it with git, then try again.")
+            raise InvestError(
+                Message("a git merge or rebase is unfinished in {folder}", folder=self.folder), hint
+            )
         if not self._text("symbolic-ref", "--quiet", "HEAD", may_say_no=True):
-            hint = "Return to your branch with `git switch -` there, then try again."
-            raise InvestError(f"git is on no branch in {self.folder}", hint)
+            hint = Message("Return to your branch with `git switch -` there, then try again.")
+            raise InvestError(Message("git is on no branch in {folder}", folder=self.folder), hint)
 
     def find(self, rev: str) -> Commit | None:
-        """The commit that `rev` names. It is never read as an option."""
+        """Find the commit that `rev` names. It is never read as an option."""
         if not self.exists or not rev.isprintable() or rev.startswith(("-", "^")):
             return None
         found = self._text("rev-parse", "--verify", "--quiet", f"{rev}^{{commit}}", may_say_no=True)
@@ -85,26 +90,29 @@ class Repository:
         return None
 
     def log(self) -> list[Commit]:
-        """The current branch, newest first."""
+        """List the current branch's commits, newest first."""
         if self.find("HEAD"):
             return self._log("--first-parent", "HEAD")
         return []
 
     def tree(self, commit: Commit | None) -> dict[str, str]:
-        """The ordinary files of a commit that lie inside the folder and may be saved."""
-        listing = self._run("ls-tree", "-r", "-z", commit.rev) if commit else b""
-        entries = (os.fsdecode(entry).split("\t", 1) for entry in listing.split(b"\0") if entry)
-        return {
-            name: facts.split()[2]
-            for facts, name in entries
-            if facts.startswith("100") and _may_save(name)
-        }
+        """List the ordinary files of a commit that lie inside the folder and may be saved."""
+        if commit is None:
+            return {}
+        tree = {}
+        for entry in filter(None, self._run("ls-tree", "-r", "-z", commit.rev).split(b"\0")):
+            facts, name = os.fsdecode(entry).split("\t", 1)
+            mode, _, content_id = facts.split()
+            if mode.startswith("100") and _may_save(name):
+                tree[name] = content_id
+        return tree
 
     def content(self, name: str, content_id: str) -> bytes:
+        """Read a file as it was stored."""
         return self._run("cat-file", "--filters", f"--path={name}", content_id)
 
     def scan(self, also: Iterable[str], *, store: bool) -> tuple[dict[str, str], list[str]]:
-        """The tree of the folder as it is, and the links and repositories in it left out.
+        """Make the tree of the folder as it is, and list the links and repositories left out.
 
         A .gitignore is obeyed except for `also`. A link to a file counts as that file.
         """
@@ -112,31 +120,31 @@ class Repository:
         listed = {os.fsdecode(name) for name in listing.split(b"\0") if name}
         names = sorted(name for name in {*listed, *also} if _may_save(name))
         files = [name for name in names if self._is_plain(name)]
+        hashing = ["hash-object"]
+        if store:
+            hashing.append("-w")
         ids: list[str] = []
         for start in range(0, len(files), _PATHS_PER_CALL):
             batch = files[start : start + _PATHS_PER_CALL]
-            ids += self._text("hash-object", *(["-w"] if store else []), "--", *batch).split()
+            ids += self._text(*hashing, "--", *batch).split()
         tree = dict(zip(files, ids, strict=True))
         others = [self.folder / name for name in names if name not in tree]
-        return tree, [
-            str(path.relative_to(self.folder))
-            for path in others
-            if path.is_symlink() or (path / ".git").exists()
-        ]
+        left_out = [path for path in others if path.is_symlink() or (path / ".git").exists()]
+        return tree, [str(path.relative_to(self.folder)) for path in left_out]
 
     def commit(self, tree: Mapping[str, str], message: str, now: datetime) -> Commit:
         """Add a stored tree to the current branch."""
         parent = self._text("rev-parse", "--verify", "--quiet", "HEAD", may_say_no=True)
         listing = b"".join(os.fsencode(f"100644 {tree[name]}\t{name}\0") for name in tree)
-        identity = {"NAME": "openinvest", "EMAIL": "openinvest@localhost"}
-        identity["DATE"] = f"@{int(now.timestamp())} {now:%z}"
-        env = {f"GIT_{who}_{k}": v for who in ("AUTHOR", "COMMITTER") for k, v in identity.items()}
+        env = _identity(now)
         with tempfile.TemporaryDirectory() as scratch:
             index = {"GIT_INDEX_FILE": str(Path(scratch) / "index")}
             self._run("update-index", "-z", "--index-info", stdin=listing, env=index)
             written = self._run("write-tree", env=index).decode().strip()
         text = message.replace("\0", "").encode(errors="replace") + b"\n"
-        parents = ["-p", parent] if parent else []
+        parents = []
+        if parent:
+            parents = ["-p", parent]
         made = self._run("commit-tree", "--no-gpg-sign", *parents, written, stdin=text, env=env)
         self._run("update-ref", "HEAD", made.decode().strip(), parent, env=env)
         for housekeeping in (("read-tree", "HEAD"), ("gc", "--auto", "--quiet")):
@@ -180,15 +188,45 @@ class Repository:
                 check=False,
             )
         except FileNotFoundError:
-            raise InvestError("git is not installed", "Install git; backups need it.") from None
+            raise InvestError(
+                Message("git is not installed"), Message("Install git; backups need it.")
+            ) from None
         except subprocess.TimeoutExpired:
-            message = f"git {arguments[0]} took over {_TIMEOUT_SECONDS} seconds in {self.folder}"
-            raise InvestError(message, "Move very large files out of that folder.") from None
+            message = Message(
+                "git {command} took over {seconds} seconds in {folder}",
+                command=arguments[0],
+                seconds=_TIMEOUT_SECONDS,
+                folder=self.folder,
+            )
+            raise InvestError(
+                message, Message("Move very large files out of that folder.")
+            ) from None
         if done.returncode and not (may_say_no and done.returncode == 1):
+            command = arguments[0]
             reason = done.stderr.decode(errors="replace").strip().partition("\n")[0]
-            hint = "Check that you may write there, and see what `git status` says in that folder."
-            raise InvestError(f"git {arguments[0]} failed in {self.folder}: {reason}", hint)
+            hint = Message(
+                "Check that you may write there, and see what `git status` says in that folder."
+            )
+            raise InvestError(
+                Message(
+                    "git {command} failed in {folder}: {reason}",
+                    command=command,
+                    folder=self.folder,
+                    reason=reason,
+                ),
+                hint,
+            )
         return done.stdout
+
+
+def _identity(now: datetime) -> dict[str, str]:
+    """Give the variables that make openinvest a commit's author and committer."""
+    env = {}
+    for role in ("AUTHOR", "COMMITTER"):
+        env[f"GIT_{role}_NAME"] = "openinvest"
+        env[f"GIT_{role}_EMAIL"] = "openinvest@localhost"
+        env[f"GIT_{role}_DATE"] = f"@{int(now.timestamp())} {now:%z}"
+    return env
 
 
 def _may_save(name: str) -> bool:

@@ -47,5 +47,9 @@ class Home:
         return self.memory / "manual_prices.csv"
 
     @property
+    def heartbeat_state(self) -> Path:
+        return self.memory / ".state" / "heartbeat.json"
+
+    @property
     def price_store(self) -> Path:
         return self.db / "market_data.db"

@@ -1,14 +1,18 @@
 """An append-only file of JSON lines that several processes may write."""
 
+import codecs
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, TypeVar
 
-from openinvest.memory.storage.files import append_lines, locked
+import msgspec
+
+from openinvest.memory.storage.files import append_lines, file_error, locked
 from openinvest.model import jsontext
-from openinvest.model.errors import FileError, InvestError, Problem, locate
+from openinvest.model.errors import FileError, InvestError, Problem, located
+from openinvest.model.messages import Message
 
 Record = TypeVar("Record")
 MAX_LINE_BYTES = 16 * 2**20
@@ -23,16 +27,28 @@ class Entry(Generic[Record]):
 
 
 def json_object(line: bytes) -> dict[str, Any]:
-    """A line as a dict, with its numbers exact."""
+    """Read a line as a dict, with its numbers exact."""
     record = jsontext.loads(line)
     if not isinstance(record, dict):
-        raise ValueError("it is not a JSON object")
+        raise ValueError(Message("it is not a JSON object"))
     return record
+
+
+def decoded_as(kind: type[Record]) -> Callable[[bytes], Record]:
+    """Make a `parse` for `Journal.read` that reads each line as the dataclass `kind`."""
+
+    def parse(line: bytes) -> Record:
+        try:
+            return msgspec.json.decode(line, type=kind)
+        except (msgspec.MsgspecError, RecursionError) as error:
+            raise ValueError(str(error)) from None
+
+    return parse
 
 
 @dataclass(frozen=True, slots=True)
 class Journal:
-    """Appends are locked and fsynced; reads take no lock and write nothing.
+    """A file of JSON lines. Appends are locked and fsynced; reads take no lock and write nothing.
 
     Nothing is ever removed. A line torn by a crash stays, is named by `read`, and spoils no other.
     """
@@ -53,7 +69,7 @@ class Journal:
     def read(
         self, parse: Callable[[bytes], Record], *, containing: str = ""
     ) -> tuple[list[Entry[Record]], list[Problem]]:
-        """The records, oldest first, and a problem for each line that `parse` refuses.
+        """Read the records, oldest first, with a problem for each line that `parse` refuses.
 
         `parse` is `json_object`, or any function that raises `ValueError` or `InvestError` on a
         bad line. Lines without the text `containing` are passed over unparsed. No file is no
@@ -75,16 +91,17 @@ class Journal:
             with self.path.open("rb") as file:
                 for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
                     if len(line) == MAX_LINE_BYTES:
-                        reason = f"is over the limit of {MAX_LINE_BYTES // 2**20} MiB a line"
-                        raise FileError(self.path, number, reason, "Remove that line.")
-                    yield number, line.removeprefix(b"\xef\xbb\xbf").strip()
+                        size = MAX_LINE_BYTES // 2**20
+                        reason = Message("is over the limit of {size} MiB a line", size=size)
+                        raise FileError(self.path, number, reason, Message("Remove that line."))
+                    yield number, line.removeprefix(codecs.BOM_UTF8).strip()
         except FileNotFoundError:
             return
         except OSError as error:
-            reason = f"cannot be read: {error.strerror}"
-            raise FileError(self.path, None, reason, "Check its path and permissions.") from error
+            raise file_error(self.path, error) from error
 
     def _unreadable(self, line: int, error: Exception) -> Problem:
-        message = f"{locate(str(self.path), line)}: cannot be read ({str(error)[:200]})"
-        hint = "The line is kept and left out. Repair or delete it."
+        reason = Message("cannot be read ({reason})", reason=str(error)[:200])
+        message = located(self.path, line, reason)
+        hint = Message("The line is kept and left out. Repair or delete it.")
         return Problem("unreadable_row", message, hint, str(self.path), line)
