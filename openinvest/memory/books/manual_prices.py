@@ -92,7 +92,10 @@ def append_typed_price(path: Path, price: TypedPrice, note: str = "") -> None:
             elif value:
                 hint = Message("Add `{column}` to the end of that line.", column=column)
                 raise FileError(
-                    path, sheet.header.line, Message("has no {column} column", column=column), hint
+                    path,
+                    sheet.header.line,
+                    Message("the header has no {column} column", column=column),
+                    hint,
                 )
         line = StringIO()
         csv.writer(line, delimiter=sheet.delimiter, lineterminator="").writerow(cells)
@@ -125,7 +128,7 @@ def _parse(text: str, path: Path) -> Sheet:
         raise FileError(
             path,
             1,
-            Message("has no header"),
+            Message("the file has no header"),
             Message("Make the first line: {header}", header=HEADER),
         )
     return sheet

@@ -89,9 +89,8 @@ def _cash_changes(file: PortfolioFile, step: Advance) -> list[tuple[Place, objec
         after = step.after.cash.get(currency, ZERO)
         earlier = [state.cash.get(currency, ZERO) for state in step.before]
         unedited = any(same_cash(shown, each, currency) for each in earlier)
-        if unedited:
-            new = tidy(after)
-        else:
+        new = tidy(after)
+        if not unedited:
             new = tidy(shown + after - earlier[-1])
         if new != shown and any(after != each for each in earlier):
             changes.append((["cash", file.cash_key(currency)], _padded(new, currency)))

@@ -73,7 +73,7 @@ def read_portfolio(path: Path) -> PortfolioFile:
             "Restore it, or rebuild it from the ledger with {command}.",
             command=Command("sync", from_="ledger"),
         )
-        raise FileError(path, None, Message("is missing"), hint)
+        raise FileError(path, None, Message("the file is missing"), hint)
     return parse_portfolio(path, read_bytes(path))
 
 
@@ -148,7 +148,7 @@ def _require_sections(document: Document, data: dict[str, Any]) -> None:
                 )
     if "cash" not in data and "holdings" not in data:
         hint = Message("Add them, as `cash: {{}}` and `holdings: []` if there are none.")
-        raise FileError(document.path, 1, Message("has neither cash nor holdings"), hint)
+        raise FileError(document.path, 1, Message("the file has neither cash nor holdings"), hint)
     for key, value in data.items():
         if key.isupper() and len(key) == 3 and isinstance(value, str):
             raise document.error(

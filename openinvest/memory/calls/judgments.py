@@ -87,7 +87,9 @@ def converted(fields: dict[str, Any], kind: type[Record]) -> Record:
 
 
 def _duplicate(file: str, line: int, judgment: Judgment) -> Problem:
-    reason = Message("repeats the id {judgment_id}", judgment_id=judgment.judgment_id[:40])
+    reason = Message(
+        "this line repeats the id {judgment_id}", judgment_id=judgment.judgment_id[:40]
+    )
     hint = Message("The first row counts. Give this one its own id, or delete it.")
     return Problem("duplicate_judgment", located(file, line, reason), hint, file, line)
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Self, TypeVar
 from openinvest.memory.documents import yaml_edit
 from openinvest.memory.documents.fences import Parts, split_frontmatter
 from openinvest.memory.documents.yaml_emit import block, inline
-from openinvest.memory.documents.yaml_tree import Node, parse_yaml
+from openinvest.memory.documents.yaml_tree import Node, lookalike_error, parse_yaml
 from openinvest.memory.storage.files import bom_of, decode, newline_of, read_bytes, replace_file
 from openinvest.model.errors import FileError, InvestError, Problem, did_you_mean, located
 from openinvest.model.messages import Message
@@ -35,7 +35,7 @@ class Document:
             markdown = path.suffix == ".md"
         text = decode(path, content)
         if "\r" in text.rstrip() and "\n" not in text:
-            reason = Message("ends its lines with CR alone")
+            reason = Message("the file ends its lines with CR alone")
             raise FileError(path, 1, reason, Message("Save it with LF or CRLF."))
         parts = Parts(opening="", yaml=text, closing="", body="")
         if markdown:
@@ -121,7 +121,9 @@ class Document:
             return []
         problems = []
         for name, key in node.keys.items():
-            if name not in names and (hint := did_you_mean(name, names, 0.8)):
+            if name[:1].isspace():
+                problems.append(self._false_indent(name, key.line))
+            elif name not in names and (hint := did_you_mean(name, names, 0.8)):
                 reason = Message("{key} is kept but not read", key=name)
                 message = located(self.path, key.line, reason)
                 problems.append(Problem("unknown_key", message, hint, str(self.path), key.line))
@@ -167,6 +169,13 @@ class Document:
         else:
             self._remove_only_child(parent, place)
 
+    def _false_indent(self, key: str, line: int) -> Problem:
+        """Warn of a key whose indent is no-break spaces, which YAML takes as part of its name."""
+        cause = lookalike_error(self.path, line, key[0])
+        reason = Message("{cause}, so {key} is not read", cause=cause.reason, key=key.strip())
+        message = located(self.path, line, reason)
+        return Problem("false_indent", message, cause.hint, cause.file, line)
+
     def _remove_only_child(self, parent: Node, place: Place) -> None:
         """Leave an empty list or mapping, followed by the comments that its child had."""
         assert isinstance(parent.value, list | dict)
@@ -197,7 +206,7 @@ class Document:
         try:
             self._root = self._parse(text)
         except FileError as error:
-            reason = Message("cannot be edited safely")
+            reason = Message("this part cannot be edited safely")
             hint = Message("Write that part in plain YAML, without anchors or aliases.")
             raise FileError(self.path, error.line, reason, hint) from error
         self._yaml = text
@@ -218,7 +227,7 @@ class Document:
     def _parse(self, text: str) -> Node:
         root = parse_yaml(text, self.path, self._opening.count("\n") + 1)
         if isinstance(root.value, str | list):
-            reason = Message("is not a set of keys and values")
+            reason = Message("this part is not a set of keys and values")
             hint = Message("Write one `key: value` a line, with a space after the colon.")
             raise FileError(self.path, root.line, reason, hint)
         return root

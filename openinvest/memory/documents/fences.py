@@ -35,7 +35,7 @@ def split_frontmatter(path: Path, text: str) -> Parts:
         hint = Message(
             "Start the file with a line of ---, then the YAML, then another line of ---."
         )
-        raise FileError(path, 1, Message("has no frontmatter at its top"), hint)
+        raise FileError(path, 1, Message("the file has no frontmatter at its top"), hint)
     opens_at = len(text) - len(text.lstrip())
     try:
         _, below = _HANDLER.split(text[opens_at:])

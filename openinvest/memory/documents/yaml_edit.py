@@ -82,18 +82,24 @@ def _add(text: str, parent: Node, step: str | int, value: object) -> Splice:
         return _add_between_brackets(parent, step, value)
     if isinstance(step, int):
         first = _span(text, parent, 0)[0]
-        if _children(parent)[-1].flow:
-            lines = [f"- {inline(value)}"]
-        else:
-            lines = block([value])
+        lines = _item_lines(value, like=_children(parent)[-1])
     else:
         first = next(iter(parent.keys.values())).start
-        if _is_block(value):
-            lines = block({step: value})
-        else:
-            lines = [f"{inline(step)}: {inline(value)}"]
+        lines = _key_lines(step, value)
     after = _line_end(text, _end(text, parent))
     return Splice(after, after, _indented(lines, _column(text, first)))
+
+
+def _item_lines(value: object, like: Node) -> list[str]:
+    if like.flow:
+        return [f"- {inline(value)}"]
+    return block([value])
+
+
+def _key_lines(key: str, value: object) -> list[str]:
+    if _is_block(value):
+        return block({key: value})
+    return [f"{inline(key)}: {inline(value)}"]
 
 
 def _add_between_brackets(parent: Node, step: str | int, value: object) -> Splice:

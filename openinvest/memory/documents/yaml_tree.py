@@ -4,6 +4,7 @@ No scalar is interpreted here, so `0700`, `000001` and `ON` stay what they look 
 """
 
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -22,6 +23,8 @@ _LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _LINE_BREAK = re.compile("\r\n|[\n\r\x85\u2028\u2029]")
 _NULLS = ("", "~", "null", "Null", "NULL")
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]")
+_LOOKALIKE = re.compile(r"[ -]*([^\S ]|[\w.\"']+(:[^\S \t]|：))")
+"""A character that passes for a space in an indent or after a key, or for the key's colon."""
 _SYNTAX_HINT = Message(
     "Check this line and the one above: indent with spaces, put a space after each colon, "
     "and quote text that holds : or #."
@@ -68,8 +71,22 @@ def parse_yaml(text: str, file: object, first_line: int = 1) -> Node:
         if control := _CONTROL.search(text):
             line += text.count("\n", 0, control.start())
         raise FileError(
-            file, line, Message("holds a control character"), Message("Delete it.")
+            file, line, Message("this line holds a control character"), Message("Delete it.")
         ) from None
+
+
+def lookalike_error(file: object, line: int, character: str) -> FileError:
+    """Name a character that was pasted or typed for a space or a colon, and looks like one."""
+    if character == "\t":
+        reason = Message("this line is indented with a tab")
+        return FileError(file, line, reason, Message("Indent with spaces."))
+    reason = Message(
+        "this line has the character U+{code:04X} ({name})",
+        code=ord(character),
+        name=unicodedata.name(character, "control").lower(),
+    )
+    hint = Message("Type the line again, with ordinary spaces and colons.")
+    return FileError(file, line, reason, hint)
 
 
 def _syntax_error(
@@ -82,7 +99,14 @@ def _syntax_error(
     index = 0
     if mark:
         index = mark.line
-    quoted = "".join(_LINE_BREAK.split(text)[index : index + 1]).strip()[:60]
+    lines = _LINE_BREAK.split(text)
+    for suspect in (index - 1, index):
+        line = "".join(lines[suspect : suspect + 1])
+        if found := _LOOKALIKE.match(line.rstrip()):
+            cause = lookalike_error(file, first_line + suspect, found[0][-1])
+            reason = Message("not valid YAML ({problem})", problem=cause.reason)
+            return FileError(file, cause.line, reason, cause.hint)
+    quoted = "".join(lines[index : index + 1]).strip()[:60]
     if quoted:
         reason = Message(
             "not valid YAML ({problem}): {quoted}", problem=error.problem, quoted=quoted
@@ -110,7 +134,9 @@ class _Builder:
                 node = self.node(event, 0)
                 if root and node.value is not None:
                     raise self.error(
-                        node, Message("starts a second YAML document"), Message("Remove the ---.")
+                        node,
+                        Message("this line starts a second YAML document"),
+                        Message("Remove the ---."),
                     )
                 root = root or node
         return root or Node(None, self.first_line, 0, 0)
@@ -122,7 +148,7 @@ class _Builder:
         if depth > MAX_DEPTH:
             raise self.error(
                 node,
-                Message("is nested over {most} levels deep", most=MAX_DEPTH),
+                Message("this part is nested over {most} levels deep", most=MAX_DEPTH),
                 Message("Flatten it."),
             )
         if isinstance(event, yaml.AliasEvent):
@@ -153,7 +179,9 @@ class _Builder:
             children.append(self.node(event, depth + 1))
             node.size += children[-1].size
             if node.size > MAX_VALUES:
-                reason = Message("holds over {most:,} values, counting aliases", most=MAX_VALUES)
+                reason = Message(
+                    "this part holds over {most:,} values, counting aliases", most=MAX_VALUES
+                )
                 raise self.error(node, reason, Message("Remove what is repeated."))
         if node.flow:
             node.end = self.offset(event.end_mark)
@@ -168,18 +196,21 @@ class _Builder:
         values: dict[str, Node] = {}
         for key, value in zip(children[::2], children[1::2], strict=True):
             if isinstance(key.value, list | dict):
-                raise self.error(key, Message("has a list or mapping as a key"), _SYNTAX_HINT)
+                raise self.error(
+                    key, Message("this line has a list or mapping as a key"), _SYNTAX_HINT
+                )
             name = key.value or ""
             if name in values:
                 reason = Message(
-                    "repeats the key {name}, first given on line {line}",
+                    "this line repeats the key {name}, first given on line {line}",
                     name=name,
                     line=node.keys[name].line,
                 )
                 raise self.error(key, reason, Message("Keep one of the two."))
             if node.flow and value.value is None and re.fullmatch(r"[\d.]+", name):
                 reason = Message(
-                    "has a comma inside a number between braces, where commas separate values"
+                    "this line has a comma inside a number between braces, "
+                    "where commas separate values"
                 )
                 raise self.error(key, reason, Message("Write the number without commas."))
             values[name] = value

@@ -117,7 +117,7 @@ def write_note(
 
 def _require_inside(home: Home, folder: str, path: Path) -> None:
     if not path.resolve().is_relative_to((home.memory / folder).resolve()):
-        reason = Message("links to a file outside {folder}/", folder=folder or "memory")
+        reason = Message("the page links to a file outside {folder}/", folder=folder or "memory")
         raise FileError(path, None, reason, Message("Copy the file in, in place of the link."))
 
 

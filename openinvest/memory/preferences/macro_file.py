@@ -118,7 +118,9 @@ def load_macro(home: Home) -> MacroConfig:
     read = document.validate(_File)
     if len(read.series) > MAX_SERIES:
         raise document.error(
-            ["series"], Message("has over {most} series", most=MAX_SERIES), Message("Remove some.")
+            ["series"],
+            Message("the file has over {most} series", most=MAX_SERIES),
+            Message("Remove some."),
         )
     for name in document.get(["series"]) or ():
         if name not in read.series:

@@ -61,7 +61,9 @@ def load_policies(home: Home, day: date) -> tuple[list[Passage], list[Problem]]:
         try:
             found = [p for p in _read(path, name.as_posix()) if (p.dated or day) <= day]
             if len(passages) + len(found) > MAX_PASSAGES:
-                reason = Message("takes the policies past {most:,} passages", most=MAX_PASSAGES)
+                reason = Message(
+                    "the file takes the policies past {most:,} passages", most=MAX_PASSAGES
+                )
                 hint = Message("Keep only the parts that apply to you.")
                 raise FileError(path, None, reason, hint)
             passages += found
@@ -76,11 +78,11 @@ def _read(path: Path, name: str) -> Iterator[Passage]:
     suffix = path.suffix.lower()
     if suffix not in (*_PROSE_SUFFIXES, *_TABLE_SUFFIXES):
         hint = Message("Save it as .md, .txt or .csv.")
-        raise FileError(path, None, Message("is not Markdown, text or CSV"), hint)
+        raise FileError(path, None, Message("the file is not Markdown, text or CSV"), hint)
     page = read_prose(path, MAX_FILE_BYTES)
     if not page.text.strip():
         hint = Message("Save the policy in it again, or delete it.")
-        raise FileError(path, None, Message("is empty"), hint)
+        raise FileError(path, None, Message("the file is empty"), hint)
     if "\0" in page.text:
         raise not_utf8(path, None)
     dated = None

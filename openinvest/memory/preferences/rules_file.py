@@ -12,6 +12,7 @@ from openinvest.memory.documents.yaml_emit import inline
 from openinvest.memory.storage.files import locked
 from openinvest.model.errors import InvestError, did_you_mean
 from openinvest.model.messages import Message, listed, sentences
+from openinvest.model.snapshot import KINDS
 from openinvest.model.symbols import parse_symbol
 from openinvest.risk.rules import (
     BROAD_FUNDS,
@@ -27,7 +28,6 @@ from openinvest.risk.spelling import parse_fraction
 
 _BUILT_IN = ("default", "conservative")
 _KEYS = ("blocklist", "watchlist", "profile", "profiles", "symbols", "kinds", "broad_funds")
-_KINDS = ("stock", "equity", "etf", "metal", "crypto", "bond", "fund", "other")
 _OFF = ("none", "off", "no", "false")
 _SYMBOL_RULES = [key for key, rule in RULES.items() if rule.by_symbol]
 _AT_MOST_ONE = {
@@ -188,7 +188,7 @@ def _symbol_limits(document: Document) -> dict[str, dict[str, Levels]]:
 
 def _kind_limits(document: Document) -> dict[str, dict[str, Levels]]:
     limits = {}
-    for key in _mapping(document, ["kinds"], _KINDS):
+    for key in _mapping(document, ["kinds"], KINDS):
         kind = key.replace("equity", "stock")
         limits[kind] = _table(document, ["kinds", key], [*_SYMBOL_RULES, "max_kind_weight"])
     return limits

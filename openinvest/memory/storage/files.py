@@ -21,7 +21,7 @@ def read_bytes(path: Path, limit: int = MAX_DOCUMENT_BYTES) -> bytes:
     """Read a file whole. Raises `FileError` if it cannot, or if the file is over `limit`."""
     try:
         if path.stat().st_size > limit:
-            reason = Message("is over the limit of {size} MiB", size=limit // 2**20)
+            reason = Message("the file is over the limit of {size} MiB", size=limit // 2**20)
             raise FileError(path, None, reason, Message("Check that this is the file you meant."))
         return path.read_bytes()
     except OSError as error:
@@ -44,12 +44,14 @@ def decode(path: Path, content: bytes) -> str:
 
 def not_utf8(path: Path, line: int | None) -> FileError:
     """Make the error for a file that was saved in another encoding."""
-    return FileError(path, line, Message("is not UTF-8 text"), Message("Save it again as UTF-8."))
+    return FileError(
+        path, line, Message("the file is not UTF-8 text"), Message("Save it again as UTF-8.")
+    )
 
 
 def malformed(path: Path, error: Exception, hint: str) -> FileError:
     """Make the error for a file whose text a parser refused."""
-    return FileError(path, None, Message("cannot be read: {reason}", reason=error), hint)
+    return FileError(path, None, Message("the file cannot be read: {reason}", reason=error), hint)
 
 
 def file_error(path: Path, error: OSError) -> FileError:

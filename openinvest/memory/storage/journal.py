@@ -92,7 +92,7 @@ class Journal:
                 for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_BYTES), b""), 1):
                     if len(line) == MAX_LINE_BYTES:
                         size = MAX_LINE_BYTES // 2**20
-                        reason = Message("is over the limit of {size} MiB a line", size=size)
+                        reason = Message("this line is over the limit of {size} MiB", size=size)
                         raise FileError(self.path, number, reason, Message("Remove that line."))
                     yield number, line.removeprefix(codecs.BOM_UTF8).strip()
         except FileNotFoundError:
@@ -101,7 +101,7 @@ class Journal:
             raise file_error(self.path, error) from error
 
     def _unreadable(self, line: int, error: Exception) -> Problem:
-        reason = Message("cannot be read ({reason})", reason=str(error)[:200])
+        reason = Message("this line cannot be read ({reason})", reason=str(error)[:200])
         message = located(self.path, line, reason)
         hint = Message("The line is kept and left out. Repair or delete it.")
         return Problem("unreadable_row", message, hint, str(self.path), line)

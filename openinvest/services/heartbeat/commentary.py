@@ -12,12 +12,15 @@ from typing import Any
 from openinvest.agents.client import ModelClient
 from openinvest.agents.endpoint import ModelError
 from openinvest.agents.runtime import Answer, run_skill
+from openinvest.calc.prices.staleness import is_stale
 from openinvest.calc.text.figures import unsupported_figures
 from openinvest.calc.text.news_selection import BIG_MOVE_PCT
 from openinvest.memory.storage.files import replace_file
 from openinvest.memory.storage.markdown import escaped
 from openinvest.model.errors import Problem
 from openinvest.model.jsontext import dumps
+from openinvest.model.messages import Command, Message, sentences
+from openinvest.model.money import cash_text, figure_text, percent_text
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.judgments.charts import Charts
 from openinvest.services.judgments.records import ListedJudgment, list_judgments
@@ -25,7 +28,7 @@ from openinvest.services.llm.access import open_model
 from openinvest.services.llm.judgment_notes import stage_call
 from openinvest.services.pricing.news import grade_event, recent_events
 from openinvest.services.report.content import DailyReport
-from openinvest.services.report.summary import coming, money, signed
+from openinvest.services.report.summary import coming
 
 _AUTHOR = "heartbeat"
 _RECENT_DAYS = 7
@@ -47,9 +50,17 @@ class ModelNote:
 
     @property
     def line(self) -> str:
-        confirm = f" It proposes a new call: `openinvest judgment show {self.candidate_id}`."
-        said = f"Model-written, on {self.symbol} ({self.judgment_id}): {self.note}"
-        return said + confirm * bool(self.candidate_id)
+        """The note as the user is told it."""
+        said = Message(
+            "Model-written, on {symbol} ({judgment_id}): {note}",
+            symbol=self.symbol,
+            judgment_id=self.judgment_id,
+            note=self.note,
+        )
+        if not self.candidate_id:
+            return said
+        show = Command("judgment show", self.candidate_id)
+        return sentences(said, Message("It proposes a new call: {command}.", command=show))
 
 
 class ModelRound:
@@ -61,7 +72,7 @@ class ModelRound:
         self._client: ModelClient | None = None
 
     def note_judgments(self) -> list[ModelNote]:
-        """Once for each judgment that is newly triggered, and once for each that is undecidable.
+        """Get one note on each judgment that is newly triggered, or cannot be decided.
 
         The model is not told how it was scored, and cannot score it.
         """
@@ -83,23 +94,32 @@ class ModelRound:
             }
             for n, event in numbered.items()
         ]
-        answer = events and self._ask("headlines", "No headline was graded", headlines=headlines)
-        for grade in answer["grades"] if answer else ():
+        answer = events and self._ask(
+            "headlines", Message("No headline was graded"), headlines=headlines
+        )
+        if not answer:
+            return 0
+        for grade in answer["grades"]:
             if event := numbered.pop(grade["number"], None):
                 marks = {key: grade[key] for key in ("stance", "severity")}
                 grade_event(self._workspace, event.event_id, event_type="model_graded", **marks)
         return len(events) - len(numbered)
 
     def open_report(self, report: DailyReport) -> DailyReport:
-        """The report with opening lines, if the day was eventful and their figures are its own."""
+        """Add opening lines, if the day was eventful and their figures are the report's own."""
         if not _is_eventful(report):
             return report
         facts = _report_facts(report)
-        if not (answer := self._ask("report-opening", "No opening was written", facts=facts)):
+        if not (
+            answer := self._ask("report-opening", Message("No opening was written"), facts=facts)
+        ):
             return report
         lines = [" ".join(line.split()) for line in answer["lines"] if line.strip()]
         if invented := unsupported_figures("\n".join(lines), dumps(facts)):
-            message = f"The model's opening was dropped: {invented[0]} is not among the facts"
+            message = Message(
+                "The model's opening was dropped: {invented} is not among the facts",
+                invented=invented[0],
+            )
             self.problems.append(Problem("invented_figure", message))
             return report
         return replace(report, opening=lines)
@@ -110,15 +130,17 @@ class ModelRound:
         return listed.verification_status == "pending"
 
     def _note_path(self, listed: ListedJudgment) -> Path:
-        """Beside the rest of the track record, which no prompt reads."""
+        """Place a note beside the rest of the track record, which no prompt reads."""
         key = "".join(filter(str.isalnum, listed.judgment.judgment_id))[:64]
-        why = "triggered" if listed.state == "triggered" else "undecided"
+        why = "undecided"
+        if listed.state == "triggered":
+            why = "triggered"
         return self._workspace.home.memory / ".dreams" / "model_notes" / f"{key}-{why}.md"
 
     def _note(self, listed: ListedJudgment) -> ModelNote | None:
         judgment = listed.judgment
         candidate_id = None
-        failed = f"Judgment {judgment.judgment_id} got no note"
+        failed = Message("Judgment {judgment_id} got no note", judgment_id=judgment.judgment_id)
         if not (answer := self._ask("judgment-note", failed, **self._about(listed))):
             return None
         if call := answer["candidate"]:
@@ -142,7 +164,7 @@ class ModelRound:
         metrics = ("spot", "RSI_14", "EMA_50", "EMA_200")
         return {
             "judgment": {name: getattr(judgment, name) for name in stated}
-            | {"rules": list(map(str, judgment.rules))},
+            | {"rules": [str(shown.text) for shown in listed.shown_rules]},
             "baseline": judgment.snapshot,
             "readings": {
                 "today": workspace.today(),
@@ -163,10 +185,10 @@ class ModelRound:
 
 
 def _is_eventful(report: DailyReport) -> bool:
-    """A verdict, weighty news of the last day, or a large move at a close of the last day."""
+    """Look for a verdict, weighty news of the last day, or a large move at its close."""
     moved = report.attribution
     today = report.as_of
-    if moved and moved.as_of and (today - moved.as_of).days <= 1:
+    if moved and moved.as_of and not is_stale(moved.as_of, today, 1):
         if abs(moved.portfolio_return_pct or Decimal(0)) >= _EVENTFUL_MOVE_PCT:
             return True
         if any(abs(each.return_pct) >= BIG_MOVE_PCT for each in moved.holdings):
@@ -176,25 +198,39 @@ def _is_eventful(report: DailyReport) -> bool:
 
 
 def _report_facts(report: DailyReport) -> dict[str, Any]:
-    """Worded as the report words them. What became of judgments is track record, so is left out."""
+    """Gather the report's facts in its own words. Judgments are track record, so are left out."""
     moved = report.attribution
-    movers = sorted(moved.holdings if moved else (), key=lambda each: -abs(each.contribution_pp))
+    news = [
+        f"{each.symbol}: {event.one_line_claim[:300]}"
+        for each in report.news
+        for event in each.events
+    ]
+    events = []
+    if report.calendar:
+        events = [coming(event) for event in report.calendar.events]
     return {
         "date": report.as_of,
-        "account_value": money(report.total_assets, report.base_currency),
+        "account_value": cash_text(report.total_assets, report.base_currency),
         "last_close": moved and moved.as_of,
-        "holdings_return": moved and signed(moved.portfolio_return_pct, "%"),
+        "holdings_return": moved and percent_text(moved.portfolio_return_pct, sign="+"),
         "benchmark": moved and moved.benchmark_symbol,
-        "benchmark_return": moved and signed(moved.benchmark_return_pct, "%"),
-        "movers": [
-            f"{e.symbol} {signed(e.return_pct, '%')}, contributing "
-            f"{signed(e.contribution_pp, ' pp')}"
-            for e in movers[:_MOST_MOVERS]
-        ],
-        "news": [f"{n.symbol}: {e.one_line_claim[:300]}" for n in report.news for e in n.events][
-            :20
-        ],
-        "coming": [coming(each) for each in report.calendar.events][:10] if report.calendar else [],
+        "benchmark_return": moved and percent_text(moved.benchmark_return_pct, sign="+"),
+        "movers": _movers(report),
+        "news": news[:20],
+        "coming": events[:10],
         "attention": [each.message for each in report.attention if each.kind != "judgment"][:10],
         "committee": [f"{each.symbol}: {each.verdict}" for each in report.verdicts],
     }
+
+
+def _movers(report: DailyReport) -> list[str]:
+    """Describe, for the model, the holdings that moved the total most."""
+    if not report.attribution:
+        return []
+    holdings = sorted(report.attribution.holdings, key=lambda each: -abs(each.contribution_pp))
+    lines = []
+    for holding in holdings[:_MOST_MOVERS]:
+        change = percent_text(holding.return_pct, sign="+")
+        points = figure_text(holding.contribution_pp, sign="+")
+        lines.append(f"{holding.symbol} {change}, contributing {points} pp")
+    return lines

@@ -1,5 +1,6 @@
 """The heartbeat's jobs, in the order in which they run."""
 
+from collections import Counter
 from datetime import timedelta
 
 from openinvest.market.sources.provider import FAILED, RATE_LIMITED, TIMED_OUT
@@ -9,6 +10,7 @@ from openinvest.memory.preferences.macro_file import load_macro
 from openinvest.memory.preferences.strategy_file import load_strategy
 from openinvest.memory.storage.files import locked
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Counted, Message, listed
 from openinvest.model.options import WriteOptions
 from openinvest.services import report
 from openinvest.services.books.backups import backup
@@ -33,15 +35,16 @@ KEEP_UNSENT = timedelta(days=3)
 
 
 def _prices(turn: Round) -> str | None:
-    """Everything, with descriptions, in a day's first round; after that, what has gone stale."""
+    """Fetch everything in a day's first round, and after that what has gone stale."""
     workspace = turn.workspace
-    today = turn.workspace.today()
-    summary = "up to date"
+    today = workspace.today()
+    summary = Message("up to date")
     if turn.state.done.get("prices") != today:
         result = refresh_prices(workspace)
         if result.error and any(_is_passing(each) for each in result.problems):
             raise InvestError(result.error, result.hint or "")
-        turn.state.done["prices"], summary = today, f"{result.refreshed} refreshed"
+        turn.state.done["prices"] = today
+        summary = Message("{count} refreshed", count=result.refreshed)
     wanted = PortfolioManager(workspace).read().wanted_prices(watched(workspace))
     problems = refresh_stale(workspace, *wanted, budget_seconds=FETCH_SECONDS)
     if failure := next(filter(_is_passing, problems), None):
@@ -52,30 +55,31 @@ def _prices(turn: Round) -> str | None:
 
 
 def _is_passing(problem: Problem) -> bool:
-    """A symbol that no source knows is not worth another try."""
+    """Say whether a failure may pass. A symbol that no source knows is not worth another try."""
     return problem.code in (FAILED, RATE_LIMITED, TIMED_OUT)
 
 
 def _news(turn: Round) -> str | None:
-    """The report does without headlines, so their absence is a problem and not a failure."""
+    """Fetch headlines. The report does without them, so their absence is no failure."""
     result = refresh_news(turn.workspace)
     turn.problems += result.problems
     if result.symbols:
-        return f"{result.stored} new headlines"
+        return Counted("{count} new headline", "{count} new headlines", result.stored)
     return None
 
 
 def _macro(turn: Round) -> str | None:
-    """Only the series of a macro_series.yaml; the default ones come with the prices."""
+    """Fetch the series of a macro_series.yaml. The default ones come with the prices."""
     workspace = turn.workspace
     config = load_macro(turn.workspace.home)
     if not config.saved:
         return None
     turn.problems += refresh_macro(workspace, config, workspace.today(), force=True)
-    return f"{len(config.series)} series"
+    return Counted("{count} series", "{count} series", len(config.series))
 
 
 def _fund_orders(turn: Round) -> str | None:
+    """Confirm the fund orders that are due and have a NAV."""
     workspace = turn.workspace
     confirmed = 0
     waiting = 0
@@ -84,61 +88,83 @@ def _fund_orders(turn: Round) -> str | None:
             continue
         receipt = confirm_fund_order(workspace, order.order_id, WriteOptions(source="heartbeat"))
         if receipt.id:
-            turn.tell(f"{receipt.summary}. No fee was taken off; check it against your statement.")
-        confirmed += bool(receipt.id)
-        waiting += receipt.status == "pending_nav"
+            turn.tell(
+                Message(
+                    "{summary}. No fee was taken off; check it against your statement.",
+                    summary=receipt.summary,
+                )
+            )
+            confirmed += 1
+        if receipt.status == "pending_nav":
+            waiting += 1
     if confirmed or waiting:
-        return f"{confirmed} confirmed, {waiting} waiting for a NAV"
+        return Message(
+            "{confirmed} confirmed, {waiting} waiting for a NAV",
+            confirmed=confirmed,
+            waiting=waiting,
+        )
     return None
 
 
 def _recurring(turn: Round) -> str | None:
-    outcomes = []
+    """Book the recurring purchases that are due."""
+    outcomes = Counter[str]()
     for each in book_recurring(turn.workspace, turn.state.recurring):
-        outcomes.append(each.status)
+        outcomes[each.status] += 1
         if each.status == "waiting":
             turn.problems.append(Problem("waiting_for_close", each.message, symbol=each.symbol))
         else:
             turn.state.recurring[each.plan] = each.due
             turn.tell(each.message)
-    return ", ".join(f"{outcomes.count(word)} {word}" for word in dict.fromkeys(outcomes)) or None
+    return (
+        listed(
+            Message("{count} {status}", count=count, status=status)
+            for status, count in outcomes.items()
+        )
+        or None
+    )
 
 
 def _alerts(turn: Round) -> str | None:
-    """A price's line is raised again only after it has cleared; a day's move, on another day."""
+    """Raise price alerts. A level is raised again once it has cleared; a move, on another day."""
     workspace = turn.workspace
     standing = dict[str, str | None]()
     strategy = load_strategy(workspace.home.strategy)
     alerts = price_alerts(PortfolioManager(workspace).read(), strategy)
     for each in alerts:
         key = f"{each.symbol} {each.alert.rule} {each.alert.threshold!r}"
-        key += f" {each.day}" if each.alert.rule.startswith("day_") else ""
-        if each.alert.breached is not False:
-            standing[key] = f"Price alert: {each.message}." if each.alert.breached else None
+        if each.alert.rule.startswith("day_"):
+            key += f" {each.day}"
+        if each.alert.breached:
+            standing[key] = Message("Price alert: {alert}.", alert=each.message)
+        elif each.alert.breached is None:
+            standing[key] = None
     raised = turn.tell_once("alerts", standing)
     if alerts:
-        return f"{len(alerts)} checked, {raised} raised"
+        return Message("{count} checked, {raised} raised", count=len(alerts), raised=raised)
     return None
 
 
 def _judgments(turn: Round) -> str | None:
+    """Review the judgments, and tell of those that need a look."""
     review = review_judgments(turn.workspace)
     today = turn.workspace.today()
     turn.problems += review.problems
-    standing = {
-        f"{each.judgment.judgment_id} {each.verification_status}": f"{line}."
-        for each in review.judgments
-        if each.judgment.judgment_id in review.attention and (line := judgment_news(each, today))
-    }
+    standing = {}
+    for each in review.judgments:
+        judgment_id = each.judgment.judgment_id
+        if judgment_id in review.attention and (news := judgment_news(each, today)):
+            standing[f"{judgment_id} {each.verification_status}"] = Message("{news}.", news=news)
     turn.tell_once("judgments", standing)
     count = len(review.judgments)
     if count:
-        return f"{count} reviewed, {len(review.attention)} to look at"
+        flagged = len(review.attention)
+        return Message("{count} reviewed, {flagged} to look at", count=count, flagged=flagged)
     return None
 
 
 def _model(turn: Round) -> str | None:
-    """A model's failure is a problem and not the job's, so the job is not paid for twice."""
+    """Ask the model for notes and grades. Its failure is not the job's, so none is paid twice."""
     if not turn.workspace.settings.heartbeat_uses_model:
         return None
     model = ModelRound(turn.workspace)
@@ -148,7 +174,12 @@ def _model(turn: Round) -> str | None:
     graded = model.grade_headlines()
     turn.problems += model.problems
     if notes or graded:
-        return f"{len(notes)} notes, {graded} headlines graded"
+        return listed(
+            [
+                Counted("{count} note", "{count} notes", len(notes)),
+                Counted("{count} headline graded", "{count} headlines graded", graded),
+            ]
+        )
     return None
 
 
@@ -157,12 +188,12 @@ def _dream(turn: Round) -> str | None:
     turn.problems += result.problems
     changed = len(result.promoted) + len(result.updated) + len(result.retired)
     if changed:
-        return f"{changed} insights changed"
+        return Counted("{count} insight changed", "{count} insights changed", changed)
     return None
 
 
 def _report(turn: Round) -> str | None:
-    """It is written once; `send` keeps trying until it is delivered."""
+    """Write the daily report, once. `send` keeps trying until it is delivered."""
     workspace = turn.workspace
     result = report.build_report(workspace, opening=turn.opening)
     if workspace.settings.heartbeat_uses_model:
@@ -175,14 +206,14 @@ def _report(turn: Round) -> str | None:
     if notify.has_address(workspace):
         message = report.report_message(result)
         turn.state.outbox.append(Letter(result.as_of, message.title, message.text, message.html))
-    return f"saved as {result.saved_to}"
+    return Message("saved as {name}", name=result.saved_to)
 
 
 def _index(turn: Round) -> str | None:
     home = turn.workspace.home
     with locked(home.index):
         if write_index(home):
-            return "MEMORY.md brought up to date"
+            return Message("MEMORY.md brought up to date")
         return None
 
 
@@ -190,12 +221,12 @@ def _backup(turn: Round) -> str | None:
     result = backup(turn.workspace)
     turn.problems += result.problems
     if result.created:
-        return f"saved as {result.rev[:10]}"
+        return Message("saved as {name}", name=result.rev[:10])
     return None
 
 
 def _send(turn: Round) -> str | None:
-    """Each letter reaches each address once. What cannot be sent waits for the next round."""
+    """Send each letter to each address once. What cannot be sent waits for the next round."""
     workspace = turn.workspace
     state = turn.state
     today = turn.workspace.today()
@@ -204,19 +235,24 @@ def _send(turn: Round) -> str | None:
         state.outbox = []
         return None
     if state.unsent:
-        name = workspace.settings.display_name
-        title = f"openinvest{f' for {name}' if name else ''}, {today}"
+        title = Message("openinvest, {today}", today=today)
+        if name := workspace.settings.display_name:
+            title = Message("openinvest for {name}, {today}", name=name, today=today)
         state.outbox.append(Letter(today, title, "\n".join(state.unsent)))
         state.unsent = []
     for letter in [each for each in state.outbox if today - each.day > KEEP_UNSENT]:
         state.outbox.remove(letter)
-        turn.problems.append(Problem("not_sent", f'Gave up on sending "{letter.title}"'))
+        turn.problems.append(
+            Problem("not_sent", Message('Gave up on sending "{title}"', title=letter.title))
+        )
     if workspace.offline and state.outbox:
-        turn.problems.append(Problem("not_sent", f"Offline: {len(state.outbox)} not sent yet"))
+        turn.problems.append(
+            Problem("not_sent", Message("Offline: {count} not sent yet", count=len(state.outbox)))
+        )
         return None
     sent = _empty_outbox(turn)
     if sent:
-        return f"{sent} sent"
+        return Message("{count} sent", count=sent)
     return None
 
 

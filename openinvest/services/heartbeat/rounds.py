@@ -41,10 +41,11 @@ class Round:
 
 @dataclass(frozen=True, slots=True)
 class Job:
-    """`run` answers with what it did, or None if there was nothing to do.
+    """One piece of the heartbeat's work.
 
-    It fails by raising `InvestError` or `OSError`, and must be safe to run again. A `daily` job
-    succeeds at most once a day; the others run every round.
+    `run` answers with what it did, or None if there was nothing to do. It fails by raising
+    `InvestError` or `OSError`, and must be safe to run again. A `daily` job succeeds at most once
+    a day; the others run every round.
     """
 
     name: str

@@ -12,7 +12,8 @@ from pathlib import Path
 
 from openinvest.memory.logs.heartbeat_state import load_state, save_state
 from openinvest.memory.storage.files import locked
-from openinvest.model.errors import FileError, InvestError, Problem
+from openinvest.model.errors import FileError, InvestError, Problem, from_os_error, locate, located
+from openinvest.model.messages import Joined, Message, sentences
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.heartbeat.jobs import JOBS
 from openinvest.services.heartbeat.rounds import Job, Round
@@ -23,7 +24,7 @@ _UNITS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 
 @dataclass(frozen=True, slots=True)
 class JobResult:
-    """`status` is done, idle (nothing to do), not_due, offline or failed."""
+    """How one job went. `status` is done, idle (nothing to do), not_due, offline or failed."""
 
     job: str
     status: str
@@ -34,9 +35,10 @@ class JobResult:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class HomeResult:
-    """`status` is ok, error, or busy while another heartbeat works there.
+    """How one home's round went.
 
-    `notices` are what this round had to tell the user.
+    `status` is ok, error, or busy while another heartbeat works there. `notices` are what this
+    round had to tell the user.
     """
 
     home: str
@@ -51,7 +53,7 @@ class HomeResult:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Heartbeat:
-    """`status` is `error` if anything failed in any home."""
+    """How a round went. `status` is `error` if anything failed in any home."""
 
     status: str
     homes: list[HomeResult]
@@ -65,63 +67,77 @@ def heartbeat(
     daily_at: str | None = None,
     jobs: Sequence[Job] | None = None,
 ) -> Heartbeat:
-    """One round. Daily jobs wait until `daily_at`, such as `08:00`, on each home's own clock."""
+    """Run one round. Daily jobs wait until `daily_at`, such as `08:00`, on each home's clock."""
     start = parse_clock(daily_at or "0:00")
-    chosen = JOBS if jobs is None else jobs
+    if jobs is None:
+        jobs = JOBS
     distinct = {each.home.root.resolve(): each for each in workspaces}
-    homes = [_visit(workspace, chosen, start) for workspace in distinct.values()]
+    homes = [_run_due_jobs(workspace, jobs, start) for workspace in distinct.values()]
     failed = [each for each in homes if each.error]
-    return Heartbeat(
-        status="error" if failed else "ok",
-        homes=homes,
-        error="; ".join(f"{each.home}: {each.error}" for each in failed) or None,
-        hint=failed[0].hint if failed else None,
-    )
+    if not failed:
+        return Heartbeat(status="ok", homes=homes)
+    errors = [located(each.home, None, each.error or "") for each in failed]
+    return Heartbeat(status="error", homes=homes, error=Joined("; ", errors), hint=failed[0].hint)
 
 
 def parse_interval(text: str) -> int:
-    """Seconds, from `45s`, `30m`, `2h` or `1d`."""
+    """Read `45s`, `30m`, `2h` or `1d` as seconds."""
     match = re.fullmatch(r"([1-9]\d{0,4}) ?([smhd])", text.strip().lower())
     if not match or (seconds := int(match[1]) * _UNITS[match[2]]) > _UNITS["d"]:
-        raise InvestError(f"{text[:40]!r} is not an interval", "Write 30m or 2h; at most 1d.")
+        raise InvestError(
+            Message("{text!r} is not an interval", text=text[:40]),
+            Message("Write 30m or 2h; at most 1d."),
+        )
     return seconds
 
 
 def parse_clock(text: str) -> clock_time:
+    """Read a time of day, such as `08:00`."""
     match = re.fullmatch(r"([01]?\d|2[0-3]):([0-5]\d)", text.strip())
     if not match:
-        raise InvestError(f"{text[:40]!r} is not a time of day", "Write it like 08:00 or 18:30.")
+        raise InvestError(
+            Message("{text!r} is not a time of day", text=text[:40]),
+            Message("Write it like 08:00 or 18:30."),
+        )
     return clock_time(int(match[1]), int(match[2]))
 
 
-def _visit(workspace: Workspace, jobs: Sequence[Job], start: clock_time) -> HomeResult:
-    """Work that cannot be marked as done would be repeated, so then none is started."""
-    blank = HomeResult(home=str(workspace.home.root))
+def _run_due_jobs(workspace: Workspace, jobs: Sequence[Job], start: clock_time) -> HomeResult:
+    """Run the jobs that are due in one home.
+
+    If the state file cannot be written none starts, since it would run again.
+    """
+    outcome = HomeResult(home=str(workspace.home.root))
+    state_file = workspace.home.heartbeat_state
     results = []
-    path = workspace.home.memory / ".state" / "heartbeat.json"
     turn = None
     try:
         workspace.require_home()
-        blank = replace(blank, at=workspace.now().replace(microsecond=0))
+        outcome = replace(outcome, at=workspace.now().replace(microsecond=0))
         with ExitStack() as held:
-            if not _take_turn(held, path):
-                return replace(blank, status="busy")
-            turn = Round(workspace, load_state(path))
-            save_state(path, turn.state)
+            if not _take_turn(held, state_file):
+                return replace(outcome, status="busy")
+            turn = Round(workspace, load_state(state_file))
+            save_state(state_file, turn.state)
             for job in jobs:
-                results.append(_run(job, turn, path, start))
+                results.append(_run(job, turn, state_file, start))
     except Exception as error:  # noqa: BLE001 - reported as this home's failure
         results.append(_failure("heartbeat", error, 1))
+    if turn:
+        problems = list(dict.fromkeys(turn.problems))
+        outcome = replace(outcome, notices=turn.notices, problems=problems)
+    return _with_results(outcome, results)
+
+
+def _with_results(outcome: HomeResult, results: list[JobResult]) -> HomeResult:
     failed = [each for each in results if each.status == "failed"]
-    return replace(
-        blank,
-        status="error" if failed else "ok",
-        jobs=results,
-        notices=turn.notices if turn else [],
-        error="; ".join(f"{each.job} failed: {each.summary}" for each in failed) or None,
-        hint=failed[0].hint if failed else None,
-        problems=list(dict.fromkeys(turn.problems)) if turn else [],
-    )
+    if not failed:
+        return replace(outcome, jobs=results)
+    errors = [
+        Message("{job} failed: {summary}", job=each.job, summary=each.summary) for each in failed
+    ]
+    error = Joined("; ", errors)
+    return replace(outcome, status="error", jobs=results, error=error, hint=failed[0].hint)
 
 
 def _take_turn(held: ExitStack, path: Path) -> bool:
@@ -133,7 +149,7 @@ def _take_turn(held: ExitStack, path: Path) -> bool:
 
 
 def _run(job: Job, turn: Round, path: Path, start: clock_time) -> JobResult:
-    """A failure is told to the home's address too, once a day for each job."""
+    """Run a job if it is due. A failure is told to the home's address too, once a day."""
     now = turn.workspace.now()
     state = turn.state
     if job.daily and (state.done.get(job.name) == now.date() or now.time() < start):
@@ -141,23 +157,24 @@ def _run(job: Job, turn: Round, path: Path, start: clock_time) -> JobResult:
     if job.needs_network and turn.workspace.offline:
         return JobResult(job.name, "offline")
     result = _patiently(job, turn, path)
-    if result.status != "failed" and job.daily:
-        state.done[job.name] = now.date()
-    elif (
-        result.status == "failed"
-        and job.name != "send"
-        and state.failed.get(job.name) != now.date()
-    ):
+    if result.status != "failed":
+        if job.daily:
+            state.done[job.name] = now.date()
+    elif job.name != "send" and state.failed.get(job.name) != now.date():
         state.failed[job.name] = now.date()
-        state.unsent.append(
-            f"The heartbeat's {job.name} job failed: {result.summary}. {result.hint}"
+        failure = Message(
+            "The heartbeat's {job} job failed: {summary}.", job=result.job, summary=result.summary
         )
+        state.unsent.append(sentences(failure, result.hint))
     save_state(path, state)
     return result
 
 
 def _patiently(job: Job, turn: Round, path: Path) -> JobResult:
-    """A fault in a user's file or in the program will not mend in seconds: it waits a round."""
+    """Run a job, and again after a pause if it fails.
+
+    A fault in a user's file or in the program will not mend in seconds, so it waits a round.
+    """
     pauses = list(BACKOFF_SECONDS)
     attempts = 0
     while True:
@@ -170,21 +187,32 @@ def _patiently(job: Job, turn: Round, path: Path) -> JobResult:
         except Exception as error:  # noqa: BLE001 - reported as this job's failure
             return _failure(job.name, error, attempts)
         else:
-            return JobResult(job.name, "done" if summary else "idle", summary or "", "", attempts)
+            if summary:
+                return JobResult(job.name, "done", summary, attempts=attempts)
+            return JobResult(job.name, "idle", attempts=attempts)
         save_state(path, turn.state)
         time.sleep(pauses.pop(0))
 
 
 def _failure(name: str, error: Exception, attempts: int) -> JobResult:
-    """An unexpected error is given by its kind and place: its words might quote a key."""
-    if isinstance(error, InvestError):
-        return JobResult(name, "failed", error.message.rstrip("."), error.hint, attempts)
-    if not isinstance(error, OSError):
-        last = traceback.extract_tb(error.__traceback__)[-1]
-        place = f"{Path(last.filename).name}, line {last.lineno}"
-        hint = "This is a fault in openinvest. Please report it, with this message."
-        reason = f"unexpected {type(error).__name__} in {last.name} ({place})"
-        return JobResult(name, "failed", reason, hint, attempts)
-    reason = f"{error.filename}: {error.strerror}" if error.filename else str(error)
-    hint = "Check the path, its permissions and the free space on its disk."
-    return JobResult(name, "failed", reason, hint, attempts)
+    if isinstance(error, OSError):
+        error = from_os_error(error)
+    if not isinstance(error, InvestError):
+        error = _unexpected(error)
+    summary = error.message
+    if summary.endswith("."):  # it is quoted inside other sentences
+        summary = summary.rstrip(".")
+    return JobResult(name, "failed", summary, error.hint, attempts)
+
+
+def _unexpected(error: Exception) -> InvestError:
+    """Name a fault of our own by its kind and place, since its words might quote a key."""
+    last = traceback.extract_tb(error.__traceback__)[-1]
+    message = Message(
+        "unexpected {kind} in {function} ({place})",
+        kind=type(error).__name__,
+        function=last.name,
+        place=locate(Path(last.filename).name, last.lineno),
+    )
+    hint = Message("This is a fault in openinvest. Please report it, with this message.")
+    return InvestError(message, hint)

@@ -17,8 +17,9 @@ from openinvest.memory.storage.git import Commit, Repository
 from openinvest.memory.storage.home import Home
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Counted, Joined, Message
 from openinvest.model.money import ZERO, grouped, round_price, tidy
-from openinvest.model.snapshot import Snapshot
+from openinvest.model.snapshot import Holding, Snapshot
 from openinvest.services.books.backups import find_backup
 from openinvest.services.books.loading import find_conflict, roll_forward
 from openinvest.services.books.workspace import Workspace
@@ -28,7 +29,10 @@ _Reader = Callable[[str], bytes | None]
 
 @dataclass(frozen=True, slots=True)
 class BalanceChange:
-    """`kind` is `units`, `avg_cost`, `on_order` or `cash`, and `name` a symbol or currency."""
+    """A balance that moved.
+
+    `kind` is `units`, `avg_cost`, `on_order` or `cash`, and `name` a symbol or currency.
+    """
 
     kind: str
     name: str
@@ -39,7 +43,7 @@ class BalanceChange:
 
 @dataclass(frozen=True, slots=True)
 class FileChange:
-    """`change` is `added`, `changed` or `removed`."""
+    """A file that differs. `change` is `added`, `changed` or `removed`."""
 
     file: str
     change: str
@@ -48,7 +52,10 @@ class FileChange:
 
 @dataclass(frozen=True, slots=True)
 class Difference:
-    """`to` is None for the present. `recorded` and `removed` word the ledger's rows."""
+    """What changed between two states of memory/.
+
+    `to` is None for the present. `recorded` and `removed` word the ledger's rows.
+    """
 
     from_: Commit
     to: Commit | None
@@ -61,16 +68,23 @@ class Difference:
 
 
 def diff(workspace: Workspace, rev: str | None = None, to: str | None = None) -> Difference:
-    """From a backup, by default the last, to a later one or the present. Writes nothing."""
+    """Compare a backup, by default the last, with a later one or the present. Writes nothing."""
     start = find_backup(workspace, rev or "HEAD")
-    return compare(workspace.home, start, find_backup(workspace, to) if to else None)
+    end = None
+    if to:
+        end = find_backup(workspace, to)
+    return compare(workspace.home, start, end)
 
 
 def compare(home: Home, start: Commit, end: Commit | None) -> Difference:
+    """Compare two commits, or one with the files as they are."""
     repository = Repository(home.memory)
     books = [home.portfolio.name, home.ledger.name]
     old_tree = repository.tree(start)
-    new_tree = repository.tree(end) if end else repository.scan(books, store=False)[0]
+    if end:
+        new_tree = repository.tree(end)
+    else:
+        new_tree, _ = repository.scan(books, store=False)
     old = _reader(repository, old_tree, start)
     new = _reader(repository, new_tree, end)
     names = sorted(n for n in {*old_tree, *new_tree} if old_tree.get(n) != new_tree.get(n))
@@ -81,17 +95,31 @@ def compare(home: Home, start: Commit, end: Commit | None) -> Difference:
     problems = []
     try:
         if set(names) & set(books):
-            (before, earlier), (after, later) = _books(home, old, start), _books(home, new, end)
+            before, earlier = _books(home, old, start)
+            after, later = _books(home, new, end)
             added = _not_in(later, earlier)
             gone = _not_in(earlier, later)
             balances = list(_balances(before, after, in_order(added)))
     except InvestError as error:
-        message = f"Balances are not compared: {error.message}"
+        message = Message("Balances are not compared: {reason}", reason=error.message)
         problems.append(Problem("not_compared", message, error.hint))
-    words = [each.summary for each in balances] or [f"{f.file} {f.change}" for f in files]
-    summary = "; ".join(words) or "nothing changed"
-    recorded, removed = ([f"{a.day} {narrate(a)}" for a in rows] for rows in (added, gone))
+    changes = [each.summary for each in balances] or [_in_brief(file) for file in files]
+    summary = Joined("; ", changes) or Message("nothing changed")
+    recorded = [_dated(row) for row in added]
+    removed = [_dated(row) for row in gone]
     return Difference(start, end, summary, balances, recorded, removed, files, problems)
+
+
+def _in_brief(change: FileChange) -> str:
+    if change.change == "added":
+        return Message("{file} added", file=change.file)
+    if change.change == "removed":
+        return Message("{file} removed", file=change.file)
+    return Message("{file} changed", file=change.file)
+
+
+def _dated(row: Activity) -> str:
+    return Joined(" ", [row.day, narrate(row)])
 
 
 def _reader(repository: Repository, tree: Mapping[str, str], commit: Commit | None) -> _Reader:
@@ -106,7 +134,9 @@ def _reader(repository: Repository, tree: Mapping[str, str], commit: Commit | No
 
 
 def _books(home: Home, read: _Reader, commit: Commit | None) -> tuple[Snapshot, list[Activity]]:
-    prefix = f"{commit.rev}:" if commit else f"{home.memory}/"
+    prefix = f"{home.memory}/"
+    if commit:
+        prefix = f"{commit.rev}:"
     portfolio = home.portfolio.name
     history = home.ledger.name
     file = parse_portfolio(Path(prefix + portfolio), read(portfolio) or b"")
@@ -124,28 +154,62 @@ def _not_in(rows: Sequence[Activity], others: Sequence[Activity]) -> list[Activi
 def _balances(
     before: Snapshot, after: Snapshot, added: Sequence[Activity]
 ) -> Iterator[BalanceChange]:
-    old, new = ({h.symbol: h for h in each.holdings} for each in (before, after))
+    old = {holding.symbol: holding for holding in before.holdings}
+    new = {holding.symbol: holding for holding in after.holdings}
     for symbol in new | old:
-        was, now = (side[symbol].counted_units if symbol in side else ZERO for side in (old, new))
+        was = _units(old.get(symbol))
+        now = _units(new.get(symbol))
         if was != now:
-            words = f"{symbol} {_signed(now - was)}{_at_price(symbol, now - was, added)}"
-            yield BalanceChange("units", symbol, tidy(was), tidy(now), words)
-        elif now and (cost := old[symbol].avg_cost) != (restated := new[symbol].avg_cost):
-            first, last = ("unknown" if c is None else grouped(c) for c in (cost, restated))
-            words = f"{symbol} cost {first} to {last}"
-            yield BalanceChange("avg_cost", symbol, cost, restated, words)
-    yield from _moved("on_order", _on_order(before), _on_order(after), " on order")
-    yield from _moved("cash", before.cash, after.cash, "")
+            summary = _units_summary(symbol, now - was, added)
+            yield BalanceChange("units", symbol, tidy(was), tidy(now), summary)
+        elif now and old[symbol].avg_cost != new[symbol].avg_cost:
+            yield _cost_change(symbol, old[symbol].avg_cost, new[symbol].avg_cost)
+    for symbol, was, now in _moved(_on_order(before), _on_order(after)):
+        change = grouped(now - was, "+")
+        yield BalanceChange(
+            "on_order",
+            symbol,
+            was,
+            now,
+            Message("{symbol} {change} on order", symbol=symbol, change=change),
+        )
+    for currency, was, now in _moved(before.cash, after.cash):
+        change = grouped(now - was, "+")
+        yield BalanceChange(
+            "cash",
+            currency,
+            was,
+            now,
+            Message("{currency} {change}", currency=currency, change=change),
+        )
+
+
+def _units(holding: Holding | None) -> Decimal:
+    if holding is None:
+        return ZERO
+    return holding.counted_units
+
+
+def _cost_change(symbol: str, was: Decimal | None, now: Decimal | None) -> BalanceChange:
+    summary = Message("{symbol} cost {was} to {now}", symbol=symbol, was=_cost(was), now=_cost(now))
+    return BalanceChange("avg_cost", symbol, was, now, summary)
+
+
+def _cost(cost: Decimal | None) -> str:
+    if cost is None:
+        return Message("unknown")
+    return grouped(cost)
 
 
 def _moved(
-    kind: str, before: Mapping[str, Decimal], after: Mapping[str, Decimal], suffix: str
-) -> Iterator[BalanceChange]:
+    before: Mapping[str, Decimal], after: Mapping[str, Decimal]
+) -> Iterator[tuple[str, Decimal, Decimal]]:
+    """Give each name whose amount differs, with what it was and what it is."""
     for name in {**after, **before}:
         was = before.get(name, ZERO)
         now = after.get(name, ZERO)
         if was != now:
-            yield BalanceChange(kind, name, was, now, f"{name} {_signed(now - was)}{suffix}")
+            yield name, was, now
 
 
 def _on_order(snapshot: Snapshot) -> dict[str, Decimal]:
@@ -155,32 +219,50 @@ def _on_order(snapshot: Snapshot) -> dict[str, Decimal]:
     return totals
 
 
-def _at_price(symbol: str, change: Decimal, added: Sequence[Activity]) -> str:
-    """The price, when trades in one direction are the whole of the change."""
-    sides = (Action.BUY, Action.FUND_ORDER_CONFIRMED) if change > 0 else (Action.SELL,)
+def _units_summary(symbol: str, change: Decimal, added: Sequence[Activity]) -> str:
+    """Word a change of units, with its price when trades in one direction are the whole of it."""
+    sides = [Action.SELL]
+    if change > 0:
+        sides = [Action.BUY, Action.FUND_ORDER_CONFIRMED]
     trades = [(a.units, a.price) for a in added if a.symbol == symbol and a.action in sides]
     priced = [(units, price) for units, price in trades if price is not None]
+    signed = grouped(change, "+")
     if sum(units for units, _ in priced) != abs(change):
-        return ""
-    if len({price for _, price in priced}) == 1:
-        return f" at {grouped(tidy(priced[0][1]))}"
+        return Message("{symbol} {change}", symbol=symbol, change=signed)
+    prices = {price for _, price in priced}
+    if len(prices) == 1:
+        only = grouped(prices.pop())
+        return Message("{symbol} {change} at {price}", symbol=symbol, change=signed, price=only)
     average = round_price(sum(units * price for units, price in priced) / abs(change))
-    return f" at {grouped(tidy(average))} on average"
-
-
-def _signed(change: Decimal) -> str:
-    return f"{'+' if change > 0 else '-'}{grouped(tidy(abs(change)))}"
+    return Message(
+        "{symbol} {change} at {price} on average",
+        symbol=symbol,
+        change=signed,
+        price=grouped(average),
+    )
 
 
 def _file_change(name: str, old: bytes | None, new: bytes | None, *, keys: bool) -> FileChange:
-    before = Counter((old or b"").splitlines())
-    after = Counter((new or b"").splitlines())
-    counts = {"added": (after - before).total(), "removed": (before - after).total()}
-    words = [f"{n:,} line{'s' * (n != 1)} {what}" for what, n in counts.items() if n]
+    changes = _line_changes(old or b"", new or b"")
     if keys and old and new and name.endswith((".md", ".yaml")):
-        words = _key_changes(name, old, new) or words
-    change = "added" if old is None else "removed" if new is None else "changed"
-    return FileChange(name, change, "; ".join(words) or "no line differs in its text")
+        changes = _key_changes(name, old, new) or changes
+    summary = Joined("; ", changes) or Message("no line differs in its text")
+    if old is None:
+        return FileChange(name, "added", summary)
+    if new is None:
+        return FileChange(name, "removed", summary)
+    return FileChange(name, "changed", summary)
+
+
+def _line_changes(old: bytes, new: bytes) -> list[str]:
+    before = Counter(old.splitlines())
+    after = Counter(new.splitlines())
+    changes: list[str] = []
+    if added := (after - before).total():
+        changes.append(Counted("{count:,} line added", "{count:,} lines added", added))
+    if removed := (before - after).total():
+        changes.append(Counted("{count:,} line removed", "{count:,} lines removed", removed))
+    return changes
 
 
 def _key_changes(name: str, old: bytes, new: bytes) -> list[str]:
@@ -191,25 +273,29 @@ def _key_changes(name: str, old: bytes, new: bytes) -> list[str]:
         return []  # a note with no frontmatter is told by its lines
     before = dict(_leaves(first.data))
     after = dict(_leaves(second.data))
-    words = [
-        f"{key} {before.get(key) or 'unset'} to {after.get(key) or 'unset'}"
-        for key in before | after
-        if before.get(key) != after.get(key)
-    ]
-    if words and first.body != second.body:
-        return [*words, "text edited"]
-    return words
+    changes: list[str] = []
+    for key in before | after:
+        if before.get(key) != after.get(key):
+            was = before.get(key) or Message("unset")
+            now = after.get(key) or Message("unset")
+            changes.append(Message("{key} {was} to {now}", key=key, was=was, now=now))
+    if changes and first.body != second.body:
+        changes.append(Message("text edited"))
+    return changes
 
 
 def _leaves(value: Any, place: str = "") -> Iterator[tuple[str, object]]:
+    """Give each scalar and flat list in YAML's data, by its dotted path."""
     if isinstance(value, list) and not any(isinstance(each, dict | list) for each in value):
         yield place, ", ".join(map(str, value))
     elif isinstance(value, list):
         for index, item in enumerate(value, 1):
-            label = item.get("symbol", index) if isinstance(item, dict) else index
+            label = index
+            if isinstance(item, dict):
+                label = item.get("symbol", index)
             yield from _leaves(item, f"{place}.{label}")
     elif isinstance(value, dict):
         for key, item in value.items():
-            yield from _leaves(item, f"{place}.{key}" if place else key)
+            yield from _leaves(item, ".".join(filter(None, [place, key])))
     else:
         yield place, value

@@ -7,7 +7,8 @@ from pathlib import Path
 
 from openinvest.memory.storage.files import locked, replace_file, require_writable
 from openinvest.memory.storage.git import Commit, Repository
-from openinvest.model.errors import InvestError, Problem
+from openinvest.model.errors import InvestError, Problem, from_os_error
+from openinvest.model.messages import Command, Message
 from openinvest.services.books.backups import backup_while_locked, find_backup
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.upkeep.backup_diff import Difference, compare
@@ -18,7 +19,10 @@ _GITS_OWN = (".gitignore", ".gitattributes")
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Restored:
-    """Restoring `previous` takes this back. `undone` is what had changed since `restored`."""
+    """What a restore did.
+
+    Restoring `previous` takes it back. `undone` is what had changed since `restored`.
+    """
 
     status: str = "ok"
     restored: Commit
@@ -43,9 +47,11 @@ def restore(
     books = [home.portfolio.name, home.ledger.name]
     wanted = repository.tree(target)
     if not set(books) & set(wanted):
-        hint = "`openinvest backup --list` shows the others."
-        raise InvestError(f"backup {target.rev} holds no portfolio", hint)
-    scope = books if books_only else None
+        hint = Message("{command} shows the others.", command=Command("backup", list=True))
+        raise InvestError(Message("backup {rev} holds no portfolio", rev=target.rev), hint)
+    scope = None
+    if books_only:
+        scope = books
     undone = compare(home, target, None)
     previous = None
     problems = []
@@ -79,6 +85,7 @@ def restore(
 def _plan(
     present: Mapping[str, str], wanted: Mapping[str, str], scope: list[str] | None
 ) -> tuple[list[str], list[str]]:
+    """List the files to write and those to remove."""
     names = [n for n in scope or sorted({*present, *wanted}) if present.get(n) != wanted.get(n)]
     names = [name for name in names if Path(name).name not in _GITS_OWN]
     return [n for n in names if n in wanted], [n for n in names if n not in wanted]
@@ -89,12 +96,21 @@ def _apply(folder: Path, contents: Mapping[str, bytes], removed: list[str], prev
         path = folder / name
         require_writable(path)
         if path.is_dir():
-            raise InvestError(f"{path} is a folder now", "Nothing was changed. Move it away first.")
+            raise InvestError(
+                Message("{path} is a folder now", path=path),
+                Message("Nothing was changed. Move it away first."),
+            )
     try:
         for name, content in contents.items():
             replace_file(folder / name, content)
         for name in removed:
             (folder / name).unlink(missing_ok=True)
     except OSError as error:
-        hint = f"Mend that and restore again. The files as they were are in backup {previous}."
-        raise InvestError(f"the restore stopped part-way: {error}", hint) from None
+        hint = Message(
+            "Mend that and restore again. The files as they were are in backup {previous}.",
+            previous=previous,
+        )
+        reason = from_os_error(error).message
+        raise InvestError(
+            Message("the restore stopped part-way: {reason}", reason=reason), hint
+        ) from None

@@ -6,7 +6,9 @@ from typing import Any
 from openinvest.memory.preferences.settings_file import OVERRIDES, load_user, read_settings
 from openinvest.memory.storage.files import locked
 from openinvest.model.errors import FileError, InvestError, Problem, did_you_mean
+from openinvest.model.messages import Command, Message
 from openinvest.model.settings import Settings
+from openinvest.services.books.symbols import symbols_in
 from openinvest.services.books.workspace import Workspace
 
 _ALIASES = {"name": "display_name", "benchmark": "benchmark_symbol", "time_zone": "timezone"}
@@ -15,7 +17,7 @@ _OLD_SECTIONS = ("language", "verdict", "dreaming", "dca", "autopilot", "event")
 
 @dataclass(frozen=True, slots=True)
 class Setting:
-    """`source` is `environment`, `user.md` or `default`."""
+    """A setting in force. `source` is `environment`, `user.md` or `default`."""
 
     key: str
     value: Any
@@ -25,7 +27,7 @@ class Setting:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Config:
-    """`config` is `items` in the shape that programs written for 0.67 read."""
+    """Every setting. `config` is `items` in the shape that programs written for 0.67 read."""
 
     status: str = "ok"
     changed: str | None = None
@@ -36,7 +38,7 @@ class Config:
 
 
 def config(workspace: Workspace, *, changed: str | None = None) -> Config:
-    """The settings in force, and where each comes from."""
+    """List the settings in force, and where each comes from."""
     workspace.require_home()
     document = load_user(workspace.home.user)
     settings, problems = read_settings(document, workspace.env)
@@ -44,11 +46,18 @@ def config(workspace: Workspace, *, changed: str | None = None) -> Config:
     items = []
     for key, about in Settings.model_fields.items():
         value = getattr(settings, key)
-        source = "default" if document.get([key]) is None else "user.md"
+        source = "user.md"
+        if document.get([key]) is None:
+            source = "default"
         if value != getattr(stored, key):
             source = "environment"
             variable = next(name for name, overridden in OVERRIDES.items() if overridden == key)
-            problems.append(Problem("overridden", f"{variable} overrides {key} in user.md"))
+            problems.append(
+                Problem(
+                    "overridden",
+                    Message("{variable} overrides {key} in user.md", variable=variable, key=key),
+                )
+            )
         items.append(Setting(key, value, source, about.description or ""))
     old = [_old_shape(each) for each in items]
     return Config(
@@ -72,6 +81,8 @@ def set_setting(workspace: Workspace, key: str, value: str | None) -> Config:
                 raise InvestError(error.reason, error.hint) from None
             if name == "base_currency" and not {name, "benchmark_symbol"} & document.data.keys():
                 document.set(["benchmark_symbol"], Settings().benchmark_symbol)
+            if name == "benchmark_symbol" and checked:
+                checked = symbols_in(workspace).resolve_new(checked)
             document.set([name], checked)
         document.save()
     return config(workspace, changed=name)
@@ -93,9 +104,17 @@ def _key(text: str) -> str:
     name = name.removeprefix("portfolio.").removeprefix("staleness.")
     name = _ALIASES.get(name, name)
     if name.partition(".")[0] in _OLD_SECTIONS and "." in name:
-        hint = "`openinvest config` lists the settings there are; risk limits are in rules.yaml."
-        raise InvestError(f"{text!r} is a setting of openinvest 0.67 that no longer exists", hint)
+        hint = Message(
+            "{command} lists the settings there are; risk limits are in rules.yaml.",
+            command=Command("config"),
+        )
+        raise InvestError(
+            Message("{text!r} is a setting of openinvest 0.67 that no longer exists", text=text),
+            hint,
+        )
     if name not in Settings.model_fields:
-        hint = did_you_mean(name, Settings.model_fields) or "`openinvest config` lists them."
-        raise InvestError(f"{text!r} is not a setting", hint)
+        hint = did_you_mean(name, Settings.model_fields) or Message(
+            "{command} lists them.", command=Command("config")
+        )
+        raise InvestError(Message("{text!r} is not a setting", text=text), hint)
     return name

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from openinvest.memory.documents.document import Document
 from openinvest.model.errors import InvestError
+from openinvest.model.messages import Command, Flag, Message
 from openinvest.model.options import WriteOptions
 from openinvest.services.books.receipt import Receipt
 from openinvest.services.books.workspace import Workspace
@@ -19,7 +20,7 @@ from openinvest.services.upkeep.demo_memory import add_memory
 from openinvest.services.upkeep.setup import init
 from openinvest.services.valuation.status import Status, status
 
-NOTICE = "This is a sample: every symbol, price and trade in it is made up."
+NOTICE = Message("This is a sample: every symbol, price and trade in it is made up.")
 _SESSIONS = 780
 _HISTORY_BEFORE = 270
 _ASSETS = {
@@ -35,6 +36,8 @@ _Closes = dict[str, list[float]]
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Demo:
+    """The sample home, a buy that its rules refused, and commands to try on it."""
+
     status: str = "ok"
     notice: str = NOTICE
     home: Path
@@ -51,7 +54,8 @@ def demo(workspace: Workspace, folder: str | Path | None = None) -> Demo:
     """
     root = Path(folder or tempfile.mkdtemp(prefix="openinvest-demo-")).expanduser().absolute()
     if root.exists() and any(root.iterdir()):
-        raise InvestError(f"{root} is not empty", "Name a new folder, or leave --dir out.")
+        hint = Message("Name a new folder, or leave {flag} out.", flag=Flag("dir"))
+        raise InvestError(Message("{folder} is not empty", folder=root), hint)
     now = workspace.now()
     sample = Workspace(root, offline=True, env={"INVEST_NOW": now.isoformat()})
     init(sample, base_currency="USD", benchmark="DEMO-WORLD", name="Sample (made-up data)")
@@ -68,12 +72,13 @@ def demo(workspace: Workspace, folder: str | Path | None = None) -> Demo:
     units = round(45_000 / price)
     refused = buy(sample, BuyRequest("DEMO-TECH", units, price, external=True))
     tried = ("performance --by year", "gains", f"buy DEMO-TECH 2 {price}", "history", "undo")
+    in_sample = Command("", home=root)
     return Demo(
         home=root,
         portfolio=status(sample),
-        refused_command=f"openinvest buy DEMO-TECH {units} {price} --external",
+        refused_command=Command("buy", "DEMO-TECH", units, price, external=True),
         refused_buy=refused,
-        next_steps=[f"openinvest --home {root} {each}" for each in tried] + ["openinvest init"],
+        next_steps=[*(f"{in_sample} {each}" for each in tried), Command("init")],
     )
 
 
@@ -83,7 +88,7 @@ def _weekdays(last: date) -> list[date]:
 
 
 def _store_prices(sample: Workspace, days: list[date]) -> _Closes:
-    """Random walks that share a market factor, each bent to end at its last price."""
+    """Store random walks that share a market factor, each bent to end at its last price."""
     dice = random.Random(11)
     closes = {}
     market = [dice.gauss(0, 1) for _ in days]
@@ -91,11 +96,12 @@ def _store_prices(sample: Workspace, days: list[date]) -> _Closes:
     for symbol, (*_, currency, first, last, spread) in {**_ASSETS, "EURUSD=X": _RATE}.items():
         steps = [spread * (0.6 * shared + 0.8 * dice.gauss(0, 1)) for shared in market]
         drift = (math.log(last / first) - sum(steps)) / len(days)
+        places = 4 if first < 2 else 2
         level = float(first)
         walk = []
         for step in steps:
             level *= math.exp(step + drift)
-            walk.append(round(level, 4 if first < 2 else 2))
+            walk.append(round(level, places))
         bars = (
             f"{day},{close * (1 + spread):.4f},{close * (1 - spread):.4f},{close},2000000"
             for day, close in zip(days, walk, strict=True)
@@ -131,9 +137,9 @@ def _trade(sample: Workspace, days: list[date], closes: _Closes) -> None:
     euros = round(5_970 / closes["EURUSD=X"][_HISTORY_BEFORE + 60], 2)
     cash.exchange(sample, "USD", 6_000, "EUR", euros, on(60))
     purchase(60, "DEMO-EURO", 5_000)
-    for session in (130, 250, 380):
+    for session, symbol in ((130, "DEMO-WORLD"), (250, "DEMO-BONDS"), (380, "DEMO-WORLD")):
         cash.deposit(sample, "USD", 4_000, on(session))
-        purchase(session, "DEMO-BONDS" if session == 250 else "DEMO-WORLD", 2_500)
+        purchase(session, symbol, 2_500)
     for session in (120, 245, 370, 500):
         payments.record_dividend(sample, 96, "USD", "DEMO-BONDS", on(session), tax_withheld="14.4")
     price = closes["DEMO-TECH"][_HISTORY_BEFORE + 420]

@@ -30,7 +30,7 @@ _NOTES = (
 def add_memory(
     sample: Workspace, days: Sequence[date], closes: Mapping[str, Sequence[float]]
 ) -> None:
-    """`closes` has each symbol's price on each of `days`."""
+    """Add the judgments, notes and reports. `closes` has each symbol's price on each of `days`."""
     now = sample.now()
 
     def back(sessions: int) -> Workspace:

@@ -11,7 +11,8 @@ from openinvest.memory.books.ledger_file import read_ledger
 from openinvest.memory.books.portfolio_file import read_portfolio
 from openinvest.memory.storage.files import locked
 from openinvest.memory.storage.home import Home
-from openinvest.model.errors import InvestError, Problem
+from openinvest.model.errors import InvestError, Problem, from_os_error
+from openinvest.model.messages import Command, Flag, Message, sentences
 from openinvest.model.settings import Settings
 from openinvest.services.books.backups import backup
 from openinvest.services.books.loading import Books, load_books
@@ -19,6 +20,7 @@ from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.prices import open_market
 from openinvest.services.books.saving import prepare
+from openinvest.services.books.symbols import misspelt_holdings
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.recording.sync import sync
 from openinvest.services.report.notify import check_address
@@ -28,27 +30,31 @@ from openinvest.services.upkeep.doctor_home import check_files
 from openinvest.services.upkeep.doctor_prices import check_prices
 
 _CHECKS = {
-    "memory_initialized": "memory/ has its files",
-    "settings": "user.md can be read",
-    "portfolio_schema": "portfolio.md can be read",
-    "ledger": "every row of the ledger can be read",
-    "books": "portfolio.md and the ledger agree",
-    "prices": "prices and rates are stored, recent and fit the trades",
-    "gold_booking": "no gold is booked in ounces",
-    "fund_orders": "no fund order is overdue",
-    "rules": "the risk rules can be read",
-    "strategy": "the strategy can be read",
-    "journals": "the journals can be read",
-    "backups": "nothing stands in the way of `openinvest backup`",
-    ".env_file": "no keys file is exposed",
+    "memory_initialized": Message("memory/ has its files"),
+    "settings": Message("user.md can be read"),
+    "portfolio_schema": Message("portfolio.md can be read"),
+    "ledger": Message("every row of the ledger can be read"),
+    "books": Message("portfolio.md and the ledger agree"),
+    "prices": Message("prices and rates are stored, recent and fit the trades"),
+    "gold_booking": Message("no gold is booked in ounces"),
+    "fund_orders": Message("no fund order is overdue"),
+    "rules": Message("the risk rules can be read"),
+    "strategy": Message("the strategy can be read"),
+    "journals": Message("the journals can be read"),
+    "backups": Message("nothing stands in the way of {command}", command=Command("backup")),
+    ".env_file": Message("no keys file is exposed"),
 }
 _BOOKED_BY_SYNC = ("hand_edit", "v1_format")
-_DOUBTS = ("looks_like_split", "looks_like_rename", "unit_slip", "zero_cost")
+_DOUBTS = ("looks_like_split", "looks_like_rename", "unit_slip", "zero_cost", "false_indent")
+_FAULTS_BESIDE_THE_EDITS = ("torn_tail", "missing_price", "missing_rate")
 
 
 @dataclass(frozen=True, slots=True)
 class Check:
-    """`status` is `ok`, `warning`, `fault` or `skipped`, or one of 0.67's words for a lack."""
+    """One area's verdict.
+
+    `status` is `ok`, `warning`, `fault` or `skipped`, or one of 0.67's words for a lack.
+    """
 
     name: str
     status: str
@@ -56,13 +62,14 @@ class Check:
     hint: str | None = None
 
 
-_OFFLINE = Check("llm_reachable", "skipped", "doctor uses no network")
+_OFFLINE = Check("llm_reachable", "skipped", Message("doctor uses no network"))
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Diagnosis:
-    """`status` is `ready`, `needs_repair` when there is a fault, or `needs_setup` with no home.
+    """What `doctor` found.
 
+    `status` is `ready`, `needs_repair` when there is a fault, or `needs_setup` with no home.
     After a fix, `findings` are those that remain, and `backup` holds the files as they were.
     """
 
@@ -95,7 +102,7 @@ class _Defaults(Workspace):
 
 
 def doctor(workspace: Workspace, *, fix: bool = False) -> Diagnosis:
-    """Uses no network, and writes nothing without `fix`, which first makes a backup."""
+    """Examine a home, with no network. With `fix`, make a backup and mend what is safe to mend."""
     found = _diagnose(workspace)
     mendable = [each for each in found.findings if each.fixable]
     if not (fix and mendable):
@@ -106,8 +113,9 @@ def doctor(workspace: Workspace, *, fix: bool = False) -> Diagnosis:
         rev = backup(workspace, "Before doctor --fix").rev
         _mend(workspace, {each.code for each in mendable})
     except (InvestError, OSError) as error:
-        hint = error.hint if isinstance(error, InvestError) else "Check that you may write there."
-        problems.append(Problem("not_fixed", f"The fixes were not made: {error}", hint))
+        failure = from_os_error(error) if isinstance(error, OSError) else error
+        message = Message("The fixes were not made: {reason}", reason=failure.message)
+        problems.append(Problem("not_fixed", message, failure.hint))
     after = _diagnose(workspace)
     remaining = {each.code for each in after.findings}
     fixed = [each for each in mendable if each.code not in remaining]
@@ -138,19 +146,33 @@ def _diagnose(workspace: Workspace) -> Diagnosis:
         exam.warn("settings", workspace.settings_problems)
         workspace.now()
     if exists:
-        _examine_books(exam, workspace if "settings" in exam.done else _Defaults(home.root))
+        if "settings" in exam.done:
+            _examine_books(exam, workspace)
+        else:
+            _examine_books(exam, _Defaults(home.root))
         check_files(exam, home, env)
     findings = _with_fixes(exam)
     faults = sum(each.severity == "fault" for each in findings)
     usable = {"settings", "books"} <= exam.done
     model = _model_check(env)
     checks = [_check(name, findings, done=name in exam.done) for name in _CHECKS]
-    step = findings[0].hint if findings else "Nothing needs doing."
+    step: str = Message("Nothing needs doing.")
+    if findings:
+        step = findings[0].hint
     if not exists:
-        step = "Run `openinvest init`, or name another folder with --home or INVEST_HOME."
-        checks[0] = Check(checks[0].name, "missing", f"there is no portfolio in {home.root}", step)
+        step = Message(
+            "Run {command}, or name another folder with {flag} or INVEST_HOME.",
+            command=Command("init"),
+            flag=Flag("home"),
+        )
+        checks[0] = Check(
+            checks[0].name,
+            "missing",
+            Message("there is no portfolio in {home}", home=home.root),
+            step,
+        )
     return Diagnosis(
-        status="needs_setup" if not exists else "needs_repair" if faults else "ready",
+        status=_status(exists=exists, faults=faults),
         version=version("openinvest"),
         home=str(home.root),
         faults=faults,
@@ -162,6 +184,14 @@ def _diagnose(workspace: Workspace) -> Diagnosis:
         next_step=step,
         checks=[*checks, model, _delivery_check(workspace), _OFFLINE, _folders_check(home)],
     )
+
+
+def _status(*, exists: bool, faults: int) -> str:
+    if not exists:
+        return "needs_setup"
+    if faults:
+        return "needs_repair"
+    return "ready"
 
 
 def _examine_books(exam: Examination, workspace: Workspace) -> None:
@@ -180,74 +210,87 @@ def _examine_books(exam: Examination, workspace: Workspace) -> None:
             books = load_books(workspace, market)
             check_books(exam, books)
     with exam.checking("ledger", home.ledger):
-        check_rows(exam, books.ledger if books else read_ledger(home.ledger))
+        if books:
+            check_rows(exam, books.ledger)
+        else:
+            check_rows(exam, read_ledger(home.ledger))
     if books:
         with exam.checking("fund_orders", home.portfolio):
             check_fund_orders(exam, books, today)
     if books and has_prices:
         with exam.checking("prices", home.price_store):
-            check_prices(exam, _account(workspace, books, market))
+            portfolio = _portfolio(workspace, books, market)
+            exam.warn("prices", misspelt_holdings(portfolio))
+            check_prices(exam, portfolio)
             exam.done.add("gold_booking")
 
 
-def _account(workspace: Workspace, books: Books, market: Market) -> Portfolio:
+def _portfolio(workspace: Workspace, books: Books, market: Market) -> Portfolio:
     day = workspace.today()
     settings = workspace.settings
     return Portfolio(books, market, settings, books.activities, books.replay, day, day, day)
 
 
 def _with_fixes(exam: Examination) -> list[Finding]:
-    """Faults first. Edits are booked for the user only when nothing casts doubt on them."""
-    doubtful = any(
-        each.code in _DOUBTS
-        or (
-            each.severity == "fault"
-            and each.code not in ("torn_tail", "missing_price", "missing_rate")
-        )
-        for each in exam.findings
-    )
+    """List the findings, faults first, each saying whether `--fix` would mend it."""
+    doubtful = any(map(_casts_doubt, exam.findings))
     readable = {"settings", "books"} <= exam.done
-    findings = [
-        replace(each, fixable=not doubtful)
-        if each.code in _BOOKED_BY_SYNC
-        else replace(each, fixable=each.fixable and (readable or each.code == "open_keys"))
-        for each in exam.findings
-    ]
+    findings = []
+    for finding in exam.findings:
+        if finding.code in _BOOKED_BY_SYNC:
+            fixable = not doubtful
+        else:
+            fixable = finding.fixable and (readable or finding.code == "open_keys")
+        findings.append(replace(finding, fixable=fixable))
     return sorted(findings, key=lambda each: each.severity != "fault")
+
+
+def _casts_doubt(finding: Finding) -> bool:
+    """Say whether hand edits should stay unbooked until the user has looked at this."""
+    if finding.code in _DOUBTS:
+        return True
+    return finding.severity == "fault" and finding.code not in _FAULTS_BESIDE_THE_EDITS
 
 
 def _check(name: str, findings: list[Finding], *, done: bool) -> Check:
     if own := [each for each in findings if each.check == name]:
-        more = f" (and {len(own) - 1:,} more)" if len(own) > 1 else ""
-        status = "needs_migration" if own[0].code == "v1_format" else own[0].severity
-        return Check(name, status, own[0].message + more, own[0].hint)
+        return _failed_check(name, own[0], len(own) - 1)
     if done:
         return Check(name, "ok", _CHECKS[name])
-    return Check(name, "skipped", "it needs a file that is missing or cannot be read")
+    return Check(name, "skipped", Message("it needs a file that is missing or cannot be read"))
+
+
+def _failed_check(name: str, first: Finding, more: int) -> Check:
+    detail = first.message
+    if more:
+        detail = Message("{finding} (and {more:,} more)", finding=first.message, more=more)
+    if first.code == "v1_format":
+        return Check(name, "needs_migration", detail, first.hint)
+    return Check(name, first.severity, detail, first.hint)
 
 
 def _model_check(env: Mapping[str, str]) -> Check:
     try:
         read_endpoint(env)
     except ModelError as error:
-        hint = f"Only a model's commentary needs it. {error.hint}"
+        hint = sentences(Message("Only a model's commentary needs it."), error.hint)
         return Check("llm_key", "optional_for_coordinator", error.message, hint)
-    return Check("llm_key", "ok", "a model is set up")
+    return Check("llm_key", "ok", Message("a model is set up"))
 
 
 def _delivery_check(workspace: Workspace) -> Check:
     try:
         check_address(workspace)
     except InvestError as error:
-        hint = f"Only sending reports and alerts needs it. {error.hint}"
+        hint = sentences(Message("Only sending reports and alerts needs it."), error.hint)
         return Check("gmail_credentials", "optional_for_email", error.message, hint)
     except OSError as error:
-        return Check("gmail_credentials", "skipped", f".env cannot be read: {error.strerror}")
-    return Check("gmail_credentials", "ok", "there is an address for reports and alerts")
+        return Check("gmail_credentials", "skipped", from_os_error(error).message)
+    return Check("gmail_credentials", "ok", Message("there is an address for reports and alerts"))
 
 
 def _folders_check(home: Home) -> Check:
     for path in (home.memory, home.db):
         if os.path.lexists(path) and not os.access(path, os.W_OK):
-            return Check("data_dirs", "read_only", f"{path} cannot be written")
-    return Check("data_dirs", "ok", "memory/ and db/ can be written, or will be made")
+            return Check("data_dirs", "read_only", Message("{path} cannot be written", path=path))
+    return Check("data_dirs", "ok", Message("memory/ and db/ can be written, or will be made"))

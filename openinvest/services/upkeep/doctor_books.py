@@ -6,80 +6,132 @@ from datetime import date
 from decimal import Decimal
 
 from openinvest.calc.ledger.edit_notes import edit_notes
-from openinvest.calc.ledger.narration import cite
+from openinvest.calc.ledger.narration import cite, narrate
 from openinvest.calc.ledger.row_reader import read_row
 from openinvest.calc.ledger.validation import explain, faults
 from openinvest.memory.books.ledger_file import Ledger
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import InvestError, Problem
-from openinvest.model.money import grouped
+from openinvest.model.messages import Command, Message, sentences
+from openinvest.model.money import cash_text, grouped
 from openinvest.services.books.loading import Books
 from openinvest.services.upkeep.doctor_findings import Examination
 
 _EFFECTS = ("cash_effect", "units_effect")
+_HARMLESS = ("overdraft", "no_holding", "account")
 
 
 def check_rows(exam: Examination, ledger: Ledger) -> None:
-    """What is wrong with the ledger whatever portfolio.md says."""
+    """Find what is wrong with the ledger, whatever portfolio.md says."""
     for problem in ledger.unreadable:
-        after = " Then run `openinvest doctor` again." if ledger.last_seq else ""
-        exam.add("ledger", "fault", replace(problem, hint=problem.hint + after))
+        exam.add("ledger", "fault", _uncounted_row(problem, ledger))
     if ledger.torn:
-        message = "The ledger ends in an unfinished write, which is not counted"
-        hint = "`openinvest doctor --fix` sets it aside. Record it again if it is missing."
+        message = Message("The ledger ends in an unfinished write, which is not counted")
+        hint = Message(
+            "{command} sets it aside. Record it again if it is missing.",
+            command=Command("doctor", fix=True),
+        )
         torn = Problem("torn_tail", message, hint, str(ledger.path), ledger.torn_line)
         exam.add("ledger", "fault", torn, fixable=True)
 
 
 def check_books(exam: Examination, books: Books) -> None:
+    """Find where portfolio.md and the ledger disagree, or the history does not add up."""
     file = books.file
-    path = str(books.file.document.path)
+    path = str(file.document.path)
     mark = file.document.line(["ledger_seq"])
     if books.conflict:
-        older = books.ledger.last_seq < (books.snapshot.ledger_seq or 0)
-        lead = "Put the newer ledger back if you have it: see `openinvest backup --list`. "
-        hint = lead * older + books.conflict.hint
+        hint = _conflict_hint(books, books.conflict)
         exam.add("books", "fault", replace(books.conflict, hint=hint, file=path, line=mark))
     if books.behind:
-        message = "It does not show the ledger's latest transactions, which are counted anyway"
-        hint = "`openinvest doctor --fix` brings it up to date."
+        message = Message(
+            "It does not show the ledger's latest transactions, which are counted anyway"
+        )
+        hint = Message("{command} brings it up to date.", command=Command("doctor", fix=True))
         behind = Problem("snapshot_behind", message, hint, path, mark)
         exam.add("books", "warning", behind, fixable=True)
     if file.was_v1:
-        message = "It is in the v1 format, and is read as v2"
-        hint = "Run `openinvest migrate`."
+        message = Message("It is in the v1 format, and is read as v2")
+        hint = Message("Run {command}.", command=Command("migrate"))
         old = Problem("v1_format", message, hint, path, 1)
         exam.add("portfolio_schema", "warning", old, fixable=True)
     exam.warn("books", [*_differences(books), *books.notes, *file.warnings, *_free_holdings(books)])
-    for fault in faults(books.replay) if not books.conflict else ():
-        a = fault.activity
-        hint = f"Record what is missing before it, or correct it with `openinvest amend {a.id}`."
-        place = (str(books.ledger.path), a.line) if a.line else (path, file.line(a.symbol))
-        problem = Problem(fault.code, explain(fault), hint, *place, a.symbol or None)
-        harmless = fault.code in ("overdraft", "no_holding", "account")
-        exam.add("books", "warning" if harmless else "fault", problem)
+    if not books.conflict:
+        _check_history(exam, books)
     for entry in books.booked.entries:
-        if problem_found := _effect_mismatch(books, entry.activity):
-            exam.add("ledger", "fault", problem_found)
+        if mismatch := _effect_mismatch(books, entry.activity):
+            exam.add("ledger", "fault", mismatch)
 
 
 def check_fund_orders(exam: Examination, books: Books, today: date) -> None:
+    """Find the fund orders that are past the day on which they should have been confirmed."""
     document = books.file.document
+    file = str(document.path)
     for index, holding in enumerate(books.snapshot.holdings):
         for at, order in enumerate(holding.fund_orders()):
             due = str(order.details.get("expected_confirm_date") or today)[:10]
-            if order.is_open and due < today.isoformat():
-                amount = f"{grouped(order.amount)} {order.currency}"
-                message = f"The order for {amount} of {order.symbol} was due on {due}"
-                command = f"fund_order --order-id {order.order_id}"
-                hint = f"Run `openinvest confirm_{command}`, or `cancel_fund_order` if it failed."
-                line = document.line(["holdings", index, "extra", "pending_orders", at])
-                place = str(document.path), line, order.symbol
-                exam.warn("fund_orders", [Problem("overdue_order", message, hint, *place)])
+            if not order.is_open or due >= today.isoformat():
+                continue
+            amount = cash_text(order.amount, order.currency)
+            message = Message(
+                "The order for {amount} of {symbol} was due on {due}",
+                amount=amount,
+                symbol=order.symbol,
+                due=due,
+            )
+            hint = Message(
+                "Run {confirm}, or {cancel} if it failed.",
+                confirm=Command("confirm_fund_order", order_id=order.order_id),
+                cancel=Command("cancel_fund_order", order_id=order.order_id),
+            )
+            line = document.line(["holdings", index, "extra", "pending_orders", at])
+            overdue = Problem("overdue_order", message, hint, file, line, order.symbol)
+            exam.add("fund_orders", "warning", overdue)
+
+
+def _uncounted_row(problem: Problem, ledger: Ledger) -> Problem:
+    """Word an unreadable row without its place, which a finding shows apart."""
+    assert isinstance(problem.message, Message)
+    reason = problem.message.arguments["reason"]
+    message = Message("This line is not counted: {reason}", reason=reason)
+    hint = problem.hint
+    if ledger.last_seq:
+        hint = sentences(hint, Message("Then run {command} again.", command=Command("doctor")))
+    return replace(problem, message=message, hint=hint)
+
+
+def _conflict_hint(books: Books, conflict: Problem) -> str:
+    if books.ledger.last_seq >= (books.snapshot.ledger_seq or 0):
+        return conflict.hint
+    first = Message(
+        "Put the newer ledger back if you have it: see {command}.",
+        command=Command("backup", list=True),
+    )
+    return sentences(first, conflict.hint)
+
+
+def _check_history(exam: Examination, books: Books) -> None:
+    """Find the rows that the history before them cannot support."""
+    for fault in faults(books.replay):
+        row = fault.activity
+        hint = Message(
+            "Record what is missing before it, or correct it with {command}.",
+            command=Command("amend", row.id),
+        )
+        file = books.ledger.path
+        line = row.line
+        if not line:
+            file = books.file.document.path
+            line = books.file.line(row.symbol)
+        problem = Problem(fault.code, explain(fault), hint, str(file), line, row.symbol or None)
+        if fault.code in _HARMLESS:
+            exam.add("books", "warning", problem)
+        else:
+            exam.add("books", "fault", problem)
 
 
 def _differences(books: Books) -> Iterator[Problem]:
-    """Hand edits. An older home's opening balances and costs are its starting point, not edits."""
+    """Find the hand edits. An older home's opening balances and costs are not edits."""
     starting = books.snapshot.ledger_seq is None
     edits = [
         a
@@ -88,41 +140,61 @@ def _differences(books: Books) -> Iterator[Problem]:
     ]
     for a, note in edit_notes(edits, books.booked.state, booked=False):
         if books.conflict and note.code == "hand_edit":
-            message = "It differs from the ledger: " + note.message.partition("correction: ")[2]
-            hint = "`openinvest sync --from portfolio` would book this."
+            edit = narrate(a)
+            message = Message("It differs from the ledger: {edit}", edit=edit)
+            hint = Message("{command} would book this.", command=Command("sync", from_="portfolio"))
             note = replace(note, code="differs", message=message, hint=hint)
         line = books.file.line(a.symbol, a.currency)
         yield replace(note, file=str(books.file.document.path), line=line)
 
 
 def _free_holdings(books: Books) -> Iterator[Problem]:
-    """A cost of 0 that no row of the ledger explains. openinvest 0.67 wrote it for unknown."""
+    """Find each cost of 0 that no row explains. openinvest 0.67 wrote it for unknown."""
     activities = books.ledger.activities
     stated = (Action.OPENING, Action.CORRECTION, Action.DIVIDEND, Action.SPLIT)
     explained = {a.to_symbol or a.symbol for a in activities if a.action not in stated}
     for holding in books.snapshot.holdings:
         if holding.counted_units and holding.avg_cost == 0 and holding.symbol not in explained:
-            message = f"{holding.symbol} has an average cost of 0, so its true gain is not known"
-            hint = "Write what you paid for each unit as its avg_cost."
-            place = str(books.file.document.path), books.file.line(holding.symbol)
-            yield Problem("zero_cost", message, hint, *place, holding.symbol)
+            message = Message(
+                "{symbol} has an average cost of 0, so its true gain is not known",
+                symbol=holding.symbol,
+            )
+            hint = Message("Write what you paid for each unit as its avg_cost.")
+            line = books.file.line(holding.symbol)
+            file = str(books.file.document.path)
+            yield Problem("zero_cost", message, hint, file, line, holding.symbol)
 
 
 def _effect_mismatch(books: Books, a: Activity) -> Problem | None:
-    """A row that would count differently without its stated effects."""
+    """Report a row that would count differently without its stated effects."""
     if not a.details.keys() & _EFFECTS:
         return None
     try:
         own = read_row({key: value for key, value in a.details.items() if key not in _EFFECTS})
     except InvestError:
         return None  # the effects are all it has, so nothing contradicts them
+    row = cite(replace(own, id=a.id))
+    rounding = 0 if a.seq else Decimal("0.01")  # other writers round their effects
     if own.units != a.units:
-        said = f"its units_effect makes it {grouped(a.units)} units, not {grouped(own.units)}"
-    elif abs(own.amount - a.amount) > (0 if a.seq else Decimal("0.01")):
-        said = f"its cash_effect makes it {grouped(a.amount)}, not {grouped(own.amount)}"
+        message = Message(
+            "{row} is not counted as it reads: "
+            "its units_effect makes it {stated} units, not {read}",
+            row=row,
+            stated=grouped(a.units),
+            read=grouped(own.units),
+        )
+    elif abs(own.amount - a.amount) > rounding:
+        message = Message(
+            "{row} is not counted as it reads: its cash_effect makes it {stated}, not {read}",
+            row=row,
+            stated=grouped(a.amount),
+            read=grouped(own.amount),
+        )
     else:
         return None
-    message = f"{cite(replace(own, id=a.id))} is not counted as it reads: {said}"
-    hint = "The stated effect wins. Make the two agree, then run `openinvest sync --from ledger`."
-    place = str(books.ledger.path), a.line, a.symbol or None
-    return Problem("effect_mismatch", message, hint, *place)
+    hint = Message(
+        "The stated effect wins. Make the two agree, then run {command}.",
+        command=Command("sync", from_="ledger"),
+    )
+    file = str(books.ledger.path)
+    return Problem("effect_mismatch", message, hint, file, a.line, a.symbol or None)

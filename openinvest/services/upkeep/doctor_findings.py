@@ -2,18 +2,24 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, cast
 
-from openinvest.model.errors import FileError, InvestError, Problem, locate
+from openinvest.memory.storage.files import file_error
+from openinvest.model.errors import FileError, InvestError, Problem, located
+from openinvest.model.messages import Command, Message
 
 Severity = Literal["fault", "warning"]
+_LOCATED = located("", None, "").template
 
 
 @dataclass(frozen=True, slots=True)
 class Finding:
-    """A fault makes a figure wrong or a command fail. `line` is None for a file as a whole."""
+    """Something wrong in a home. A fault makes a figure wrong or a command fail.
+
+    `line` is None for a file as a whole.
+    """
 
     check: str
     severity: Severity
@@ -28,7 +34,7 @@ class Finding:
 
 @dataclass(slots=True)
 class Examination:
-    """`done` names the checks that ran to their end."""
+    """The findings so far. `done` names the checks that ran to their end."""
 
     findings: list[Finding] = field(default_factory=list)
     done: set[str] = field(default_factory=set)
@@ -36,35 +42,51 @@ class Examination:
     def add(
         self, check: str, severity: Severity, problem: Problem, *, fixable: bool = False
     ) -> None:
-        """`problem` must name its file. The place is kept apart from the message."""
-        file = problem.file or ""
-        line = problem.line
-        message = problem.message.removeprefix(locate(file, line)).lstrip(": ")
-        if message.startswith(("is ", "has ", "does ", "cannot ")):
-            message = f"{'This line' if line else 'It'} {message}"
-        facts = problem.code, message, problem.hint, file, line, problem.symbol, fixable
-        if (finding := Finding(check, severity, *facts)) not in self.findings[-20:]:
+        """Record a problem, which must name its file. The place is kept apart from the message."""
+        finding = Finding(
+            check=check,
+            severity=severity,
+            code=problem.code,
+            message=_without_place(problem),
+            hint=problem.hint,
+            file=problem.file or "",
+            line=problem.line,
+            symbol=problem.symbol,
+            fixable=fixable,
+        )
+        if finding not in self.findings[-20:]:
             self.findings.append(finding)
 
     def warn(self, check: str, problems: Iterable[Problem]) -> None:
+        """Record each problem as a warning."""
         for problem in problems:
             self.add(check, "warning", problem)
 
     @contextmanager
     def checking(self, check: str, path: Path) -> Iterator[None]:
-        """A file that cannot be read ends this check with a fault, and lets the others run."""
+        """Run one check. A file that cannot be read ends it with a fault, and the others go on."""
         try:
             yield
         except FileError as error:
-            problem = Problem("unreadable_file", error.message, error.hint, error.file, error.line)
+            self._add_unreadable(check, error)
         except InvestError as error:
-            problem = Problem("unreadable_file", error.message, error.hint, str(path))
+            self._add_unreadable(check, FileError(path, None, error.message, error.hint))
         except OSError as error:
-            message = f"cannot be read: {error.strerror}"
-            hint = "Check its path and permissions."
-            problem = Problem("unreadable_file", message, hint, str(error.filename or path))
+            self._add_unreadable(check, file_error(path, error))
         else:
             self.done.add(check)
-            return
-        hint = problem.hint or "Correct it, or go back to a backup with `openinvest restore`."
-        self.add(check, "fault", replace(problem, hint=hint))
+
+    def _add_unreadable(self, check: str, error: FileError) -> None:
+        hint = error.hint or Message(
+            "Correct it, or go back to a backup with {command}.", command=Command("restore")
+        )
+        problem = Problem("unreadable_file", error.message, hint, error.file, error.line)
+        self.add(check, "fault", problem)
+
+
+def _without_place(problem: Problem) -> str:
+    """Give a problem's reason alone, if its message was made by `located`."""
+    message = problem.message
+    if isinstance(message, Message) and message.template == _LOCATED:
+        return cast("str", message.arguments["reason"])
+    return message

@@ -11,12 +11,14 @@ from openinvest.memory.storage.git import Repository
 from openinvest.memory.storage.home import Home
 from openinvest.memory.storage.journal import Journal, json_object
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Command, Message
 from openinvest.services.upkeep.doctor_findings import Examination
 
 _CONFLICT_COPIES = ("*conflicted copy*", "*.sync-conflict-*")
 
 
 def check_files(exam: Examination, home: Home, env: Mapping[str, str]) -> None:
+    """Check the rules, the strategy, the journals, the keys and the backups."""
     with exam.checking("rules", home.rules):
         load_rules(home.rules)
     with exam.checking("strategy", home.strategy):
@@ -37,19 +39,20 @@ def check_files(exam: Examination, home: Home, env: Mapping[str, str]) -> None:
 
 def _strays(home: Home) -> Iterator[Problem]:
     if not home.user.exists():
-        message = "is missing, so totals are in CNY and every setting has its default"
-        hint = (
-            "Restore it, or run `openinvest init --base-currency CCY`, which adds what is missing."
+        message = Message("It is missing, so totals are in CNY and every setting has its default")
+        hint = Message(
+            "Restore it, or run {command}, which adds what is missing.",
+            command=Command("init", base_currency="CCY"),
         )
         yield Problem("missing_file", message, hint, str(home.user))
     for path in sorted(path for name in _CONFLICT_COPIES for path in home.memory.glob(name)):
-        message = "is a copy left by a file-syncing program, and is not read"
-        hint = "Record whatever it has that the original lacks, then delete it."
+        message = Message("It is a copy left by a file-syncing program, and is not read")
+        hint = Message("Record whatever it has that the original lacks, then delete it.")
         yield Problem("conflict_copy", message, hint, str(path))
 
 
 def _automatic_trades(home: Home, env: Mapping[str, str]) -> Iterator[Problem]:
-    """openinvest 0.67 could book trades by itself. One who relied on that must know it stopped."""
+    """Warn whoever relied on openinvest 0.67 booking trades by itself that this one does not."""
     path = home.memory / ".state" / "config_overrides.json"
     try:
         saved = json_object(read_bytes(path))
@@ -59,25 +62,35 @@ def _automatic_trades(home: Home, env: Mapping[str, str]) -> Iterator[Problem]:
         variable = f"INVEST_{section}_{key}".upper()
         stated = saved.get(section)
         in_file = isinstance(stated, dict) and key in stated
-        value = saved[section][key] if in_file else env.get(variable, "")
+        if in_file:
+            value = saved[section][key]
+            setting = key
+            file = path
+        else:
+            value = env.get(variable, "")
+            setting = variable
+            file = home.root / ".env"
         if str(value).strip().lower() in ("true", "1", "yes", "on"):
-            message = f"{section}.{key} is on, but no trade is booked automatically any more"
-            hint = f"Record those trades yourself, and turn {key if in_file else variable} off."
-            file = path if in_file else home.root / ".env"
+            message = Message(
+                "{section}.{key} is on, but no trade is booked automatically any more",
+                section=section,
+                key=key,
+            )
+            hint = Message("Record those trades yourself, and turn {setting} off.", setting=setting)
             yield Problem("no_automatic_trades", message, hint, str(file))
 
 
 def _check_keys(exam: Examination, home: Home) -> None:
     path = home.root / ".env"
     if os.name == "posix" and path.is_file() and path.stat().st_mode & stat.S_IROTH:
-        message = "is readable by everyone on this computer"
-        hint = "`openinvest doctor --fix` makes it private."
+        message = Message("It is readable by everyone on this computer")
+        hint = Message("{command} makes it private.", command=Command("doctor", fix=True))
         exam.add(
             ".env_file", "warning", Problem("open_keys", message, hint, str(path)), fixable=True
         )
     if (misplaced := home.memory / ".env").exists():
-        message = "is inside memory/, where it is not read"
-        hint = f"Move it to {path}."
+        message = Message("It is inside memory/, where it is not read")
+        hint = Message("Move it to {path}.", path=path)
         exam.warn(".env_file", [Problem("misplaced_keys", message, hint, str(misplaced))])
 
 

@@ -1,6 +1,7 @@
 """`migrate`: doing now what the first write to an older home would do."""
 
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from openinvest.model.errors import Problem
 from openinvest.services.books.manager import PortfolioManager
@@ -10,7 +11,10 @@ from openinvest.services.recording.sync import sync
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Migration:
-    """`status` is `migrated`, `would_migrate` or `skipped`. `backup` is the old portfolio.md."""
+    """What `migrate` did.
+
+    `status` is `migrated`, `would_migrate` or `skipped`. `backup` is the old portfolio.md.
+    """
 
     status: str
     from_version: int
@@ -25,7 +29,6 @@ class Migration:
 def migrate(workspace: Workspace, *, dry_run: bool = False) -> Migration:
     """Copy portfolio.md, write it as v2 and book its opening balances. No figure changes."""
     books = PortfolioManager(workspace).read().books
-    path = workspace.home.portfolio
     snapshot = books.snapshot
     status = "skipped"
     copy = None
@@ -33,19 +36,27 @@ def migrate(workspace: Workspace, *, dry_run: bool = False) -> Migration:
     problems = []
     if books.file.was_v1 or snapshot.ledger_seq is None:
         receipt = sync(workspace, dry_run=dry_run)
-        status = "would_migrate" if dry_run else "migrated"
         booked = [f"{e['trade_date']} {e['summary']}" for e in receipt.facts["corrections"]]
         told = ("backed_up", "hand_edit", "hand_edit_booked")
         problems = [each for each in receipt.problems if each.code not in told]
-        copies = [] if dry_run else path.parent.glob(f"{path.name}.bak.*")
-        copy = max(copies, key=lambda each: each.stat().st_mtime_ns, default=None)
+        status = "would_migrate"
+        if not dry_run:
+            status = "migrated"
+            copy = _latest_copy(workspace.home.portfolio)
     return Migration(
         status=status,
         from_version=1 if books.file.was_v1 else 2,
-        backup=str(copy) if copy else None,
+        backup=copy,
         cash_currencies=list(snapshot.cash),
         holdings_count=len(snapshot.holdings),
         holdings=[each.symbol for each in snapshot.holdings],
         booked=booked,
         problems=problems,
     )
+
+
+def _latest_copy(path: Path) -> str | None:
+    copies = list(path.parent.glob(f"{path.name}.bak.*"))
+    if not copies:
+        return None
+    return str(max(copies, key=lambda each: each.stat().st_mtime_ns))
