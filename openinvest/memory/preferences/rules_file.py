@@ -210,7 +210,7 @@ def _mapping(
 ) -> dict[str, Any]:
     found = document.get(place) or {}
     if not isinstance(found, dict):
-        hint = Message("Put one `key: value` a line under it, indented.")
+        hint: str = Message("Put one `key: value` a line under it, indented.")
         reason = Message("{key} is not a set of keys and values", key=place[-1])
         raise document.error(place, reason, hint)
     for key in found:

@@ -116,13 +116,17 @@ def _recurring(turn: Round) -> str | None:
         else:
             turn.state.recurring[each.plan] = each.due
             turn.tell(each.message)
-    return (
-        listed(
-            Message("{count} {status}", count=count, status=status)
-            for status, count in outcomes.items()
-        )
-        or None
-    )
+    return listed(_tally(status, count) for status, count in outcomes.items()) or None
+
+
+def _tally(status: str, count: int) -> str:
+    tallies = {
+        "booked": Message("{count} booked", count=count),
+        "refused": Message("{count} refused", count=count),
+        "skipped": Message("{count} skipped", count=count),
+        "waiting": Message("{count} waiting", count=count),
+    }
+    return tallies[status]
 
 
 def _alerts(turn: Round) -> str | None:

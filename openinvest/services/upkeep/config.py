@@ -104,7 +104,7 @@ def _key(text: str) -> str:
     name = name.removeprefix("portfolio.").removeprefix("staleness.")
     name = _ALIASES.get(name, name)
     if name.partition(".")[0] in _OLD_SECTIONS and "." in name:
-        hint = Message(
+        hint: str = Message(
             "{command} lists the settings there are; risk limits are in rules.yaml.",
             command=Command("config"),
         )
