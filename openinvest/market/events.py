@@ -13,6 +13,7 @@ from typing import Any
 
 from openinvest.calc.text.news_selection import NEWS_DAYS, SEVERITIES, NewsEvent, NewsSource
 from openinvest.market.store import BUSY_SECONDS, StoreError, columns_of, read_store
+from openinvest.model.messages import Message
 
 _SCHEMA = (
     """CREATE TABLE IF NOT EXISTS events (
@@ -29,17 +30,19 @@ _SCHEMA = (
     "CREATE INDEX IF NOT EXISTS idx_sources_event ON sources(event_id)",
     "CREATE INDEX IF NOT EXISTS idx_sources_url ON sources(url)",
 )
-_REMEDY = "Check its permissions. If it is damaged, move it away: only stored news is lost."
+_REMEDY = Message(
+    "Check its permissions. If it is damaged, move it away: only stored news is lost."
+)
 
 
 class EventStore:
-    """An ungraded headline is a row whose severity is 0."""
+    """The stored news of one home. An ungraded headline is a row whose severity is 0."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
 
     def between(self, start: datetime, end: datetime) -> list[NewsEvent]:
-        """Newest first. Creates and changes no file."""
+        """List the events of a span of time, newest first. Creates and changes no file."""
         day_before = f"{start - timedelta(days=2):%Y-%m-%d}"  # stored times may be in any zone
         try:
             events = read_store(self.path, lambda db: _select(db, "ts >= ?", day_before))
@@ -49,7 +52,7 @@ class EventStore:
         return sorted(within, key=lambda event: event.ts, reverse=True)
 
     def add(self, events: Sequence[NewsEvent], now: datetime) -> list[tuple[NewsEvent, str]]:
-        """Each event as stored, and whether it was `stored`, `graded` or a `duplicate`.
+        """Store events, and give each back with its outcome: `stored`, `graded` or `duplicate`.
 
         A duplicate only adds its source and symbols. Each event has exactly one source.
         """
@@ -77,7 +80,8 @@ class EventStore:
                 yield db
                 db.execute("COMMIT")
         except sqlite3.DatabaseError as error:
-            raise StoreError(self.path, None, f"cannot be written: {error}", _REMEDY) from error
+            reason = Message("cannot be written: {error}", error=error)
+            raise StoreError(self.path, None, reason, _REMEDY) from error
 
 
 def _add(db: sqlite3.Connection, event: NewsEvent, now: datetime) -> tuple[NewsEvent, str]:
@@ -92,9 +96,13 @@ def _add(db: sqlite3.Connection, event: NewsEvent, now: datetime) -> tuple[NewsE
             (event_id, _stamp(event.ts), _stamp(now), event.ingested_by),
         )
     else:
-        outcome = "graded" if event.rank and not known.rank else "duplicate"
+        stored = known
+        outcome = "duplicate"
+        if event.rank and not known.rank:
+            stored = replace(event, event_id=event_id)
+            outcome = "graded"
         stored = replace(
-            replace(event, event_id=event_id) if outcome == "graded" else known,
+            stored,
             affected_symbols=(*dict.fromkeys(known.affected_symbols + event.affected_symbols),),
             entities=(*dict.fromkeys(known.entities + event.entities),),
         )
@@ -107,12 +115,13 @@ def _add(db: sqlite3.Connection, event: NewsEvent, now: datetime) -> tuple[NewsE
 
 
 def _identify(db: sqlite3.Connection, event: NewsEvent) -> tuple[str, NewsEvent | None]:
-    """The event's id, and what is stored under it.
+    """Find the event's id, and what is stored under it.
 
     It is known by its article or by its claim. The same words from another article, weeks apart,
     are a new event: a company may beat estimates every quarter.
     """
-    (source,), claim = event.sources, _normalised(event.one_line_claim)
+    (source,) = event.sources
+    claim = _normalised(event.one_line_claim)
     by_url = "event_id IN (SELECT event_id FROM sources WHERE url = ?)"
     for known in _select(db, by_url, source.url):
         same_title = any(_normalised(s.title) == _normalised(source.title) for s in known.sources)
@@ -129,12 +138,13 @@ def _identify(db: sqlite3.Connection, event: NewsEvent) -> tuple[str, NewsEvent 
 
 
 def _update(db: sqlite3.Connection, event: NewsEvent) -> NewsEvent:
-    lists = (json.dumps(x, ensure_ascii=False) for x in (event.affected_symbols, event.entities))
+    symbols = json.dumps(event.affected_symbols, ensure_ascii=False)
+    entities = json.dumps(event.entities, ensure_ascii=False)
     grade = (event.one_line_claim, event.event_type, event.stance or "neutral", event.rank)
     db.execute(
         """UPDATE events SET one_line_claim = ?, event_type = ?, stance = ?, severity = ?,
         affected_symbols_json = ?, entities_json = ? WHERE event_id = ?""",
-        (*grade, *lists, event.event_id),
+        (*grade, symbols, entities, event.event_id),
     )
     return _select(db, "event_id = ?", event.event_id)[0]
 
@@ -157,17 +167,17 @@ def _select(db: sqlite3.Connection, where: str, value: str) -> list[NewsEvent]:
 def _event(row: dict[str, Any], sources: list[NewsSource]) -> NewsEvent:
     try:
         moment = datetime.fromisoformat(row["ts"])
-        symbols, entities = (
-            tuple(map(str, json.loads(row[column] or "[]")))
-            for column in ("affected_symbols_json", "entities_json")
-        )
+        symbols = _texts(row["affected_symbols_json"])
+        entities = _texts(row["entities_json"])
     except (ValueError, TypeError) as error:
         raise sqlite3.DatabaseError(f"event {row['event_id']} cannot be read ({error})") from error
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
     severity = dict(enumerate(SEVERITIES, 1)).get(row["severity"])
     return NewsEvent(
         event_id=row["event_id"],
         one_line_claim=row["one_line_claim"],
-        ts=moment if moment.tzinfo else moment.replace(tzinfo=UTC),
+        ts=moment,
         stance=row["stance"] if severity else None,
         severity=severity,
         event_type=row["event_type"] or "other",
@@ -176,6 +186,10 @@ def _event(row: dict[str, Any], sources: list[NewsSource]) -> NewsEvent:
         ingested_by=row.get("ingested_by") or "",
         sources=tuple(sources),
     )
+
+
+def _texts(column: str | None) -> tuple[str, ...]:
+    return tuple(str(each) for each in json.loads(column or "[]"))
 
 
 def _normalised(text: str) -> str:

@@ -14,6 +14,7 @@ from typing import TypeVar
 from openinvest.market.planning import Job
 from openinvest.market.sources.provider import FAILED, NOT_FOUND, Description, FetchError, Provider
 from openinvest.model.market import History
+from openinvest.model.messages import Message
 from openinvest.model.symbols import is_fund
 
 Result = TypeVar("Result")
@@ -37,6 +38,7 @@ class Fetched:
 
 
 def provider_for(symbol: str, relay: str) -> Provider:
+    """Choose the source of a symbol's prices, loading its libraries only now."""
     if is_fund(symbol):
         from openinvest.market.sources.eastmoney import Eastmoney
 
@@ -49,18 +51,23 @@ def provider_for(symbol: str, relay: str) -> Provider:
 def fetch_all(
     jobs: Sequence[Job], relay: str, today: date, deadline: float | None = None
 ) -> Iterator[Fetched]:
-    """Each job's outcome as it arrives, until `deadline` on the monotonic clock.
+    """Run the jobs and yield each outcome as it arrives, until `deadline` on the monotonic clock.
 
     The threads only fetch, so one that is abandoned or dies with the process spoils nothing.
     """
-    pool = _Pool(jobs, relay, today, BACKOFF_SECONDS[: 1 if deadline else None])
+    backoff: Sequence[float] = BACKOFF_SECONDS
+    if deadline:
+        backoff = backoff[:1]
+    pool = _Pool(jobs, relay, today, backoff)
     for _ in range(min(WORKERS, len(jobs))):
         threading.Thread(target=pool.work, name="prices", daemon=True).start()
     try:
         for _ in jobs:
-            left = None if deadline is None else deadline - time.monotonic()
-            if left is not None and left <= 0:
-                return
+            left = None
+            if deadline is not None:
+                left = deadline - time.monotonic()
+                if left <= 0:
+                    return
             yield pool.done.get(timeout=left)
     except Empty:
         return
@@ -89,7 +96,9 @@ class _Pool:
                 job = None
         finally:
             if job:
-                self.done.put(Fetched(job, error=FetchError(FAILED, "an unexpected fault")))
+                self.done.put(
+                    Fetched(job, error=FetchError(FAILED, Message("an unexpected fault")))
+                )
                 threading.Thread(target=self.work, name="prices", daemon=True).start()
 
     def _next(self) -> Job | None:
@@ -100,9 +109,8 @@ class _Pool:
     def _run(self, job: Job) -> Fetched:
         source = is_fund(job.symbol)
         if self._failures_in_a_row[source] >= _FAILURES_TO_GIVE_UP:
-            return Fetched(
-                job, error=FetchError(FAILED, "its source is failing, so it was not asked")
-            )
+            reason = Message("its source is failing, so it was not asked")
+            return Fetched(job, error=FetchError(FAILED, reason))
         provider = provider_for(job.symbol, self._relay)
         try:
             history, whole = self._prices(provider, job)

@@ -18,27 +18,32 @@ _SCHEMA = (
 
 @dataclass(frozen=True, slots=True)
 class LastFetch:
-    """`at` is Unix time, and `start` the first day that was asked for."""
+    """When a series was last fetched, in Unix time, and the first day that was asked for."""
 
     at: float
     start: date
 
 
 def stored_values(path: Path, origin: str) -> list[tuple[date, float]]:
-    """One series, ascending."""
+    """Read one series, by ascending day."""
 
     def query(db: sqlite3.Connection) -> list[tuple[date, float]]:
+        if not columns_of(db, "macro_values"):
+            return []
         select = "SELECT date, value FROM macro_values WHERE origin = ? ORDER BY date"
-        rows = db.execute(select, (origin,)) if columns_of(db, "macro_values") else ()
+        rows = db.execute(select, (origin,))
         return [(date.fromisoformat(day), value) for day, value in rows]
 
     return read_store(path, query)
 
 
 def last_fetches(path: Path) -> dict[str, LastFetch]:
+    """Read when each series was last fetched."""
+
     def query(db: sqlite3.Connection) -> dict[str, LastFetch]:
-        select = "SELECT origin, fetched_at, fetched_from FROM macro_fetches"
-        rows = db.execute(select) if columns_of(db, "macro_fetches") else ()
+        if not columns_of(db, "macro_fetches"):
+            return {}
+        rows = db.execute("SELECT origin, fetched_at, fetched_from FROM macro_fetches")
         return {origin: LastFetch(at, date.fromisoformat(start)) for origin, at, start in rows}
 
     return read_store(path, query)

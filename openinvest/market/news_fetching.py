@@ -9,6 +9,7 @@ from typing import TypeVar
 
 from openinvest.market.fetching import WORKERS
 from openinvest.market.sources.provider import TIMED_OUT, FetchError
+from openinvest.model.messages import Message
 
 Answer = TypeVar("Answer")
 
@@ -16,7 +17,7 @@ Answer = TypeVar("Answer")
 def ask_each(
     symbols: Sequence[str], ask: Callable[[str], Answer], deadline: float
 ) -> dict[str, Answer | FetchError]:
-    """Every symbol's answer or error, by `deadline` on the monotonic clock."""
+    """Collect every symbol's answer or error, by `deadline` on the monotonic clock."""
     waiting = list(reversed(symbols))
     done: SimpleQueue[tuple[str, Answer | FetchError]] = SimpleQueue()
 
@@ -34,8 +35,9 @@ def ask_each(
     for _ in range(min(WORKERS, len(symbols))):
         threading.Thread(target=work, name="news", daemon=True).start()
     answers: dict[str, Answer | FetchError]
-    answers = dict.fromkeys(symbols, FetchError(TIMED_OUT, "no answer came in time"))
+    answers = dict.fromkeys(symbols, FetchError(TIMED_OUT, Message("no answer came in time")))
     with suppress(Empty):
         for _ in symbols:
-            symbol, answers[symbol] = done.get(timeout=max(deadline - time.monotonic(), 0))
+            symbol, answer = done.get(timeout=max(deadline - time.monotonic(), 0))
+            answers[symbol] = answer
     return answers

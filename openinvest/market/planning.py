@@ -37,7 +37,7 @@ class Job:
     describe: bool = False
 
     def is_continued_by(self, recent: History) -> bool:
-        """Whether these days can be appended: nothing new has restated the stored ones."""
+        """Tell whether these days can be appended: nothing new has restated the stored ones."""
         fetched = {bar.day: bar for bar in recent.bars}
         pairs = [(bar, fetched[bar.day]) for bar in self.settled if bar.day in fetched]
         return (
@@ -52,7 +52,7 @@ class Job:
 def with_rates(
     symbols: Mapping[str, date], currencies: Mapping[str, date], base: str, stored: Collection[str]
 ) -> dict[str, date]:
-    """The symbols, and the series that take each currency into `base`, with their first days."""
+    """Add to the symbols the series that take each currency into `base`, with first days."""
     wanted: dict[str, date] = {}
     rates = [(pair, day) for code, day in currencies.items() for pair in _pairs(code, base, stored)]
     for symbol, day in [*symbols.items(), *rates]:
@@ -61,11 +61,13 @@ def with_rates(
 
 
 def recent_failure(catalogue: Catalogue, symbol: str, now: datetime) -> Failure | None:
-    """The last fetch, if it failed too lately to try again unasked."""
+    """Find the last fetch, if it failed too lately to try again unasked."""
     failure = catalogue.failures.get(symbol)
     if failure is None:
         return None
-    wait = NOT_FOUND_REMEMBERED if failure.code == NOT_FOUND else FAILURE_REMEMBERED
+    wait = FAILURE_REMEMBERED
+    if failure.code == NOT_FOUND:
+        wait = NOT_FOUND_REMEMBERED
     if _within(failure.at, now, wait):
         return failure
     return None
@@ -74,7 +76,7 @@ def recent_failure(catalogue: Catalogue, symbol: str, now: datetime) -> Failure 
 def is_stale(
     db: sqlite3.Connection, catalogue: Catalogue, symbol: str, first: date, now: datetime
 ) -> bool:
-    """Whether a symbol was fetched too long ago, or not far enough back."""
+    """Tell whether a symbol was fetched too long ago, or not far enough back."""
     fetched_at = catalogue.fetched_at.get(symbol)
     fetched_from = _fetched_from(catalogue.facts.get(symbol) or Facts())
     span = reading.read_span(db, catalogue.spellings.get(symbol, ()))
@@ -94,12 +96,14 @@ def plan_job(
     full: bool = False,
     describe_on: date | None = None,
 ) -> Job:
-    """A top-up where the store has the provider's whole history, otherwise a whole load."""
+    """Plan a top-up where the store has the provider's whole history, otherwise a whole load."""
     facts = catalogue.facts.get(symbol) or Facts()
     spellings = catalogue.spellings.get(symbol, ())
     span = reading.read_span(db, spellings)
     fetched_from = _fetched_from(facts)
-    start = min(first - _LEAD_IN, fetched_from or date.max, span[0] if span else date.max)
+    start = min(first - _LEAD_IN, fetched_from or date.max)
+    if span:
+        start = min(start, span[0])
     describe = describe_on is not None and (
         full or (facts.described_on or "") < str(describe_on - DESCRIBED_FOR)
     )
@@ -119,8 +123,10 @@ def _pairs(currency: str, into: str, stored: Collection[str]) -> list[str]:
         return kept
     if "USD" not in (currency, into):
         return _pairs(currency, "USD", stored) + _pairs("USD", into, stored)
-    other = into if currency == "USD" else currency
-    return [f"{other}USD=X" if other in _QUOTED_IN_DOLLARS else f"{other}=X"]
+    (other,) = {currency, into} - {"USD"}
+    if other in _QUOTED_IN_DOLLARS:
+        return [f"{other}USD=X"]
+    return [f"{other}=X"]
 
 
 def _fetched_from(facts: Facts) -> date | None:
@@ -130,7 +136,7 @@ def _fetched_from(facts: Facts) -> date | None:
 
 
 def _within(moment: float, now: datetime, span: timedelta) -> bool:
-    """A moment far ahead of `now` was stamped by another clock, and counts for nothing."""
+    """Tell whether a moment is near `now`. One far ahead was stamped by another clock."""
     return abs(now.timestamp() - moment) < span.total_seconds()
 
 

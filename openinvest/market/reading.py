@@ -69,7 +69,7 @@ class Catalogue:
 
 
 def read_spellings(db: sqlite3.Connection) -> dict[str, list[str]]:
-    """How `daily_prices` spells each symbol, upper case first."""
+    """Read how `daily_prices` spells each symbol, upper case first."""
     found: dict[str, list[str]] = {}
     if columns_of(db, "daily_prices"):
         for (spelling,) in db.execute(_EACH_SYMBOL):
@@ -78,20 +78,21 @@ def read_spellings(db: sqlite3.Connection) -> dict[str, list[str]]:
 
 
 def read_catalogue(db: sqlite3.Connection) -> Catalogue:
+    """Read everything that the store knows but the bars."""
     found = Catalogue(read_spellings(db))
     for symbol, *facts in _select(db, "symbols", ["symbol", *Facts.__slots__]):
         found.facts[symbol] = Facts(*facts)
     logged = "WHERE typeof(fetched_at) = 'real' AND typeof(symbol) = 'text' ORDER BY fetched_at"
     for symbol, moment in _select(db, "fetch_log", ["symbol", "fetched_at"], logged):
         found.fetched_at[symbol.upper()] = moment
-    for symbol, *failure in _select(
-        db, "fetch_failures", ["symbol", "failed_at", "code", "reason"]
-    ):
+    failures = _select(db, "fetch_failures", ["symbol", "failed_at", "code", "reason"])
+    for symbol, *failure in failures:
         found.failures[symbol] = Failure(*failure)
     return found
 
 
 def read_facts(db: sqlite3.Connection, symbol: str) -> Facts:
+    """Read one symbol's facts, which are empty if it has none."""
     rows = _select(db, "symbols", Facts.__slots__, "WHERE symbol = ?", symbol)
     if rows:
         return Facts(*rows[0])
@@ -104,14 +105,15 @@ def read_columns(
     names: Sequence[str],
     since: date | None = None,
 ) -> Floats:
-    """One row a day, ascending: the day's ordinal, its close, then `names` with NaN for unknown.
+    """Read one row a day, ascending: the day's ordinal, its close, then `names` or NaN.
 
     Days without a usable close are left out. Of two spellings of one day, the first wins.
     """
     present = columns_of(db, "daily_prices") | {"close"}
-    cells = [name if name in present else "NULL" for name in ("close", *names)]
-
-    where = "FROM daily_prices WHERE symbol = ?" + (f" AND date >= '{since}'" if since else "")
+    cells = _cells(["close", *names], present)
+    where = "FROM daily_prices WHERE symbol = ?"
+    if since:
+        where += f" AND date >= '{since}'"
 
     def select(what: str) -> Iterator[Any]:
         rows = chain.from_iterable(db.execute(what, (each,)) for each in spellings)
@@ -133,7 +135,7 @@ def read_columns(
 
 
 def _days(joined: str) -> Days:
-    """Ordinals from ISO dates run together, which is quicker than a row at a time."""
+    """Read ordinals from ISO dates run together, which is quicker than a row at a time."""
     if not _ISO_DATES.fullmatch(joined):
         raise ValueError("not all plain dates")
     days = np.frombuffer(joined.encode(), "S10").astype("datetime64[D]")
@@ -141,7 +143,7 @@ def _days(joined: str) -> Days:
 
 
 def read_closes(db: sqlite3.Connection, spellings: Sequence[str]) -> Floats:
-    """`read_columns` for `close_raw`, from the packed copy where there is one."""
+    """Read as `read_columns` does for `close_raw`, from the packed copy where there is one."""
     if packs_are_current(db):
         clause = "WHERE symbol = ? AND typeof(closes) = 'blob' AND length(closes) % 24 = 0"
         for (packed,) in _select(db, "packed_closes", ["closes"], clause, spellings[0].upper()):
@@ -150,14 +152,18 @@ def read_closes(db: sqlite3.Connection, spellings: Sequence[str]) -> Floats:
 
 
 def read_unpacked(db: sqlite3.Connection) -> dict[str, list[str]]:
-    """The spellings of each symbol that has no packed copy."""
-    packed = _select(db, "packed_closes", ["symbol"]) if packs_are_current(db) else []
-    return {s: each for s, each in read_spellings(db).items() if (s,) not in packed}
+    """Read the spellings of each symbol that has no packed copy."""
+    spellings = read_spellings(db)
+    if not packs_are_current(db):
+        return spellings
+    packed = {symbol for (symbol,) in _select(db, "packed_closes", ["symbol"])}
+    return {symbol: each for symbol, each in spellings.items() if symbol not in packed}
 
 
 def read_bars(
     db: sqlite3.Connection, spellings: Sequence[str], since: date | None = None
 ) -> list[Bar]:
+    """Read a symbol's bars by ascending day, with None for a figure that is unknown."""
     return [
         Bar(date.fromordinal(int(day)), close, *(value if value >= 0 else None for value in rest))
         for day, close, *rest in read_columns(db, spellings, Bar._fields[2:], since).tolist()
@@ -165,11 +171,12 @@ def read_bars(
 
 
 def lacks_raw_closes(db: sqlite3.Connection, spellings: Sequence[str]) -> bool:
+    """Tell whether any day has only an adjusted close."""
     return not (read_closes(db, spellings)[:, 2] > 0).all()
 
 
 def read_span(db: sqlite3.Connection, spellings: Sequence[str]) -> tuple[date, date] | None:
-    """The first and last day with a usable close."""
+    """Find the first and last day with a usable close."""
     query = f"SELECT {_ORDINAL} FROM daily_prices WHERE symbol = ? AND {_USABLE} ORDER BY date"
     ends = [
         date.fromordinal(int(day))
@@ -183,7 +190,7 @@ def read_span(db: sqlite3.Connection, spellings: Sequence[str]) -> tuple[date, d
 
 
 def read_source(db: sqlite3.Connection, spellings: Sequence[str], day: date) -> str:
-    """Where the bar of that day came from."""
+    """Read where the bar of that day came from."""
     clause = "WHERE symbol = ? AND date >= ? ORDER BY date LIMIT 1"
     for spelling in spellings:
         for (source,) in _select(db, "daily_prices", ["source"], clause, spelling, str(day)):
@@ -192,20 +199,22 @@ def read_source(db: sqlite3.Connection, spellings: Sequence[str], day: date) -> 
 
 
 def read_actions(db: sqlite3.Connection, symbol: str, kind: str) -> Events:
-    """The `split` or `dividend` rows of a symbol, by ascending day."""
+    """Read the `split` or `dividend` rows of a symbol, by ascending day."""
     clause = "WHERE symbol = ? AND kind = ? AND value > 0 AND date(date) = date ORDER BY date"
     rows = _select(db, "price_actions", ["date", "value"], clause, symbol, kind)
     return [(date.fromisoformat(day), value) for day, value in rows]
 
 
 def read_top_holdings(db: sqlite3.Connection, symbol: str, today: date) -> list[TopHolding]:
-    """The newest list up to today, largest first. Weights that sum past 1.5 are percentages."""
+    """Read a fund's newest list of positions up to today, largest first."""
     clause = """WHERE upper(etf_symbol) = ? AND date(date) = date AND date <= ?
         AND typeof(weight) = 'real' AND weight > 0 ORDER BY date DESC, weight DESC"""
     names = ["date", "asset_symbol", "asset_name", "weight"]
     rows = _select(db, "etf_holdings", names, clause, symbol, str(today))
     rows = [row for row in rows if row[0] == rows[0][0]]
-    scale = 100 if sum(row[3] for row in rows) > 1.5 else 1
+    scale = 1
+    if sum(row[3] for row in rows) > 1.5:  # they are percentages
+        scale = 100
     return [
         TopHolding(
             held or _as_symbol(str(name)), str(name), weight / scale, date.fromisoformat(day)
@@ -215,7 +224,7 @@ def read_top_holdings(db: sqlite3.Connection, symbol: str, today: date) -> list[
 
 
 def _as_symbol(name: str) -> str | None:
-    """0.67 has one column for a holding, which may be a ticker or a company's name."""
+    """Read a name as a ticker if it is one: 0.67 has one column for tickers and names."""
     try:
         if parse_symbol(name) == name:
             return name
@@ -230,5 +239,10 @@ def _select(
     present = columns_of(db, table)
     if not present:
         return []
-    cells = ", ".join(name if name in present else "NULL" for name in names)
+    cells = ", ".join(_cells(names, present))
     return db.execute(f"SELECT {cells} FROM {table} {clause}", values).fetchall()
+
+
+def _cells(names: Sequence[str], present: set[str]) -> list[str]:
+    """Spell columns for a SELECT, with NULL for one that the table lacks."""
+    return [name if name in present else "NULL" for name in names]

@@ -40,6 +40,7 @@ def record_recent(db: sqlite3.Connection, history: History) -> None:
 
 
 def record_description(db: sqlite3.Connection, found: Description, today: date) -> None:
+    """Store what a source says a symbol is, keeping a name or kind that is already known."""
     symbol = found.info.symbol
     writing.save_info(db, found.info, overwrite=False)
     writing.save_top_holdings(db, symbol, found.holdings)
@@ -49,6 +50,7 @@ def record_description(db: sqlite3.Connection, found: Description, today: date) 
 
 
 def record_success(db: sqlite3.Connection, symbol: str, now: datetime) -> None:
+    """Note when a symbol was fetched, and forget any earlier failure."""
     db.execute("DELETE FROM fetch_failures WHERE symbol = ?", (symbol,))
     db.execute("DELETE FROM fetch_log WHERE upper(symbol) = ?", (symbol,))
     db.execute(
@@ -57,5 +59,6 @@ def record_success(db: sqlite3.Connection, symbol: str, now: datetime) -> None:
 
 
 def record_failure(db: sqlite3.Connection, symbol: str, error: FetchError, now: datetime) -> None:
-    row = (symbol, now.timestamp(), error.code, error.message)
+    """Note why a fetch failed, so that it is not repeated at once."""
+    row = (symbol, now.timestamp(), error.code, str(error.message))
     db.execute("INSERT OR REPLACE INTO fetch_failures VALUES (?, ?, ?, ?)", row)

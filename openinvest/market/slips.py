@@ -7,6 +7,7 @@ import numpy as np
 
 from openinvest.model.errors import Problem
 from openinvest.model.market import Days, Floats
+from openinvest.model.messages import Command, Message
 
 # A step between 75 and 133 times is a hundredfold slip plus a day's ordinary move.
 _WITHIN_LOG10 = 0.125
@@ -15,14 +16,17 @@ _SMALLEST_STEP = 10 ** (2 - _WITHIN_LOG10)
 
 @dataclass(frozen=True, slots=True)
 class Slip:
-    """`factors` multiply the closes back into one unit; None when the right unit is in doubt."""
+    """A change of unit in a series, from the day `first`.
+
+    `factors` multiply the closes back into one unit, and are None when the right unit is in doubt.
+    """
 
     first: date
     factors: Floats | None
 
 
 def find_slip(days: Days, closes: Floats) -> Slip | None:
-    """The hundredfold steps in a series, if it has any.
+    """Find the hundredfold steps in a series, if it has any.
 
     They can be repaired only when the series starts, ends and mostly stays in one unit.
     """
@@ -43,20 +47,32 @@ def find_slip(days: Days, closes: Floats) -> Slip | None:
 
 
 def slip_problem(symbol: str, slip: Slip) -> Problem:
+    """Tell the reader of a slip, and whether it was repaired."""
     if slip.factors is None:
-        return Problem(
-            "unit_slip",
-            f"{symbol}'s price changes a hundredfold on {slip.first}, as if its unit changed, "
+        message = Message(
+            "{symbol}'s price changes a hundredfold on {day}, as if its unit changed, "
             "and is used as it stands",
-            f"Run `openinvest prices refresh {symbol} --full`, or import a corrected file.",
             symbol=symbol,
+            day=slip.first,
         )
-    count = np.count_nonzero(slip.factors != 1)
-    more = f" and {count - 1} later" if count > 1 else ""
-    return Problem(
-        "unit_slip_repaired",
-        f"{symbol}'s close of {slip.first}{more} is a hundred times off the days around it: "
-        "a unit slip, repaired when read",
-        "The stored rows are unchanged.",
-        symbol=symbol,
-    )
+        refresh = Command("prices refresh", symbol, full=True)
+        hint = Message("Run {command}, or import a corrected file.", command=refresh)
+        return Problem("unit_slip", message, hint, symbol=symbol)
+    later = int(np.count_nonzero(slip.factors != 1)) - 1
+    if later:
+        message = Message(
+            "{symbol}'s close of {day} and {later} later is a hundred times off the days around "
+            "it: a unit slip, repaired when read",
+            symbol=symbol,
+            day=slip.first,
+            later=later,
+        )
+    else:
+        message = Message(
+            "{symbol}'s close of {day} is a hundred times off the days around it: "
+            "a unit slip, repaired when read",
+            symbol=symbol,
+            day=slip.first,
+        )
+    hint = Message("The stored rows are unchanged.")
+    return Problem("unit_slip_repaired", message, hint, symbol=symbol)

@@ -10,6 +10,7 @@ from tempfile import TemporaryDirectory
 from typing import TypeVar
 
 from openinvest.model.errors import FileError
+from openinvest.model.messages import Command, Message
 
 Result = TypeVar("Result")
 
@@ -76,7 +77,7 @@ def read_store(path: Path, query: Callable[[sqlite3.Connection], Result]) -> Res
 
 @contextmanager
 def write_store(path: Path, busy_seconds: float = BUSY_SECONDS) -> Iterator[sqlite3.Connection]:
-    """One transaction on a store that has every table and column, created if need be."""
+    """Open one transaction on a store that has every table and column, created if need be."""
     with _TURN, _explained(path):
         path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         path.parent.mkdir(mode=0o700, exist_ok=True)
@@ -88,12 +89,12 @@ def write_store(path: Path, busy_seconds: float = BUSY_SECONDS) -> Iterator[sqli
 
 
 def columns_of(db: sqlite3.Connection, table: str) -> set[str]:
-    """The columns that a table has in this store: none if it is missing."""
+    """List the columns that a table has in this store: none if it is missing."""
     return {row[1] for row in db.execute(f"PRAGMA table_info({table})")}
 
 
 def packs_are_current(db: sqlite3.Connection) -> bool:
-    """Whether `packed_closes` can be trusted: rebuilding `daily_prices` loses its triggers."""
+    """Tell whether `packed_closes` can be trusted: a rebuilt `daily_prices` has no triggers."""
     triggers = db.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'")
     return _UNPACKING.keys() <= {name for (name,) in triggers}
 
@@ -146,14 +147,26 @@ def _state(path: Path) -> tuple[int, int, list[str]]:
 
 @contextmanager
 def _explained(path: Path) -> Iterator[None]:
-    access = "Check its permissions, the free space on its disk and that no program has it locked."
+    """Turn a failure of the disk or of SQLite into a `StoreError` with its remedy."""
     try:
         yield
     except OSError as error:
-        raise StoreError(path, None, f"cannot be used: {error.strerror}", access) from error
+        raise _out_of_reach(path, error.strerror) from error
     except sqlite3.DatabaseError as error:
         blocked = ("BUSY", "LOCKED", "READONLY", "CANTOPEN", "FULL", "IOERR", "PERM")
         if any(word in getattr(error, "sqlite_errorname", "") for word in blocked):
-            raise StoreError(path, None, f"cannot be used: {error}", access) from error
-        remedy = "Move it away, then run `openinvest prices refresh` or import your files again."
-        raise StoreError(path, None, f"is damaged: {error}", remedy) from error
+            raise _out_of_reach(path, error) from error
+        reason = Message("is damaged: {error}", error=error)
+        remedy = Message(
+            "Move it away, then run {command} or import your files again.",
+            command=Command("prices refresh"),
+        )
+        raise StoreError(path, None, reason, remedy) from error
+
+
+def _out_of_reach(path: Path, cause: object) -> StoreError:
+    reason = Message("cannot be used: {error}", error=cause)
+    remedy = Message(
+        "Check its permissions, the free space on its disk and that no program has it locked."
+    )
+    return StoreError(path, None, reason, remedy)

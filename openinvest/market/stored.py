@@ -9,6 +9,7 @@ from typing import TypeVar
 
 import numpy as np
 
+from openinvest.calc.ledger.instruments import is_coin
 from openinvest.calc.prices.splits import later_splits
 from openinvest.market import reading
 from openinvest.market.reading import Catalogue, Facts
@@ -24,7 +25,8 @@ from openinvest.model.market import (
     TradingSeries,
     TypedPrice,
 )
-from openinvest.model.money import is_currency, major_unit
+from openinvest.model.messages import Command, Flag, Message
+from openinvest.model.money import major_unit
 
 Result = TypeVar("Result")
 
@@ -54,25 +56,29 @@ class Market:
         self._holdings: dict[str, list[TopHolding]] = {}
 
     def symbols(self) -> list[str]:
-        """Every symbol with stored bars or typed prices."""
+        """List every symbol with stored bars or typed prices."""
         return sorted({*self._catalogue.spellings, *self._typed})
 
     def series(self, symbol: str) -> PriceSeries | None:
+        """Read a symbol's closes, splits and dividends."""
         symbol = symbol.upper()
         if symbol not in self._series:
             self._series[symbol] = self._read_bars(symbol, self._load_series)
         return self._series[symbol]
 
     def trading(self, symbol: str, since: date | None = None) -> TradingSeries | None:
+        """Read a symbol's daily range and traded value."""
         key = symbol.upper(), since
         if key not in self._trading:
             self._trading[key] = self._read_bars(key[0], partial(self._load_trading, since=since))
         return self._trading[key]
 
     def typed(self, symbol: str) -> Sequence[TypedPrice]:
+        """List the prices that the user typed for a symbol."""
         return [each for each in self._typed.get(symbol.upper(), ()) if each.day <= self._today]
 
     def info(self, symbol: str) -> SymbolInfo | None:
+        """Give a symbol's stored currency, name, kind and industry, if any is known."""
         symbol = symbol.upper()
         facts = self._facts(symbol)
         found = SymbolInfo(symbol, self._unit(symbol)[0], facts.name, facts.kind, facts.industry)
@@ -81,7 +87,7 @@ class Market:
         return found
 
     def top_holdings(self, symbol: str) -> Sequence[TopHolding]:
-        """A fund's largest positions, largest first; none if they are not stored."""
+        """List a fund's largest positions, largest first; none if they are not stored."""
         symbol = symbol.upper()
         if symbol not in self._holdings:
             found = self._read(lambda db: reading.read_top_holdings(db, symbol, self._today))
@@ -124,35 +130,36 @@ class Market:
         self, db: sqlite3.Connection, symbol: str, *names: str, since: date | None = None
     ) -> tuple[Days, Floats]:
         spellings = self._catalogue.spellings[symbol]
-        table = (
-            reading.read_columns(db, spellings, ["close_raw", *names], since)
-            if names
-            else reading.read_closes(db, spellings)
-        )
+        if names:
+            table = reading.read_columns(db, spellings, ["close_raw", *names], since)
+        else:
+            table = reading.read_closes(db, spellings)
         table = table[table[:, 0] <= self._today.toordinal()]
         table[table[:, 2] == 0, 2] = np.nan
         return table[:, 0].astype(np.int64), table[:, 1:].T
 
     def _in_major_units(self, symbol: str, days: Days, closes: Floats) -> Floats:
-        slip = None if symbol.startswith("^") else find_slip(days, closes)
-        if slip:
+        is_index = symbol.startswith("^")
+        if not is_index and (slip := find_slip(days, closes)):
             self._note(slip_problem(symbol, slip))
-        repaired = closes if slip is None or slip.factors is None else closes * slip.factors
-        return repaired / self._unit(symbol)[1]
+            if slip.factors is not None:
+                closes = closes * slip.factors
+        return closes / self._unit(symbol)[1]
 
     def _load_series(self, db: sqlite3.Connection, symbol: str) -> PriceSeries | None:
         days, (close, raw) = self._columns(db, symbol)
         if not len(days):
             return None
         facts = self._facts(symbol)
-        (currency, per_major) = self._unit(symbol)
+        currency, per_major = self._unit(symbol)
         splits = reading.read_actions(db, symbol, "split")
         dividends = reading.read_actions(db, symbol, "dividend")
         if facts.as_traded:
             raw = raw / later_splits(splits, days)
         if currency is None and (minor := minor_unit_of(symbol)):
             self._note(_unit_unknown(symbol, minor))
-        close, raw = (self._in_major_units(symbol, days, each) for each in (close, raw))
+        close = self._in_major_units(symbol, days, close)
+        raw = self._in_major_units(symbol, days, raw)
         for array in (days, close, raw):
             array.flags.writeable = False
         last = date.fromordinal(int(days[-1]))
@@ -179,7 +186,9 @@ class Market:
         close, raw, high, low, volume, stated = columns
         spread = np.where((low > 0) & (high >= low), (high - low) / close, np.nan)
         price = self._in_major_units(symbol, days, np.where(np.isnan(raw), close, raw))
-        value = volume if self._volume_is_money(symbol) else volume * price
+        value = volume * price
+        if is_coin(symbol):  # its volume is published in money
+            value = volume
         value = np.where(np.isnan(stated), value, stated / self._unit(symbol)[1])
         if not (value > 0).any():  # rates and mutual funds are published with a volume of 0
             value = np.full(len(days), np.nan)
@@ -187,13 +196,9 @@ class Market:
             array.flags.writeable = False
         return TradingSeries(days, spread, value)
 
-    def _volume_is_money(self, symbol: str) -> bool:
-        coin, _, quote = symbol.rpartition("-")
-        return bool(coin) and is_currency(quote)
-
 
 def minor_unit_of(symbol: str) -> str | None:
-    """The fraction of a currency that this symbol's exchange usually quotes in, if it does."""
+    """Name the fraction of a currency that this symbol's exchange usually quotes in, if it does."""
     stem, _, suffix = symbol.rpartition(".")
     if stem:
         return _MINOR_UNITS.get(suffix)
@@ -201,14 +206,21 @@ def minor_unit_of(symbol: str) -> str | None:
 
 
 def store_problem(error: StoreError) -> Problem:
+    """Turn a store that cannot be read into a problem of the result."""
     return Problem("price_store_unusable", error.message, error.hint, error.file)
 
 
 def _unit_unknown(symbol: str, minor: str) -> Problem:
-    return Problem(
-        "quote_unit_unknown",
-        f"the store does not say whether {symbol}'s prices are in {minor} or "
-        f"{major_unit(minor)[0]}, so they are used as they stand",
-        f"Run `openinvest prices refresh {symbol}`, or import them with --currency {minor}.",
+    message = Message(
+        "the store does not say whether {symbol}'s prices are in {minor} or {major}, "
+        "so they are used as they stand",
         symbol=symbol,
+        minor=minor,
+        major=major_unit(minor)[0],
     )
+    hint = Message(
+        "Run {command}, or import them with {flag}.",
+        command=Command("prices refresh", symbol),
+        flag=Flag("currency", minor),
+    )
+    return Problem("quote_unit_unknown", message, hint, symbol=symbol)

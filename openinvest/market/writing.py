@@ -12,6 +12,7 @@ from openinvest.market.planning import TOLERANCE
 from openinvest.market.reading import Facts
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.market import Bar, History, SymbolInfo, TopHolding
+from openinvest.model.messages import Command, Message
 from openinvest.model.money import major_unit
 
 _DAYS_TO_REBASE = 3
@@ -73,7 +74,9 @@ def save_facts(db: sqlite3.Connection, symbol: str, **facts: str | float | None)
 
 def save_info(db: sqlite3.Connection, info: SymbolInfo, *, overwrite: bool) -> None:
     """Store a name, kind and industry; without `overwrite`, only those still unknown."""
-    known = Facts() if overwrite else reading.read_facts(db, info.symbol)
+    known = Facts()
+    if not overwrite:
+        known = reading.read_facts(db, info.symbol)
     save_facts(
         db,
         info.symbol,
@@ -132,10 +135,11 @@ def adopt_other_spellings(db: sqlite3.Connection, symbol: str) -> None:
 def _in_stored_unit(
     db: sqlite3.Connection, history: History, facts: Facts, *, keeps_rows: bool
 ) -> History:
-    """Prices are stored as quoted, as 0.67 stores them, so pounds join pence as pence."""
+    """Put a history into the unit that its symbol is stored in: pounds join pence as pence."""
     if not history.unit or not facts.unit or history.unit == facts.unit:
         return history
-    (major, per_major), (stored_major, stored_per) = map(major_unit, (history.unit, facts.unit))
+    major, per_major = major_unit(history.unit)
+    stored_major, stored_per = major_unit(facts.unit)
     if major == stored_major:
         by = stored_per / per_major
         return replace(
@@ -145,10 +149,15 @@ def _in_stored_unit(
             dividends=[(day, amount * by) for day, amount in history.dividends],
         )
     if keeps_rows:
-        raise InvestError(
-            f"{history.symbol} is stored in {facts.unit}, and these prices are in {history.unit}",
-            f"Check the symbol, or first run `openinvest prices forget {history.symbol}`.",
+        message = Message(
+            "{symbol} is stored in {stored}, and these prices are in {given}",
+            symbol=history.symbol,
+            stored=facts.unit,
+            given=history.unit,
         )
+        forget = Command("prices forget", history.symbol)
+        hint = Message("Check the symbol, or first run {command}.", command=forget)
+        raise InvestError(message, hint)
     db.execute(
         "DELETE FROM price_actions WHERE symbol = ? AND kind = 'dividend'", (history.symbol,)
     )
@@ -156,14 +165,15 @@ def _in_stored_unit(
 
 
 def _with_stored_raw_basis(db: sqlite3.Connection, history: History, facts: Facts) -> History:
-    """A symbol's raw closes are all as traded, or all adjusted for splits."""
+    """Make a history's raw closes like the stored ones: as traded, or adjusted for splits."""
     if history.as_traded == bool(facts.as_traded):
         return history
     splits = dict(reading.read_actions(db, history.symbol, "split")) | dict(history.splits)
     bars = []
     for bar in history.bars:
-        later = prod(ratio for day, ratio in splits.items() if day > bar.day)
-        by = 1 / later if history.as_traded else later
+        by = prod(ratio for day, ratio in splits.items() if day > bar.day)
+        if history.as_traded:
+            by = 1 / by
         bars.append(_scaled(bar, 1, by, shares=1 / by))
     return replace(history, bars=bars, as_traded=not history.as_traded)
 
@@ -183,20 +193,32 @@ def _on_one_basis(
         bars = [_scaled(bar, 1 / adjusted, 1 / raw, shares=raw) for bar in history.bars]
         dividends = [(day, amount / raw) for day, amount in history.dividends]
         history = replace(history, bars=bars, dividends=dividends, adj_factor=facts.adj_factor)
-        scaled = "the new rows were scaled to match the stored ones, which are more recent"
+        message = Message(
+            "{symbol}'s closes are {ratio:.4g} times those stored for the same days: "
+            "the new rows were scaled to match the stored ones, which are more recent",
+            symbol=symbol,
+            ratio=raw,
+        )
     else:
         if (adjusted, raw) != (1, 1):
             _scale_stored(db, symbol, last, adjusted, raw)
-        scaled = "the older rows were scaled to match"
+        message = Message(
+            "{symbol}'s closes are {ratio:.4g} times those stored for the same days: "
+            "the older rows were scaled to match",
+            symbol=symbol,
+            ratio=raw,
+        )
     if raw == 1:
         return history, []
-    message = f"{symbol}'s closes are {raw:.4g} times those stored for the same days: {scaled}"
-    hint = "If that is a split, make sure it is stored too, with `prices import --events`."
+    hint = Message(
+        "If that is a split, make sure it is stored too, with {command}.",
+        command=Command("prices import", events=True),
+    )
     return history, [Problem("prices_rebased", message, hint, symbol=symbol)]
 
 
 def _steady_ratio(pairs: list[tuple[float | None, float | None]]) -> float:
-    """New over old where nearly all shared days agree on it, as they do after a split or payout."""
+    """Give new over old if nearly all shared days agree on it, as after a split or payout."""
     ratios = [new / old for new, old in pairs if new and old]
     if len(ratios) < _DAYS_TO_REBASE:
         return 1.0

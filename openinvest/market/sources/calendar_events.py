@@ -6,7 +6,10 @@ from datetime import date
 
 @dataclass(frozen=True, slots=True)
 class CalendarEvent:
-    """`kind` is earnings, ex_dividend or payment. An estimate may span the days up to `until`."""
+    """A company's date for `earnings`, `ex_dividend` or `payment`.
+
+    An estimate may span the days up to `until`.
+    """
 
     date_: date
     symbol: str

@@ -24,6 +24,7 @@ from openinvest.market.sources.provider import (
     routed,
 )
 from openinvest.model.market import History, SymbolInfo
+from openinvest.model.messages import Message
 from openinvest.model.symbols import FUND_PREFIX
 
 _PAGE_SIZE = 20
@@ -40,7 +41,7 @@ class Eastmoney:
         self._relay = relay
 
     def history(self, symbol: str, start: date) -> History:
-        """The whole life of the fund in one request, else page by page from `start`."""
+        """Fetch the whole life of the fund in one request, else page by page from `start`."""
         with self._client(symbol) as client:
             with suppress(FetchError), _translated():
                 if (history := self._whole(client, symbol)).bars:
@@ -48,11 +49,11 @@ class Eastmoney:
             rows, money_market = self._pages(client, symbol, start, None)
         history = fund_history(symbol, rows, money_market=money_market)
         if not history.bars:
-            raise FetchError(NOT_FOUND, "Eastmoney has no NAVs under that code")
+            raise FetchError(NOT_FOUND, Message("Eastmoney has no NAVs under that code"))
         return history
 
     def recent(self, symbol: str, start: date) -> History | None:
-        """None for a money-market fund, each of whose days restates the closes before it."""
+        """Fetch the last days. A money-market fund gives None: each day restates its closes."""
         with self._client(symbol) as client:
             rows, money_market = self._pages(client, symbol, start, None)
         if money_market:
@@ -60,13 +61,14 @@ class Eastmoney:
         return fund_history(symbol, rows, money_market=False)
 
     def navs(self, symbol: str, first: date, last: date) -> list[tuple[date, float]]:
-        """The unit NAVs published for these days, ascending."""
+        """Fetch the unit NAVs published for these days, ascending."""
         with self._client(symbol) as client:
             rows, money_market = self._pages(client, symbol, first, last)
         bars = fund_history(symbol, rows, money_market=money_market).bars
         return [(b.day, b.close_raw) for b in bars if b.close_raw and first <= b.day <= last]
 
     def describe(self, symbol: str, kind: str | None, today: date) -> Description:
+        """Fetch a fund's name, tracked index and days to confirmation."""
         url = f"https://fundf10.eastmoney.com/jbgk_{_code(symbol)}.html"
         with self._client(symbol) as client:
             page = self._get(client, url).text
@@ -75,14 +77,12 @@ class Eastmoney:
             for label, value in _PROFILE_CELL.findall(page)
         }
         if not cells.get("基金类型"):
-            raise FetchError(NOT_FOUND, "Eastmoney has no profile under that code")
+            raise FetchError(NOT_FOUND, Message("Eastmoney has no profile under that code"))
         words = " ".join(cells.get(label, "") for label in ("基金类型", "基金全称", "基金简称"))
-        fund_kind, lag = next(
-            ((name, days) for mark, name, days in _FUND_KINDS if re.search(mark, words.upper())),
-            ("default", 1),
-        )
-        index = cells.get("跟踪标的", "")
-        tracked = index if index and "无跟踪标的" not in index else None
+        fund_kind, lag = _fund_kind(words)
+        tracked = cells.get("跟踪标的") or None
+        if tracked and "无跟踪标的" in tracked:
+            tracked = None
         name = cells.get("基金简称") or cells.get("基金全称") or None
         return Description(SymbolInfo(symbol, "CNY", name, "fund", tracked), (), fund_kind, lag)
 
@@ -103,23 +103,21 @@ class Eastmoney:
     def _get(self, client: httpx.Client, url: str, **params: str | int) -> httpx.Response:
         response = client.get(routed(url, self._relay), params=params)
         if response.status_code == httpx.codes.TOO_MANY_REQUESTS:
-            raise FetchError(RATE_LIMITED, "Eastmoney is limiting requests")
+            raise FetchError(RATE_LIMITED, Message("Eastmoney is limiting requests"))
         if not response.is_success:
-            raise FetchError(FAILED, f"Eastmoney answered HTTP {response.status_code}")
+            reason = Message("Eastmoney answered HTTP {status}", status=response.status_code)
+            raise FetchError(FAILED, reason)
         return response
 
     def _whole(self, client: httpx.Client, symbol: str) -> History:
         url = f"https://fund.eastmoney.com/pingzhongdata/{_code(symbol)}.js"
         script = self._get(client, url).text
         income = _variable(script, "Data_millionCopiesIncome")
-        points = (
-            [(moment, figure, "") for moment, figure in income]
-            if income
-            else [
-                (point["x"], point["y"], point.get("unitMoney") or "")
-                for point in _variable(script, "Data_netWorthTrend") or ()
-            ]
-        )
+        if income:
+            points = [(moment, figure, "") for moment, figure in income]
+        else:
+            trend = _variable(script, "Data_netWorthTrend") or ()
+            points = [(point["x"], point["y"], point.get("unitMoney") or "") for point in trend]
         rows = [
             Published(datetime.fromtimestamp(moment / 1000, BEIJING).date(), _figure(figure), event)
             for moment, figure, event in points
@@ -140,10 +138,11 @@ class Eastmoney:
                 pageIndex=page,
                 pageSize=_PAGE_SIZE,
                 startDate=first.isoformat(),
-                endDate=last.isoformat() if last else "",
+                endDate=str(last or ""),
             ).json()
             if answer["ErrCode"] != 0:
-                raise FetchError(FAILED, f"Eastmoney refused the request ({answer['ErrCode']})")
+                reason = Message("Eastmoney refused the request ({code})", code=answer["ErrCode"])
+                raise FetchError(FAILED, reason)
             data = answer["Data"]
             before = len(rows)
             money_market |= data.get("FundType") == "005" or "收益" in (data.get("SYType") or "")
@@ -160,20 +159,28 @@ def _translated() -> Iterator[None]:
     try:
         yield
     except (httpx.HTTPError, httpx.InvalidURL, OSError) as error:
-        raise FetchError(FAILED, "Eastmoney could not be reached") from error
+        raise FetchError(FAILED, Message("Eastmoney could not be reached")) from error
     except (ValueError, LookupError, TypeError, AttributeError, ArithmeticError) as error:
-        raise FetchError(FAILED, "Eastmoney's answer could not be read") from error
+        raise FetchError(FAILED, Message("Eastmoney's answer could not be read")) from error
+
+
+def _fund_kind(words: str) -> tuple[str, int]:
+    """Tell a fund's kind and its days to confirmation from its type and names."""
+    for mark, kind, days in _FUND_KINDS:
+        if re.search(mark, words.upper()):
+            return kind, days
+    return "default", 1
 
 
 def _code(symbol: str) -> str:
     code = symbol.removeprefix(FUND_PREFIX)
     if not re.fullmatch(r"\d{6}", code):
-        raise FetchError(NOT_FOUND, "a fund's code is six digits")
+        raise FetchError(NOT_FOUND, Message("a fund's code is six digits"))
     return code
 
 
 def _variable(script: str, name: str) -> Any:
-    """The JSON assigned to a variable. The script is never run."""
+    """Read the JSON assigned to a variable. The script is never run."""
     match = re.search(rf"\bvar\s+{name}\s*=\s*", script)
     if match:
         return json.JSONDecoder().raw_decode(script, match.end())[0]
@@ -181,8 +188,10 @@ def _variable(script: str, name: str) -> Any:
 
 
 def _figure(value: Any) -> float:
-    """Zero for a figure that was not published: no NAV, and no income."""
-    number = 0.0 if value in (None, "", "--", "---") else float(value)
+    """Read a NAV or an income. One that was not published is zero."""
+    if value in (None, "", "--", "---"):
+        return 0.0
+    number = float(value)
     if math.isfinite(number):
         return number
     return 0.0

@@ -10,7 +10,10 @@ CUT_OFF = time(15)
 
 @dataclass(frozen=True, slots=True)
 class OrderDates:
-    """`calendar` is `XSHG`, or `weekday_only` when a date is `estimated` without its holidays."""
+    """The days on which an order is priced and confirmed.
+
+    `calendar` is `XSHG`, or `weekday_only` when a date is `estimated` without its holidays.
+    """
 
     nav_date: date
     confirm_date: date
@@ -19,11 +22,14 @@ class OrderDates:
 
 
 def order_dates(order_time: datetime, lag_days: int) -> OrderDates:
-    """Before 15:00 in Beijing on a trading day an order prices that day, else on the next one.
+    """Work out when an order is priced and confirmed.
 
+    Before 15:00 in Beijing on a trading day an order prices that day, else on the next one.
     It is confirmed `lag_days` trading days later. A time with no zone is Beijing's.
     """
-    local = order_time.astimezone(BEIJING) if order_time.tzinfo else order_time
+    local = order_time
+    if order_time.tzinfo:
+        local = order_time.astimezone(BEIJING)
     nav_date = local.date()
     if local.time() >= CUT_OFF or not is_trading_day(nav_date):
         nav_date = next_trading_day(nav_date)
@@ -31,16 +37,18 @@ def order_dates(order_time: datetime, lag_days: int) -> OrderDates:
     for _ in range(lag_days):
         confirm_date = next_trading_day(confirm_date)
     _, first, last = _holidays()
-    estimated = nav_date < first or confirm_date > last
-    return OrderDates(nav_date, confirm_date, "weekday_only" if estimated else "XSHG", estimated)
+    if nav_date < first or confirm_date > last:
+        return OrderDates(nav_date, confirm_date, "weekday_only", estimated=True)
+    return OrderDates(nav_date, confirm_date, "XSHG", estimated=False)
 
 
 def is_trading_day(day: date) -> bool:
-    """Whether Shanghai's exchange is open. Beyond the known holidays, every weekday is."""
+    """Tell whether Shanghai's exchange is open. Beyond the known holidays, every weekday is."""
     return day.weekday() < 5 and day not in _holidays()[0]
 
 
 def next_trading_day(day: date) -> date:
+    """Find the first trading day after `day`."""
     day += timedelta(1)
     while not is_trading_day(day):
         day += timedelta(1)
@@ -49,7 +57,7 @@ def next_trading_day(day: date) -> date:
 
 @cache
 def _holidays() -> tuple[frozenset[date], date, date]:
-    """The holidays, and the first and last day that they are known for."""
+    """Load the holidays, and the first and last day that they are known for."""
     from exchange_calendars.exchange_calendar_xshg import XSHGExchangeCalendar as Shanghai
 
     days = frozenset(moment.date() for moment in Shanghai.precomputed_holidays())

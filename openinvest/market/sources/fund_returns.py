@@ -13,7 +13,7 @@ _INCOME_PER_UNITS = 10_000
 
 
 class Published(NamedTuple):
-    """`figure` is the unit NAV, or a money-market fund's income per 10,000 units."""
+    """One day's unit NAV, or a money-market fund's income per 10,000 units."""
 
     day: date
     figure: float
@@ -23,14 +23,21 @@ class Published(NamedTuple):
 def fund_history(
     symbol: str, rows: Iterable[Published], *, money_market: bool, name: str | None = None
 ) -> History:
-    """Raw closes are unit NAVs. Closes reinvest every payout and end on the last unit NAV."""
+    """Turn a fund's published figures into its history.
+
+    Raw closes are unit NAVs. Closes reinvest every payout and end on the last unit NAV.
+    """
     ordered = sorted({row.day: row for row in rows}.values())
-    grown, splits, payouts = _income(ordered) if money_market else _navs(ordered)
+    if money_market:
+        grown, splits, payouts = _income(ordered)
+    else:
+        grown, splits, payouts = _navs(ordered)
     bars = [Bar(day, nav * units / grown[-1][2], nav) for day, nav, units in grown]
     dividends = []
     for day, paid in payouts:
         for split_day, ratio in splits:
-            paid /= ratio if split_day >= day else 1
+            if split_day >= day:
+                paid /= ratio
         dividends.append((day, paid))
     info = SymbolInfo(symbol, name=name, kind="fund")
     return History(symbol, "eastmoney", "CNY", bars, splits, dividends, as_traded=True, info=info)
@@ -61,7 +68,7 @@ def _navs(rows: list[Published]) -> tuple[_Grown, _Events, _Events]:
 
 
 def _income(rows: list[Published]) -> tuple[_Grown, _Events, _Events]:
-    """The price is always 1. A weekend's income shows on Monday."""
+    """Grow a money-market fund's units, at a price of 1. A weekend's income shows on Monday."""
     grown = []
     units = 1.0
     for day, income, _ in rows:

@@ -13,25 +13,28 @@ from openinvest.market.sources.provider import (
     FetchError,
     routed,
 )
+from openinvest.model.messages import Message
 
 
 def ask(source: str, method: str, url: str, relay: str, **options: Any) -> httpx.Response:
-    """A successful response, or `FetchError`. No redirect is followed, so a token stays put."""
+    """Make a request, or raise `FetchError`. No redirect is followed, so a token stays put."""
     try:
         response = httpx.request(method, routed(url, relay), timeout=TIMEOUT_SECONDS, **options)
     except httpx.HTTPError:
-        raise FetchError(FAILED, f"{source} could not be reached") from None
+        reason = Message("{source} could not be reached", source=source)
+        raise FetchError(FAILED, reason) from None
     if response.status_code == 429:
-        raise FetchError(RATE_LIMITED, f"{source} is limiting requests")
+        raise FetchError(RATE_LIMITED, Message("{source} is limiting requests", source=source))
     if response.status_code == 404:
-        raise FetchError(NOT_FOUND, f"{source} has no such series")
+        raise FetchError(NOT_FOUND, Message("{source} has no such series", source=source))
     if response.status_code != 200:
-        raise FetchError(FAILED, f"{source} answered {response.status_code}")
+        reason = Message("{source} answered {status}", source=source, status=response.status_code)
+        raise FetchError(FAILED, reason)
     return response
 
 
 def finite(value: Any) -> float:
-    """A number from a source's text. Raises `ValueError` or `TypeError`."""
+    """Read a number from a source's text. Raises `ValueError` or `TypeError`."""
     if not math.isfinite(number := float(value)):
         raise ValueError("not a finite number")
     return number

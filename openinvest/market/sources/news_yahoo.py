@@ -17,28 +17,31 @@ _DATES = {
 
 
 class YahooNews(Yahoo):
-    """Each method raises `FetchError`, and may be called from several threads."""
+    """Yahoo as a source of news. Its methods raise `FetchError`, and threads may share it."""
 
     def headlines(self, symbol: str) -> list[NewsEvent]:
-        """Ungraded. An article without a title, an address or a time is passed over."""
+        """Fetch ungraded headlines, passing over any without a title, an address or a time."""
         with translated():
             articles = self._ticker(symbol).get_news(HEADLINES_A_SYMBOL)
             found = [_headline(symbol, article["content"]) for article in articles]
         return [event for event in found if event]
 
     def calendar(self, symbol: str) -> list[CalendarEvent]:
-        """Yahoo gives an unconfirmed earnings date as the two ends of a range."""
+        """Fetch a company's coming dates. An unconfirmed one comes as the two ends of a range."""
         with translated():
             known = self._ticker(symbol).calendar
         events = []
         for key, kind in _DATES.items():
             given = known.get(key) or []
-            if days := sorted({given} if isinstance(given, date) else set(given)):
-                guess = len(days) > 1 or bool(known.get("Is Earnings Date Estimate"))
-                until = days[-1] if len(days) > 1 else None
-                events.append(
-                    CalendarEvent(days[0], symbol, kind, guess and kind == "earnings", until)
-                )
+            if isinstance(given, date):
+                given = [given]
+            days = sorted(set(given))
+            if not days:
+                continue
+            until = max(days[1:], default=None)
+            is_guess = bool(until or known.get("Is Earnings Date Estimate"))
+            estimated = is_guess and kind == "earnings"
+            events.append(CalendarEvent(days[0], symbol, kind, estimated, until))
         return events
 
 
@@ -50,10 +53,12 @@ def _headline(symbol: str, article: dict[str, Any]) -> NewsEvent | None:
         moment = datetime.fromisoformat(article.get("pubDate") or "")
     if not (title and url and moment):
         return None
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=UTC)
     name = (article.get("provider") or {}).get("displayName") or "Yahoo Finance"
     return NewsEvent(
         one_line_claim=title,
-        ts=moment if moment.tzinfo else moment.replace(tzinfo=UTC),
+        ts=moment,
         affected_symbols=(symbol,),
         ingested_by="yahoo",
         sources=(NewsSource(name, url, title, article.get("summary") or ""),),

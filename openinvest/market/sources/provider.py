@@ -36,19 +36,20 @@ class Description:
 
 
 class Provider(Protocol):
-    """Each method raises `FetchError`, and may be called from several threads."""
+    """A source of prices. Its methods raise `FetchError`, and threads may share it."""
 
     def history(self, symbol: str, start: date) -> History:
-        """Everything from `start` on, and perhaps from earlier."""
+        """Fetch everything from `start` on, and perhaps from earlier."""
 
     def recent(self, symbol: str, start: date) -> History | None:
-        """The last days only; None if this symbol's history cannot be extended that way."""
+        """Fetch the last days only; None if this symbol's history cannot be extended that way."""
 
-    def describe(self, symbol: str, kind: str | None, today: date) -> Description: ...
+    def describe(self, symbol: str, kind: str | None, today: date) -> Description:
+        """Fetch what a symbol is, given the `kind` that came with its prices."""
 
 
 def routed(url: str, relay: str) -> str:
-    """With a relay, `https://HOST/PATH` is asked for at `RELAY/HOST/PATH`."""
+    """Route an address through a relay, if any: `https://HOST/PATH` is `RELAY/HOST/PATH`."""
     if relay:
         return f"{relay.rstrip('/')}/{url.partition('://')[2]}"
     return url

@@ -15,13 +15,15 @@ MAX_LISTINGS = 6
 
 @dataclass(frozen=True, slots=True)
 class Listing:
+    """A security on one exchange."""
+
     symbol: str
     name: str
     exchange: str
 
 
 def search_listings(query: str, relay: str = "") -> list[Listing]:
-    """Yahoo's matches, best first. Raises `FetchError` when it cannot be asked."""
+    """Fetch Yahoo's matches, best first. Raises `FetchError` when it cannot be asked."""
     yfinance.config.debug.hide_exceptions = False
     YfData.cache_get.cache_clear()
     with translated():

@@ -12,6 +12,7 @@ from openinvest.market.sources.macro_http import ask, finite
 from openinvest.market.sources.provider import FAILED, NOT_FOUND, RATE_LIMITED, FetchError
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError
+from openinvest.model.messages import Message
 
 TOKEN_VARIABLE = "TUSHARE_TOKEN"
 _URL = "https://api.tushare.pro"
@@ -21,7 +22,7 @@ _PERIOD = re.compile(r"(\d{4})(?:Q([1-4])|(\d\d))")
 
 @dataclass(frozen=True, slots=True)
 class Query:
-    """A row's value is the mean of its `value_fields`: one field, or a bid and an ask."""
+    """A request for one series. A row's value is the mean of its `value_fields`."""
 
     api_name: str
     params: Mapping[str, str]
@@ -30,9 +31,9 @@ class Query:
 
 
 def fetch_tushare(query: Query, token: str, start: date, relay: str = "") -> dict[date, float]:
-    """The values from `start` on. A month or quarter is dated at its end. Raises `FetchError`."""
+    """Fetch the values from `start` on, or raise `FetchError`. A period is dated at its end."""
     if not token:
-        raise FetchError(NOT_FOUND, f"{TOKEN_VARIABLE} is not set")
+        raise FetchError(NOT_FOUND, Message("{variable} is not set", variable=TOKEN_VARIABLE))
     found: dict[date, float] = {}
     try:
         for dated, *values in _rows(query, token, start, relay):
@@ -40,12 +41,14 @@ def fetch_tushare(query: Query, token: str, start: date, relay: str = "") -> dic
                 day = _day(str(dated))
                 value = fmean(map(finite, values))
                 if found.setdefault(day, value) != value:
-                    message = f"Tushare gave several values for {day}: narrow the series' params"
+                    message = Message(
+                        "Tushare gave several values for {day}: narrow the series' params", day=day
+                    )
                     raise FetchError(NOT_FOUND, message)
     except FetchError:
         raise
     except (ValueError, TypeError, LookupError, InvestError):
-        raise FetchError(FAILED, "Tushare's answer could not be read") from None
+        raise FetchError(FAILED, Message("Tushare's answer could not be read")) from None
     return found
 
 
@@ -54,23 +57,30 @@ def _rows(query: Query, token: str, start: date, relay: str) -> Iterator[list[An
     offset = 0
     asked = {"api_name": query.api_name, "token": token, "fields": ",".join(fields)}
     for _ in range(_MAX_PAGES):
-        paging = {"offset": str(offset)} if offset else {}
-        params = {**_since(query.date_field, start), **query.params, **paging}
+        params = {**_since(query.date_field, start), **query.params}
+        if offset:
+            params["offset"] = str(offset)
         answer = ask("Tushare", "POST", _URL, relay, json=asked | {"params": params}).json()
         if answer["code"] != 0:
             said = str(answer.get("msg")).replace(token, "***")[:200]
-            code = RATE_LIMITED if "最多访问" in said else NOT_FOUND
-            raise FetchError(code, f"Tushare refused: {said}")
+            reason = Message("Tushare refused: {answer}", answer=said)
+            if "最多访问" in said:
+                raise FetchError(RATE_LIMITED, reason)
+            raise FetchError(NOT_FOUND, reason)
         data = answer["data"]
         columns = [name.lower() for name in map(str, data["fields"])]
         if absent := [name for name in fields if name.lower() not in columns]:
-            raise FetchError(NOT_FOUND, f"Tushare's {query.api_name} has no field {absent[0]}")
+            reason = Message(
+                "Tushare's {api} has no field {name}", api=query.api_name, name=absent[0]
+            )
+            raise FetchError(NOT_FOUND, reason)
         places = [columns.index(name.lower()) for name in fields]
         yield from ([item[place] for place in places] for item in data["items"])
         offset += len(data["items"])
         if not (data.get("has_more") and data["items"]):
             return
-    raise FetchError(NOT_FOUND, f"Tushare has over {_MAX_PAGES} pages: narrow the series' params")
+    reason = Message("Tushare has over {most} pages: narrow the series' params", most=_MAX_PAGES)
+    raise FetchError(NOT_FOUND, reason)
 
 
 def _since(date_field: str, start: date) -> dict[str, str]:

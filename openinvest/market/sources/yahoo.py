@@ -25,6 +25,7 @@ from openinvest.market.sources.provider import (
     routed,
 )
 from openinvest.model.market import Bar, History, SymbolInfo, TopHolding
+from openinvest.model.messages import Message
 
 _KINDS = {
     "EQUITY": "stock",
@@ -44,6 +45,7 @@ class Yahoo:
         self._session = yahoo_session(relay)
 
     def history(self, symbol: str, start: date) -> History:
+        """Fetch the daily bars, splits and dividends from `start` on."""
         with translated():
             ticker = self._ticker(symbol)
             frame = ticker.history(
@@ -51,14 +53,15 @@ class Yahoo:
             )
             history = _read_frame(symbol, frame, ticker.history_metadata)
         if not history.bars:
-            raise FetchError(NOT_FOUND, "Yahoo has no closes for those days")
+            raise FetchError(NOT_FOUND, Message("Yahoo has no closes for those days"))
         return history
 
     def recent(self, symbol: str, start: date) -> History | None:
+        """Fetch the last days, which Yahoo serves like any others."""
         return self.history(symbol, start)
 
     def describe(self, symbol: str, kind: str | None, today: date) -> Description:
-        """A company's industry, or a fund's category and top holdings."""
+        """Fetch a company's industry, or a fund's category and top holdings."""
         with translated():
             if kind in ("etf", "fund"):
                 fund = self._ticker(symbol).funds_data
@@ -69,12 +72,14 @@ class Yahoo:
                 ]
                 category = fund.fund_overview.get("categoryName")
                 return Description(SymbolInfo(symbol, industry=_text(category)), holdings)
-            industry = self._ticker(symbol).info.get("industry") if kind == "stock" else None
+            if kind != "stock":
+                return Description(SymbolInfo(symbol))
+            industry = self._ticker(symbol).info.get("industry")
             return Description(SymbolInfo(symbol, industry=_text(industry)))
 
     def _ticker(self, symbol: str) -> Any:
         if is_isin(symbol):  # yfinance would take the first listing it finds, in any currency
-            raise FetchError(NOT_FOUND, "an ISIN does not say which listing to price")
+            raise FetchError(NOT_FOUND, Message("an ISIN does not say which listing to price"))
         yfinance.config.debug.hide_exceptions = False  # else every fault is an empty frame
         YfData.cache_get.cache_clear()  # it keeps error answers too, which defeats a retry
         return yfinance.Ticker(symbol, session=self._session)
@@ -82,7 +87,7 @@ class Yahoo:
 
 @cache
 def yahoo_session(relay: str) -> Any:
-    """The `session=` for yfinance: one that goes through `relay`, or None for its own."""
+    """Make the `session=` for yfinance: one that goes through `relay`, or None for its own."""
 
     class Relayed(Session[Any]):
         def request(self, method: Any, url: str, *args: Any, **options: Any) -> Any:
@@ -95,24 +100,27 @@ def yahoo_session(relay: str) -> Any:
 
 @contextmanager
 def translated() -> Iterator[None]:
+    """Turn whatever yfinance raises into a `FetchError`."""
     try:
         yield
     except YFRateLimitError as error:
-        raise FetchError(RATE_LIMITED, "Yahoo is limiting requests") from error
+        raise FetchError(RATE_LIMITED, Message("Yahoo is limiting requests")) from error
     except YFTickerMissingError as error:
-        raise FetchError(NOT_FOUND, "Yahoo has no prices under that symbol") from error
+        raise FetchError(NOT_FOUND, Message("Yahoo has no prices under that symbol")) from error
     except PeeweeException as error:
-        raise FetchError(FAILED, f"yfinance's cache cannot be used ({error})") from error
+        reason = Message("yfinance's cache cannot be used ({error})", error=error)
+        raise FetchError(FAILED, reason) from error
     except (YFException, ValueError, LookupError, TypeError, AttributeError) as error:
-        raise FetchError(FAILED, "Yahoo's answer could not be read") from error
+        raise FetchError(FAILED, Message("Yahoo's answer could not be read")) from error
     except OSError as error:
-        raise FetchError(FAILED, "Yahoo could not be reached") from error
+        raise FetchError(FAILED, Message("Yahoo could not be reached")) from error
 
 
 def _read_frame(symbol: str, frame: Any, meta: Any) -> History:
     def column(name: str) -> list[float | None]:
-        values = frame[name].tolist() if name in frame else [math.nan] * len(frame)
-        return [value if 0 <= value < math.inf else None for value in map(_float, values)]
+        if name not in frame:
+            return [None] * len(frame)
+        return [_figure(value) for value in frame[name].tolist()]
 
     days = [moment.date() for moment in frame.index]  # the exchange's own days
     bars = {}
@@ -135,10 +143,10 @@ def _read_frame(symbol: str, frame: Any, meta: Any) -> History:
     )
 
 
-def _float(value: object) -> float:
-    if isinstance(value, int | float):
+def _figure(value: object) -> float | None:
+    if isinstance(value, int | float) and 0 <= value < math.inf:
         return float(value)
-    return math.nan
+    return None
 
 
 def _text(value: object) -> str | None:
