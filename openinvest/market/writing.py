@@ -4,9 +4,9 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
-from math import prod
 from statistics import median
 
+from openinvest.calc.prices.splits import factor_between
 from openinvest.market import reading
 from openinvest.market.planning import TOLERANCE
 from openinvest.market.reading import Facts
@@ -171,7 +171,7 @@ def _with_stored_raw_basis(db: sqlite3.Connection, history: History, facts: Fact
     splits = dict(reading.read_actions(db, history.symbol, "split")) | dict(history.splits)
     bars = []
     for bar in history.bars:
-        by = prod(ratio for day, ratio in splits.items() if day > bar.day)
+        by = factor_between(list(splits.items()), bar.day)
         if history.as_traded:
             by = 1 / by
         bars.append(_scaled(bar, 1, by, shares=1 / by))
