@@ -132,7 +132,7 @@ def test_an_alert_reaches_the_address(online, hooks):
     strategy(online, ALERT)
     online("heartbeat --daily-at 23:00")
     (message,) = hooks.got()
-    assert "Price alert: AAPL is at 210 USD, at or above your line of 205" in message
+    assert "Price alert: AAPL is at 210.00 USD, at or above your line of 205" in message
 
 
 def test_a_fund_order_is_confirmed_when_due_and_priced(held, monkeypatch):

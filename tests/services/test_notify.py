@@ -30,7 +30,7 @@ def test_mail_is_html_with_a_text_part(online, mailbox):
     assert "<table" in page
     assert "<t" not in text
     assert all("100,100.00 USD" in part and "+5.00 pp" in part for part in (text, page))
-    assert "AAPL\nWeight: 100.0%\nReturn: +5.00%\n" in text.replace("\r", "")
+    assert "AAPL\nShare of holdings: 100.0%\nReturn: +5.00%\n" in text.replace("\r", "")
 
 
 def test_mail_can_be_the_chat_lines_alone(online, mailbox):
@@ -38,7 +38,7 @@ def test_mail_can_be_the_chat_lines_alone(online, mailbox):
     online.text("daily_report --send")
     ((_, mail),) = mailbox.letters
     assert mail.get_content_type() == "text/plain"
-    assert "• AAPL: weight 100.0%, return +5.00%" in mail.get_content()
+    assert "• AAPL: share of holdings 100.0%, return +5.00%" in mail.get_content()
 
 
 def test_a_webhook_gets_chat_lines(online, hooks):
@@ -46,7 +46,7 @@ def test_a_webhook_gets_chat_lines(online, hooks):
     online.text("daily_report --send")
     (message,) = hooks.got()
     assert message.startswith("Daily report, 2025-06-30\nWHAT MATTERS TODAY\n• The account is")
-    assert "• AAPL: weight 100.0%, return +5.00%" in message
+    assert "• AAPL: share of holdings 100.0%, return +5.00%" in message
 
 
 def test_a_failed_delivery_exits_1_and_never_shows_the_address(online, hooks, caplog):

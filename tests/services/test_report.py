@@ -158,12 +158,12 @@ target_assets:
   - {symbol: PEP, alerts: {price_below: 100}}""",
     )
     assert attention(held, "alert") == [
-        "AAPL is at 210 USD, at or above your line of 205 (2025-06-30)",
+        "AAPL is at 210.00 USD, at or above your line of 205 (2025-06-30)",
         "KO fell 14.29% in a day to 60 USD; your line is 10% (2025-06-30)",
         "PEP's alert price_below 100 cannot be checked: no price",
     ]
-    assert "AAPL is 2.10% of the account, against a target of 50.00%" in attention(held, "drift")
-    assert "(AAPL) is 2.1%, past the restrict level of 1.0%" in attention(held, "limit")[0]
+    assert "AAPL is 2.10% of total assets, against a target of 50.00%" in attention(held, "drift")
+    assert "(AAPL) is 2.1% of total assets, past the restrict" in attention(held, "limit")[0]
 
 
 def test_stale_prices_and_due_judgments_need_attention(held, monkeypatch):

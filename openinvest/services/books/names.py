@@ -1,7 +1,10 @@
 """The name by which a holding is shown."""
 
-from openinvest.memory.preferences.strategy_file import Strategy, load_strategy
+from itertools import chain
+
+from openinvest.memory.preferences.strategy_file import Strategy, TargetAsset, load_strategy
 from openinvest.model.errors import FileError, Problem
+from openinvest.model.listings import may_mean
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
 
@@ -12,9 +15,9 @@ def holding_name(portfolio: Portfolio, strategy: Strategy, symbol: str) -> str |
     strategy.md leads because only the user writes a name there. An import or a fund order may
     have written the one in portfolio.md.
     """
-    for asset in strategy.target_assets:
-        if asset.symbol == symbol and asset.display_name:
-            return asset.display_name
+    asset = tracked_asset(strategy, symbol)
+    if asset and asset.display_name:
+        return asset.display_name
     holding = portfolio.books.snapshot.holding(symbol)
     if holding and holding.display_name:
         return holding.display_name
@@ -22,6 +25,13 @@ def holding_name(portfolio: Portfolio, strategy: Strategy, symbol: str) -> str |
     if info and info.name:
         return info.name
     return None
+
+
+def tracked_asset(strategy: Strategy, symbol: str) -> TargetAsset | None:
+    """Find a holding's entry in strategy.md, under its own spelling or else another."""
+    exact = [asset for asset in strategy.target_assets if asset.symbol == symbol]
+    alike = (asset for asset in strategy.target_assets if may_mean(asset.symbol, symbol))
+    return next(chain(exact, alike), None)
 
 
 def strategy_or_empty(workspace: Workspace) -> tuple[Strategy, list[Problem]]:

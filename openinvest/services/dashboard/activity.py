@@ -19,7 +19,7 @@ PAGE_SIZE = 50
 
 @dataclass(frozen=True, slots=True)
 class ActivityRow:
-    """`cash` is the change in each currency's balance. An undone row changes nothing."""
+    """One row of the ledger. `cash` is the change in each balance: none if it was undone."""
 
     id: str
     day: date
@@ -34,7 +34,10 @@ class ActivityRow:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ActivityPage:
-    """`total` rows matched. `symbols`, `actions` and `accounts` are all those in the ledger."""
+    """One page of the `total` rows that matched.
+
+    `symbols`, `actions` and `accounts` are all those in the ledger.
+    """
 
     rows: list[ActivityRow]
     total: int
@@ -57,7 +60,7 @@ def activity_page(
     text: str = "",
     page: int = 1,
 ) -> ActivityPage:
-    """The rows that `history` matches and whose wording, note or id holds `text`, newest first."""
+    """List the rows that `history` matches and whose wording, note or id holds `text`."""
     found = history(
         workspace, 0, symbol=symbol, action=action, account=account, start=start, end=end
     )
@@ -84,7 +87,7 @@ def activity_page(
 
 
 def activity_rows(portfolio: Portfolio, activities: list[Activity]) -> list[ActivityRow]:
-    """These activities of the account, in the order given."""
+    """Describe these activities of the portfolio, in the order given."""
     cash = {(e.activity.id, e.activity.line): e.cash for e in portfolio.history.entries}
     undone = voided_ids(portfolio.books.ledger.activities)
     return [

@@ -3,17 +3,17 @@
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-import numpy as np
-
 from openinvest.calc.ledger.narration import narrate
-from openinvest.calc.prices.splits import later_splits
 from openinvest.calc.valuation.track import DAYS_A_YEAR
 from openinvest.memory.pages.notes import NOTES, Page, load_pages
-from openinvest.model.activity import Action, Funding
+from openinvest.model.activity import Action, Activity, Funding
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.listings import may_mean
+from openinvest.model.messages import Message
 from openinvest.model.money import ZERO, round_price
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.symbols import AmbiguousSymbol, symbols_of
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.dashboard.activity import PAGE_SIZE, ActivityRow, activity_rows
 from openinvest.services.dashboard.judgments import JudgmentEntry, judgment_entry
@@ -36,8 +36,9 @@ class UnknownHolding(InvestError):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class HoldingList:
-    """`held` comes largest first. `trends` are each symbol's closes over the last three months.
+    """The holdings side by side.
 
+    `held` comes largest first. `trends` are each symbol's closes over the last three months.
     `closed` are the symbols once held, each with its result where that can be known.
     """
 
@@ -51,7 +52,7 @@ class HoldingList:
 
 @dataclass(frozen=True, slots=True)
 class TradeMark:
-    """`price` is on the scale of the closes: the holding's currency, after later splits."""
+    """A trade on the chart. `price` is in the holding's currency, after later splits."""
 
     day: date
     side: str
@@ -61,7 +62,7 @@ class TradeMark:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class HoldingPage:
-    """`holding` is None once sold out. `closes` are per unit held today.
+    """One holding in full. `holding` is None once sold out. `closes` are per unit held today.
 
     `returns` counts price, currency, income and costs, in the base currency, since the first buy.
     """
@@ -87,13 +88,15 @@ class HoldingPage:
 
 
 def holding_list(workspace: Workspace) -> HoldingList:
-    """From stored prices, writing nothing."""
+    """Gather the list of holdings from stored prices, writing nothing."""
     portfolio = PortfolioManager(workspace).read()
     status = status_of(workspace, portfolio)
     listed = status.all_holdings
     held = [each for each in listed if not each.is_tracking_only]
     gone = sorted(_ever_held(portfolio) - {each.symbol for each in held})
-    results = _results(portfolio) if gone else {}
+    results = {}
+    if gone:
+        results = _results(portfolio)
     return HoldingList(
         status=status,
         held=sorted(held, key=lambda each: -(each.market_value_base or ZERO)),
@@ -110,28 +113,22 @@ def holding_list(workspace: Workspace) -> HoldingList:
 def holding_page(
     workspace: Workspace, symbol: str, *, period: str = "all", method: str = "average"
 ) -> HoldingPage:
-    """A symbol that is held, watched or was once held. `period` bounds its prices only."""
+    """Gather the page of a symbol held, watched or once held. `period` bounds its prices only."""
     portfolio = PortfolioManager(workspace).read()
-    symbol = symbol.strip().upper()
+    symbol = _resolved(portfolio, symbol)
     status = status_of(workspace, portfolio)
     holding = next((each for each in status.all_holdings if each.symbol == symbol), None)
     own = [
         e.activity for e in portfolio.entries if symbol in (e.activity.symbol, e.activity.to_symbol)
     ]
     if holding is None and not own:
-        hint = "Holdings lists what is held, watched or was once held."
-        raise UnknownHolding(f"{symbol[:40]!r} is not in your books", hint)
-    first = period_start(period, portfolio.day)
-    first = first or min(
-        [portfolio.day - timedelta(days=365), *(a.day - _LEAD_IN for a in own[:1])]
-    )
+        raise _not_in_books(symbol)
+    first = period_start(period, portfolio.day) or _first_day_charted(portfolio, own)
     days, closes = _closes(portfolio, symbol, first)
     gains = gains_of(portfolio, method=method, symbol=symbol)
     income = income_of(portfolio, symbol=symbol)
-    (notes, unread), judged = (
-        load_pages(workspace.home, NOTES),
-        list_judgments(workspace, symbol=symbol),
-    )
+    notes, unread = load_pages(workspace.home, NOTES)
+    judged = list_judgments(workspace, symbol=symbol)
     problems = dict.fromkeys([*gains.problems, *income.problems, *unread, *judged.problems])
     return HoldingPage(
         symbol=symbol,
@@ -144,15 +141,39 @@ def holding_page(
         days=days,
         closes=closes,
         trades=[mark for mark in _trades(portfolio, symbol) if mark.day >= first],
-        has_splits=bool(portfolio.quotes.prices(symbol).splits),
+        has_splits=bool(portfolio.quotes.prices(symbol).splits_until(portfolio.day)),
         gains=gains,
         income=income,
         activity=activity_rows(portfolio, own[::-1][:PAGE_SIZE]),
         activity_total=len(own),
-        notes=[note for note in notes if symbol in note.symbols],
+        notes=[note for note in notes if any(may_mean(each, symbol) for each in note.symbols)],
         judgments=[judgment_entry(item) for item in (*judged.candidates, *judged.judgments)],
         problems=[each for each in problems if each.symbol in (None, symbol)],
     )
+
+
+def _resolved(portfolio: Portfolio, text: str) -> str:
+    try:
+        return symbols_of(portfolio).resolve_past(text)
+    except AmbiguousSymbol:
+        raise
+    except InvestError as error:
+        raise _not_in_books(text.strip().upper()) from error
+
+
+def _not_in_books(symbol: str) -> UnknownHolding:
+    return UnknownHolding(
+        Message("{symbol!r} is not in your books", symbol=symbol[:40]),
+        Message("Holdings lists what is held, watched or was once held."),
+    )
+
+
+def _first_day_charted(portfolio: Portfolio, own: list[Activity]) -> date:
+    """Start the whole chart a little before the first activity, and a year ago at the latest."""
+    year_ago = portfolio.day - timedelta(days=365)
+    if not own:
+        return year_ago
+    return min(year_ago, own[0].day - _LEAD_IN)
 
 
 def _ever_held(portfolio: Portfolio) -> set[str]:
@@ -164,14 +185,14 @@ def _results(portfolio: Portfolio) -> dict[str | None, Breakdown]:
 
 
 def _closes(portfolio: Portfolio, symbol: str, first: date) -> tuple[list[date], list[float]]:
-    closes = portfolio.quotes.prices(symbol).closes
+    closes = portfolio.closes(symbol)
     shown = closes.days >= first.toordinal()
     days = [date.fromordinal(day) for day in closes.days[shown].tolist()]
     return days, [float(f"{close:.7g}") for close in closes.values[shown].tolist()]
 
 
 def _trades(portfolio: Portfolio, symbol: str) -> list[TradeMark]:
-    """A position that was already owned states its cost, not that day's price: no mark."""
+    """Mark each trade. A position already owned states its cost, not a price, so it has none."""
     quotes = portfolio.quotes
     currency = portfolio.instrument(symbol).currency
     marks = []
@@ -181,7 +202,7 @@ def _trades(portfolio: Portfolio, symbol: str) -> list[TradeMark]:
             continue
         rate = quotes.rate(move.currency, a.day, currency)
         if a.price and rate:
-            later = later_splits(quotes.prices(symbol).splits, np.array([a.day.toordinal()]))[0]
-            price = float(round_price(float(a.price) * rate / float(later)))
+            later = quotes.prices(symbol).split_factor(a.day, portfolio.day)
+            price = float(round_price(float(a.price) * rate / later))
             marks.append(TradeMark(a.day, _SIDES[a.action], price, narrate(a)))
     return marks

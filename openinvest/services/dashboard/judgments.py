@@ -21,8 +21,8 @@ PAGE_SIZE = 20
 class Invalidation:
     """One `rule` of a judgment, or its `text` when it has no rule, at its last recorded review.
 
-    `baseline` and `threshold` are as frozen. `value` is the first breach if triggered, else the
-    last reading, and is after any split since: `split_factor` times smaller.
+    `value` is the first breach if triggered, else the last reading. It, `rule`, `baseline` and
+    `threshold` are all after any split since the judgment: `split_factor` times smaller.
     """
 
     judgment_id: str
@@ -42,7 +42,7 @@ class Invalidation:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Invalidations:
-    """Of the newest judgment first."""
+    """The invalidations of confirmed judgments, those of the newest first."""
 
     status: str = "ok"
     invalidations: list[Invalidation]
@@ -51,13 +51,15 @@ class Invalidations:
 
 @dataclass(frozen=True, slots=True)
 class JudgmentEntry:
+    """A judgment and its invalidations."""
+
     listed: ListedJudgment
     invalidations: list[Invalidation]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class JudgmentsPage:
-    """`entries` are one page of those at `stage`, newest first. `counts` has every stage in use."""
+    """One page of the judgments at `stage`, newest first. `counts` has every stage in use."""
 
     calibration: JudgmentCalibration
     stage: str
@@ -71,14 +73,14 @@ class JudgmentsPage:
 def invalidations(
     workspace: Workspace, *, symbol: str | None = None, stage: str | None = None
 ) -> Invalidations:
-    """Of confirmed judgments. No price is read: a state is what a review recorded, or nothing."""
+    """List confirmed judgments' invalidations, each in the state that a review last recorded."""
     found = list_judgments(workspace, symbol=symbol, stage=stage)
     rows = [row for item in found.judgments for row in _invalidations(item)]
     return Invalidations(invalidations=rows, problems=found.problems)
 
 
 def judgments_page(workspace: Workspace, stage: str = "all", page: int = 1) -> JudgmentsPage:
-    """Candidates that can still be confirmed come before the confirmed judgments."""
+    """Gather the judgments page. Candidates that can still be confirmed come first."""
     found = list_judgments(workspace)
     every = [*found.candidates, *found.judgments]
     shown = [item for item in every if stage in ("all", item.stage)]
@@ -95,6 +97,7 @@ def judgments_page(workspace: Workspace, stage: str = "all", page: int = 1) -> J
 
 
 def judgment_entry(item: ListedJudgment) -> JudgmentEntry:
+    """Pair a judgment with its invalidations."""
     return JudgmentEntry(item, list(_invalidations(item)))
 
 
@@ -109,12 +112,21 @@ def _invalidations(item: ListedJudgment) -> Iterator[Invalidation]:
     )
     if not judgment.rules:
         yield replace(blank, state=item.state or blank.state, reviewed_at=item.reviewed_at)
-    for rule, reading in item.rule_states:
-        frozen = judgment.snapshot.baseline.get(rule.metric) if judgment.snapshot else None
-        baseline = frozen.value if frozen else None
-        row = replace(blank, rule=str(rule), baseline=baseline, threshold=rule.threshold)
-        if reading:
-            row = replace(row, state=reading.state, reviewed_at=item.reviewed_at, note=reading.note)
-            row = replace(row, value=reading.value, as_of=reading.as_of)
-            row = replace(row, split_factor=reading.split_factor)
+    for shown in item.shown_rules:
+        row = replace(
+            blank,
+            rule=str(shown.rule),
+            baseline=shown.baseline,
+            threshold=shown.rule.threshold,
+            split_factor=shown.split_factor,
+        )
+        if reading := shown.reading:
+            row = replace(
+                row,
+                state=reading.state,
+                reviewed_at=item.reviewed_at,
+                value=reading.value,
+                as_of=reading.as_of,
+                note=reading.note,
+            )
         yield row

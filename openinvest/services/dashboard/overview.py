@@ -7,11 +7,13 @@ from decimal import Decimal
 
 import numpy as np
 
-from openinvest.calc.valuation.returns import percent
+from openinvest.calc.valuation.returns import Benchmark
 from openinvest.calc.valuation.track import DAYS_A_YEAR, Track
+from openinvest.calc.valuation.weights import weight_pct
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.market import Floats
-from openinvest.model.money import ZERO, rounded
+from openinvest.model.messages import Message, listed
+from openinvest.model.money import ZERO, cash_places, round_cash
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
@@ -41,7 +43,10 @@ class Curves:
 
 @dataclass(frozen=True, slots=True)
 class Slice:
-    """A part of total assets, in the base currency. Only a holding has a `symbol`."""
+    """A part of total assets, in the base currency. Only a holding has a `symbol`.
+
+    `weight_pct` has six decimals, so that it can be shown with fewer.
+    """
 
     label: str
     symbol: str | None
@@ -51,7 +56,7 @@ class Slice:
 
 @dataclass(frozen=True, slots=True)
 class YearReturns:
-    """`months` are January to December; None is a month outside the account's life."""
+    """A year's returns. `months` are January to December, and None outside the history."""
 
     total: Breakdown
     months: list[Breakdown | None]
@@ -59,8 +64,9 @@ class YearReturns:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Overview:
-    """`performance` and `curves` cover `period`; `years`, newest first, the whole history.
+    """The portfolio at a glance.
 
+    `performance` and `curves` cover `period`; `years`, newest first, the whole history.
     `periods` are the ones that the history is long enough for.
     """
 
@@ -79,7 +85,7 @@ class Overview:
 def overview(
     workspace: Workspace, period: str = "all", as_of: date | str | None = None
 ) -> Overview:
-    """From stored prices, writing nothing. `period` is one of `PERIODS`."""
+    """Gather the overview from stored prices, writing nothing. `period` is one of `PERIODS`."""
     portfolio = PortfolioManager(workspace).read(as_of)
     period = period.strip().lower()
     returns = performance_of(portfolio, start=period_start(period, portfolio.day))
@@ -105,13 +111,16 @@ def overview(
 
 
 def period_start(period: str, day: date) -> date | None:
-    """The first day of a period that ends on `day`; None for `all`."""
+    """Find the first day of a period that ends on `day`; None for `all`."""
     if period not in PERIODS:
-        raise InvestError(f"{period[:20]!r} is not a period", f"Use one of {', '.join(PERIODS)}.")
-    if period not in _MONTHS:
-        if period == "ytd":
-            return date(day.year, 1, 1)
+        raise InvestError(
+            Message("{text!r} is not a period", text=period[:20]),
+            Message("Use one of {choices}.", choices=listed(PERIODS)),
+        )
+    if period == "all":
         return None
+    if period == "ytd":
+        return date(day.year, 1, 1)
     year, month = divmod(day.year * 12 + day.month - 1 - _MONTHS[period], 12)
     last = calendar.monthrange(year, month + 1)[1]
     return date(year, month + 1, min(day.day, last)) + timedelta(days=1)
@@ -122,27 +131,29 @@ def _curves(portfolio: Portfolio, returns: Performance) -> Curves | None:
     nav = portfolio.nav
     if track is None or nav is None or len(track.days) < 2:
         return None
-    paid_in = np.cumsum(nav.track.net_flows)[nav.track.days.searchsorted(track.days, "right") - 1]
+    places_in_history = nav.track.days.searchsorted(track.days, "right") - 1
+    paid_in = np.cumsum(nav.track.net_flows)[places_in_history]
+    decimals = cash_places(portfolio.base)
     peaks = np.maximum.accumulate(np.maximum(track.index, 1.0))
     return Curves(
         days=[date.fromordinal(day) for day in track.days.tolist()],
-        value=_listed(track.values),
-        paid_in=_listed(paid_in),
-        twr=_listed((track.index - 1) * 100),
-        benchmark=_benchmark(portfolio, track, returns.benchmark.symbol)
-        if returns.benchmark
-        else None,
-        drawdown=_listed((track.index / peaks - 1) * 100),
+        value=_figures(track.values, decimals),
+        paid_in=_figures(paid_in, decimals),
+        twr=_figures((track.index - 1) * 100),
+        benchmark=_benchmark(portfolio, track, returns.benchmark),
+        drawdown=_figures((track.index / peaks - 1) * 100),
     )
 
 
-def _benchmark(portfolio: Portfolio, track: Track, symbol: str) -> list[float]:
-    levels = portfolio.quotes.total_returns(symbol).at(track.days)
-    return _listed((levels / levels[0] - 1) * 100)
+def _benchmark(portfolio: Portfolio, track: Track, against: Benchmark | None) -> list[float] | None:
+    if against is None:
+        return None
+    levels = portfolio.quotes.total_returns(against.symbol).at(track.days)
+    return _figures((levels / levels[0] - 1) * 100)
 
 
-def _listed(values: Floats) -> list[float]:
-    return [round(value, 2) + 0.0 for value in values.tolist()]
+def _figures(values: Floats, decimals: int = 2) -> list[float]:
+    return [round(value, decimals) + 0.0 for value in values.tolist()]
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,31 +167,32 @@ class _Part:
 
 def _parts(portfolio: Portfolio) -> list[_Part]:
     appraisal = portfolio.appraise()
-    return [
-        *(
-            _Part(h.symbol, h.symbol, h.instrument.kind, h.instrument.currency, h.value_base)
-            for h in appraisal.holdings
-        ),
-        *(_Part("Cash", None, "cash", c.currency, c.value_base) for c in appraisal.cash),
-        *(_Part("On order", None, "fund", o.currency, o.value_base) for o in appraisal.pending),
-    ]
+    parts = []
+    for held in appraisal.holdings:
+        about = held.instrument
+        parts.append(_Part(held.symbol, held.symbol, about.kind, about.currency, held.value_base))
+    for cash in appraisal.cash:
+        parts.append(_Part(Message("Cash"), None, "cash", cash.currency, cash.value_base))
+    for order in appraisal.pending:
+        parts.append(_Part(Message("On order"), None, "fund", order.currency, order.value_base))
+    return parts
 
 
 def _slices(
     portfolio: Portfolio, parts: list[tuple[str, str | None, Decimal | None]]
 ) -> list[Slice]:
-    """Parts of one name are added up, and the largest comes first."""
+    """Add up the parts of each name, and put the largest first."""
     total = portfolio.appraise().total
-    sums = dict[tuple[str, str | None], Decimal]()
+    sums: dict[tuple[str, str | None], Decimal] = {}
     for label, symbol, value in parts:
         sums[label, symbol] = sums.get((label, symbol), ZERO) + (value or ZERO)
-    return [
-        Slice(
-            label, symbol, rounded(value), percent(float(value / total), 6) if total > 0 else None
-        )
-        for (label, symbol), value in sorted(sums.items(), key=lambda item: -item[1])
-        if rounded(value)
-    ]
+    slices = []
+    for (label, symbol), value in sorted(sums.items(), key=lambda item: -item[1]):
+        shown = round_cash(value, portfolio.base)
+        share = weight_pct(value, total, places=6)
+        if shown:
+            slices.append(Slice(label, symbol, shown, None if share is None else float(share)))
+    return slices
 
 
 def _years(portfolio: Portfolio) -> list[YearReturns]:

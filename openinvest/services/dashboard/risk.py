@@ -5,6 +5,7 @@ from datetime import datetime
 
 from openinvest.memory.logs.audit import AuditRecord, read_audit
 from openinvest.model.errors import Problem
+from openinvest.model.messages import Message
 from openinvest.model.money import cash_text, grouped
 from openinvest.risk.record import unpack
 from openinvest.risk.result import RuleFinding
@@ -32,7 +33,7 @@ class Check:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class RiskPage:
-    """`checks` are one page of the `total` in the trail, newest first."""
+    """The limits as they stand, and one page of the `total` checks in the trail, newest first."""
 
     status: RiskStatus
     checks: list[Check]
@@ -43,7 +44,7 @@ class RiskPage:
 
 
 def risk_page(workspace: Workspace, page: int = 1) -> RiskPage:
-    """From stored prices, writing nothing."""
+    """Gather the risk page from stored prices, writing nothing."""
     status = risk_status_of(workspace, PortfolioManager(workspace).read())
     entries, problems = read_audit(workspace.home)
     page, pages, shown = one_page(entries[::-1], page, PAGE_SIZE)
@@ -57,16 +58,31 @@ def risk_page(workspace: Workspace, page: int = 1) -> RiskPage:
     )
 
 
-def _check(r: AuditRecord) -> Check:
-    return Check(r.trace_id, r.time, _proposal(r), r.decision, r.outcome, r.override, r.findings)
+def _check(record: AuditRecord) -> Check:
+    return Check(
+        trace_id=record.trace_id,
+        time=record.time,
+        proposal=_proposal(record),
+        decision=record.decision,
+        outcome=record.outcome,
+        override=record.override,
+        findings=record.findings,
+    )
 
 
 def _proposal(record: AuditRecord) -> str:
     try:
         order = unpack(record.rules, record.inputs).order
     except ValueError:
-        return "a proposal whose record cannot be read"
+        return Message("a proposal whose record cannot be read")
     if order is None:
-        return "a set of weights"
-    units = "" if order.by_amount else f"{grouped(order.units)} "
-    return f"buy {units}{order.symbol} for {cash_text(order.units * order.price, order.currency)}"
+        return Message("a set of weights")
+    amount = cash_text(order.units * order.price, order.currency)
+    if order.by_amount:
+        return Message("buy {symbol} for {amount}", symbol=order.symbol, amount=amount)
+    return Message(
+        "buy {units} {symbol} for {amount}",
+        units=grouped(order.units),
+        symbol=order.symbol,
+        amount=amount,
+    )

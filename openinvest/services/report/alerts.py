@@ -3,26 +3,19 @@
 from dataclasses import dataclass
 from datetime import date
 
-from openinvest.calc.judgments.rules import figure
 from openinvest.calc.prices.alerts import Alert, check_alerts
-from openinvest.calc.valuation.attribution import DayMove, last_move
-from openinvest.calc.valuation.returns import percent
-from openinvest.memory.preferences.strategy_file import Strategy
-from openinvest.model.money import grouped, round_price, rounded
+from openinvest.calc.prices.day_move import DayMove, last_move
+from openinvest.memory.preferences.strategy_file import Strategy, TargetAsset
+from openinvest.model.messages import Message
+from openinvest.model.money import grouped, price_text, round_price, rounded_or_none
+from openinvest.services.books.names import tracked_asset
 from openinvest.services.books.portfolio import Portfolio
-
-_BREACHES = {
-    "price_above": "is at {price}, at or above your line of {line}",
-    "price_below": "is at {price}, at or below your line of {line}",
-    "day_rise_pct": "rose {reading}% in a day to {price}; your line is {line}%",
-    "day_drop_pct": "fell {reading}% in a day to {price}; your line is {line}%",
-    "drawdown_from_cost_pct": "is at {price}, {reading}% under its cost; your line is {line}%",
-}
+from openinvest.services.valuation.holding_status import alert_lines, average_cost
 
 
 @dataclass(frozen=True, slots=True)
 class PriceAlert:
-    """`day` is that of the close it was checked against. `message` is set unless it is clear."""
+    """An alert, checked against the close of `day`. `message` is set unless it is clear."""
 
     symbol: str
     day: date | None
@@ -31,33 +24,77 @@ class PriceAlert:
 
 
 def price_alerts(portfolio: Portfolio, strategy: Strategy) -> list[PriceAlert]:
+    """Check every alert line against its symbol's last close."""
     found = []
     for asset in strategy.target_assets:
-        lines = {rule: float(line) for rule, line in asset.alerts if line is not None}
-        found += _check(portfolio, asset.symbol, lines) if lines else []
+        if lines := alert_lines(asset):
+            found += _check(portfolio, _as_held(portfolio, strategy, asset), lines)
     return found
+
+
+def _as_held(portfolio: Portfolio, strategy: Strategy, asset: TargetAsset) -> str:
+    """Spell a tracked symbol as the holding that it stands for does, if there is one."""
+    symbols = [holding.symbol for holding in portfolio.books.snapshot.holdings]
+    if asset.symbol in symbols:
+        return asset.symbol
+    return next((each for each in symbols if tracked_asset(strategy, each) is asset), asset.symbol)
 
 
 def _check(portfolio: Portfolio, symbol: str, lines: dict[str, float]) -> list[PriceAlert]:
     prices = portfolio.quotes.prices(symbol)
-    position = portfolio.state.positions.get(symbol)
     day = prices.closes.dated_on(portfolio.day)
+    price = None
+    if day:
+        price = prices.on(portfolio.day)
     move = last_move(symbol, portfolio.quotes, portfolio.day)
-    price = prices.on(portfolio.day) if day else None
-    change = percent(move.growth - 1, 4) if isinstance(move, DayMove) else None
-    listed = portfolio.books.snapshot.holding(symbol)
-    cost = position.avg_cost if position and position.units else listed and listed.avg_cost
-    shown = f"{grouped(figure(price or 0))} {portfolio.instrument(symbol).currency}".strip()
-
-    def message(alert: Alert) -> str:
-        line = grouped(round_price(alert.threshold))
+    change = None
+    lack: str = Message("no cost")
+    if isinstance(move, DayMove):
+        change = move.change_pct
+    else:
+        lack = move
+    quoted = f"{price_text(price)} {portfolio.instrument(symbol).currency}".strip()
+    found = []
+    for alert in check_alerts(lines, price, change, average_cost(portfolio, symbol)):
+        message = ""
         if alert.current is None:
-            lack = move if isinstance(move, str) else "no cost"
-            return f"{symbol}'s alert {alert.rule} {line} cannot be checked: {lack}"
-        text = _BREACHES[alert.rule].format(price=shown, line=line, reading=rounded(alert.current))
-        if alert.breached:
-            return f"{symbol} {text} ({day})"
-        return ""
+            message = _unchecked(symbol, alert, lack)
+        elif alert.breached:
+            message = _breach(symbol, alert, quoted, day)
+        found.append(PriceAlert(symbol, day, alert, message))
+    return found
 
-    alerts = check_alerts(lines, price, change, cost or None)
-    return [PriceAlert(symbol, day, alert, message(alert)) for alert in alerts]
+
+def _unchecked(symbol: str, alert: Alert, lack: str) -> Message:
+    return Message(
+        "{symbol}'s alert {rule} {line} cannot be checked: {reason}",
+        symbol=symbol,
+        rule=alert.rule,
+        line=grouped(round_price(alert.threshold)),
+        reason=lack,
+    )
+
+
+def _breach(symbol: str, alert: Alert, price: str, day: date | None) -> Message:
+    facts = {
+        "symbol": symbol,
+        "price": price,
+        "line": grouped(round_price(alert.threshold)),
+        "reading": rounded_or_none(alert.current),
+        "day": day,
+    }
+    if alert.rule == "price_above":
+        return Message("{symbol} is at {price}, at or above your line of {line} ({day})", **facts)
+    if alert.rule == "price_below":
+        return Message("{symbol} is at {price}, at or below your line of {line} ({day})", **facts)
+    if alert.rule == "day_rise_pct":
+        return Message(
+            "{symbol} rose {reading}% in a day to {price}; your line is {line}% ({day})", **facts
+        )
+    if alert.rule == "day_drop_pct":
+        return Message(
+            "{symbol} fell {reading}% in a day to {price}; your line is {line}% ({day})", **facts
+        )
+    return Message(
+        "{symbol} is at {price}, {reading}% under its cost; your line is {line}% ({day})", **facts
+    )

@@ -2,10 +2,13 @@
 
 from collections.abc import Callable, Iterator
 from datetime import date
+from typing import Self
 
 from openinvest.memory.preferences.strategy_file import load_strategy
 from openinvest.model.activity import Action
-from openinvest.model.money import ZERO, cash_text, rounded
+from openinvest.model.messages import Command, Joined, Message, Text, Wording, listed, worded
+from openinvest.model.money import amount_text, cash_text, figure_text, share_text
+from openinvest.model.state import FundOrder
 from openinvest.risk.headroom import Standing
 from openinvest.risk.rules import RULES
 from openinvest.services.books.data_gaps import INCOMPLETE, valuation_problems
@@ -21,83 +24,144 @@ from openinvest.services.report.content import Attention
 
 DUE_WITHIN_DAYS = 7
 _DIVIDENDS_NAMED = 3
+_WEIGHT_RULES = ("max_single_weight", "max_kind_weight")
 Check = Callable[[Workspace, Portfolio], Iterator[Attention]]
+
+
+class _Capitalised(Text):
+    """A label that opens a sentence, so with a capital in whatever language it is worded."""
+
+    label: str
+
+    def __new__(cls, label: str) -> Self:
+        text = super().__new__(cls, _with_capital(label))
+        text.label = label
+        return text
+
+    def worded(self, wording: Wording) -> str:
+        return _with_capital(worded(self.label, wording))
+
+
+def _with_capital(words: str) -> str:
+    return words[:1].upper() + words[1:]
 
 
 def _limits(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
     status = risk_status_of(workspace, portfolio)
     for state in ("restrict", "warn"):
-        for each in (limit for limit in status.limits if limit.state == state):
-            level = each.restrict if state == "restrict" else each.warn
-            subject = f" ({each.subject})" if each.subject else ""
-            label = each.label[0].upper() + each.label[1:]
-            message = f"{label}{subject} is {_figure(each, each.value)}"
-            message += f", past the {state} level of {_figure(each, level)}"
-            yield Attention("limit", message, symbol=each.subject, urgent=state == "restrict")
+        for limit in status.limits:
+            if limit.state == state:
+                message = _past_limit(limit, portfolio.base)
+                yield Attention("limit", message, symbol=limit.subject, urgent=state == "restrict")
     for symbol in status.blocklisted:
-        yield Attention("limit", f"{symbol} is held, and is on your blocklist", symbol=symbol)
-    if unknown := [each.label for each in status.limits if each.state == "no_data"]:
-        yield Attention("data", f"Not checked, for lack of data: {'; '.join(unknown)}")
+        message = Message("{symbol} is held, and is on your blocklist", symbol=symbol)
+        yield Attention("limit", message, symbol=symbol)
+    if unknown := Joined("; ", (each.label for each in status.limits if each.state == "no_data")):
+        yield Attention("data", Message("Not checked, for lack of data: {limits}", limits=unknown))
 
 
-def _figure(limit: Standing, value: float | None) -> str:
+def _past_limit(limit: Standing, base: str) -> Message:
+    label: str = _Capitalised(limit.label)
+    if limit.subject:
+        label = Message("{label} ({subject})", label=label, subject=limit.subject)
+    value = _figure(limit, limit.value, base)
+    if limit.rule_id in _WEIGHT_RULES:
+        value = Message("{share} of total assets", share=value)
+    if limit.state == "restrict":
+        return Message(
+            "{label} is {value}, past the restrict level of {level}",
+            label=label,
+            value=value,
+            level=_figure(limit, limit.restrict, base),
+        )
+    return Message(
+        "{label} is {value}, past the warn level of {level}",
+        label=label,
+        value=value,
+        level=_figure(limit, limit.warn, base),
+    )
+
+
+def _figure(limit: Standing, value: float | None, base: str) -> str:
     unit = RULES[limit.rule_id].unit
-    if value is None or unit == "share":
-        if value is None:
-            return "unknown"
-        return f"{rounded(value * 100, 1)}%"
-    shown = f"{value:,.0f}" if unit in ("money", "bps") else f"{value:.3g}"
+    if value is None:
+        return Message("unknown")
+    if unit == "share":
+        return share_text(value)
+    if unit == "money":
+        return amount_text(value, base)
     if unit == "bps":
-        return f"{shown} bps"
-    return shown
+        return Message("{figure} bps", figure=figure_text(value, 0))
+    return f"{value:.3g}"
 
 
 def _drift(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
     drift = drift_of(workspace, portfolio)
-    shares = [
-        (row.symbol, row.current_pct, row.target_pct) for row in drift.rows if row.outside_band
-    ]
+    for row in drift.rows:
+        if row.outside_band:
+            message = Message(
+                "{symbol} is {share}% of total assets, against a target of {target}%",
+                symbol=row.symbol,
+                share=row.current_pct,
+                target=row.target_pct,
+            )
+            yield Attention("drift", message, symbol=row.symbol)
     cash = drift.cash_pct
     target = drift.target_cash_pct
     if cash is not None and target is not None and abs(cash - target) > drift.band_pct:
-        shares.append(("", cash, target))
-    for symbol, share, aim in shares:
-        message = f"{symbol or 'Cash'} is {share}% of the account, against a target of {aim}%"
-        yield Attention("drift", message, symbol=symbol or None)
-    yield from (Attention("data", each.message, each.hint) for each in drift.problems)
+        message = Message(
+            "Cash is {share}% of total assets, against a target of {target}%",
+            share=cash,
+            target=target,
+        )
+        yield Attention("drift", message)
+    for problem in drift.problems:
+        yield Attention("data", problem.message, problem.hint)
 
 
 def _judgments(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
-    """Recent ones settled since yesterday, and the open ones as a review would find them now."""
+    """Tell of judgments just settled, and of the open ones as a review would find them now."""
     settled = list_judgments(workspace, stage="settled")
-    found = [
-        each
-        for each in settled.judgments
-        if each.reviewed_at and 0 <= (portfolio.day - each.reviewed_at.date()).days <= 1
-        if (portfolio.day - each.judgment.horizon).days <= DUE_WITHIN_DAYS
-    ]
-    found += review_judgments(workspace, dry_run=True).judgments if portfolio.is_today else []
+    found = [each for each in settled.judgments if _is_just_settled(each, portfolio.day)]
+    if portfolio.is_today:
+        found += review_judgments(workspace, dry_run=True).judgments
     for each in found:
         if message := judgment_news(each, portfolio.day):
-            hint = f"See `openinvest judgment show {each.judgment.judgment_id}`."
-            yield Attention(
-                "judgment", message, hint, each.judgment.symbol, each.state == "triggered"
-            )
-    yield from (Attention("data", each.message, each.hint) for each in settled.problems)
+            show = Command("judgment show", each.judgment.judgment_id)
+            hint = Message("See {command}.", command=show)
+            urgent = each.state == "triggered"
+            yield Attention("judgment", message, hint, each.judgment.symbol, urgent)
+    for problem in settled.problems:
+        yield Attention("data", problem.message, problem.hint)
+
+
+def _is_just_settled(settled: ListedJudgment, day: date) -> bool:
+    """Tell whether a judgment was settled since yesterday, on a horizon that is not long past."""
+    if settled.reviewed_at is None:
+        return False
+    days_since_review = (day - settled.reviewed_at.date()).days
+    days_since_horizon = (day - settled.judgment.horizon).days
+    return 0 <= days_since_review <= 1 and days_since_horizon <= DUE_WITHIN_DAYS
 
 
 def judgment_news(listed: ListedJudgment, day: date) -> str:
-    """What became of a judgment, or nothing. Agents read reports, so no score is given."""
+    """Say what became of a judgment, or nothing. Agents read reports, so no score is given."""
     judgment = listed.judgment
-    call = f"The {judgment.rating} call on {judgment.symbol} of {judgment.day}"
+    horizon = judgment.horizon
+    call = Message(
+        "The {rating} call on {symbol} of {day}",
+        rating=judgment.rating,
+        symbol=judgment.symbol,
+        day=judgment.day,
+    )
     if listed.state == "triggered":
-        return f"{call} has triggered its rule"
-    if judgment.horizon <= day:
-        return f"{call} reached its horizon on {judgment.horizon}"
-    if (judgment.horizon - day).days <= DUE_WITHIN_DAYS:
-        return f"{call} is due on {judgment.horizon}"
+        return Message("{call} has triggered its rule", call=call)
+    if horizon <= day:
+        return Message("{call} reached its horizon on {day}", call=call, day=horizon)
+    if (horizon - day).days <= DUE_WITHIN_DAYS:
+        return Message("{call} is due on {day}", call=call, day=horizon)
     if listed.verification_status in ("pending", "blocked"):
-        return f"{call} cannot be checked by arithmetic, and needs your look"
+        return Message("{call} cannot be checked by arithmetic, and needs your look", call=call)
     return ""
 
 
@@ -110,34 +174,58 @@ def _alerts(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
 
 def _fund_orders(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
     for order in portfolio.state.pending_fund_orders():
-        due = str(order.details.get("expected_confirm_date") or "")
-        late = bool(due) and due < str(portfolio.day)
-        message = f"An order of {cash_text(order.amount, order.currency)} for {order.symbol} "
-        message += f"was due to be confirmed on {due}" if late else "is waiting"
-        message += f", to be confirmed on {due}" if due and not late else ""
-        hint = (
-            f"Run `openinvest confirm_fund_order --order-id {order.order_id[:8]}`." if late else ""
+        yield _open_order(order, portfolio.day)
+
+
+def _open_order(order: FundOrder, day: date) -> Attention:
+    due = str(order.details.get("expected_confirm_date") or "")
+    facts = {"amount": cash_text(order.amount, order.currency), "symbol": order.symbol, "day": due}
+    hint = ""
+    if not due:
+        message = Message("An order of {amount} for {symbol} is waiting", **facts)
+    elif due >= str(day):
+        message = Message(
+            "An order of {amount} for {symbol} is waiting, to be confirmed on {day}", **facts
         )
-        yield Attention("fund_order", message, hint, order.symbol)
+    else:
+        message = Message(
+            "An order of {amount} for {symbol} was due to be confirmed on {day}", **facts
+        )
+        confirm = Command("confirm_fund_order", order_id=order.order_id[:8])
+        hint = Message("Run {command}.", command=confirm)
+    return Attention("fund_order", message, hint, order.symbol)
 
 
 def _unrecorded(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
     missing = missing_income(portfolio)
-    hint = "See `openinvest income suggest`."
+    hint = Message("See {command}.", command=Command("income suggest"))
     for each in missing:
         if each.action is Action.SPLIT:
-            message = f"{each.symbol} split {each.ratio:g} for 1 on {each.trade_date}, "
-            message += "and that is not recorded, so its value is wrong"
+            message = Message(
+                "{symbol} split {ratio:g} for 1 on {day}, and that is not recorded, "
+                "so its value is wrong",
+                symbol=each.symbol,
+                ratio=each.ratio,
+                day=each.trade_date,
+            )
             yield Attention("unrecorded", message, hint, each.symbol, urgent=True)
-    dividends = [each for each in reversed(missing) if each.action is Action.DIVIDEND]
-    named = [
-        f"{each.symbol} {cash_text(each.amount or ZERO, each.currency)} ({each.trade_date})"
-        for each in dividends[:_DIVIDENDS_NAMED]
+    dividends = [
+        f"{each.symbol} {cash_text(each.amount, each.currency)} ({each.trade_date})"
+        for each in reversed(missing)
+        if each.action is Action.DIVIDEND
     ]
-    if rest := len(dividends) - len(named):
-        named.append(f"and {rest:,} earlier")
-    if named:
-        yield Attention("unrecorded", f"Dividends not recorded: {', '.join(named)}", hint)
+    if dividends:
+        yield Attention("unrecorded", _unrecorded_dividends(dividends), hint)
+
+
+def _unrecorded_dividends(newest_first: list[str]) -> Message:
+    named = listed(newest_first[:_DIVIDENDS_NAMED])
+    earlier = len(newest_first[_DIVIDENDS_NAMED:])
+    if not earlier:
+        return Message("Dividends not recorded: {dividends}", dividends=named)
+    return Message(
+        "Dividends not recorded: {dividends}, and {count:,} earlier", dividends=named, count=earlier
+    )
 
 
 def _data(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:

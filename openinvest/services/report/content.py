@@ -8,15 +8,36 @@ from openinvest.calc.text.news_selection import HoldingNews
 from openinvest.calc.valuation.attribution import Attribution
 from openinvest.market.sources.calendar_events import CalendarEvent
 from openinvest.model.errors import Problem
+from openinvest.model.messages import Message
 from openinvest.services.pricing.live_prices import Reading
 from openinvest.services.report.notify import Delivery
 from openinvest.services.valuation.income import RecentIncome
 from openinvest.services.valuation.performance import Performance
 
+SECTION_NAMES = {
+    "attribution": Message("attribution"),
+    "news": Message("news"),
+    "calendar": Message("calendar"),
+    "performance": Message("performance"),
+    "limits": Message("limits"),
+    "drift": Message("drift"),
+    "alerts": Message("alerts"),
+    "judgments": Message("judgments"),
+    "fund orders": Message("fund orders"),
+    "unrecorded income": Message("unrecorded income"),
+    "data": Message("data"),
+    "verdicts": Message("verdicts"),
+    "macro": Message("macro"),
+}
+"""What a sentence calls each key of `DailyReport.failed_sections`."""
+
 
 @dataclass(frozen=True, slots=True)
 class Calendar:
-    """`status` is `ok`, `partial` or `no_data_source`; `note` says what is lacking, and why."""
+    """The coming dates of the companies that are held.
+
+    `status` is `ok`, `partial` or `no_data_source`; `note` says what is lacking, and why.
+    """
 
     status: str
     events: list[CalendarEvent] = field(default_factory=list)
@@ -25,9 +46,9 @@ class Calendar:
 
 @dataclass(frozen=True, slots=True)
 class Attention:
-    """`kind` is limit, drift, alert, judgment, fund_order, unrecorded or data.
+    """One thing to look at. What is `urgent` is repeated in the opening lines.
 
-    What is `urgent` is repeated in the opening lines.
+    `kind` is limit, drift, alert, judgment, fund_order, unrecorded or data.
     """
 
     kind: str
@@ -39,7 +60,7 @@ class Attention:
 
 @dataclass(frozen=True, slots=True)
 class CommitteeVerdict:
-    """As a committee's transcript of that day states it. `file` is under memory/."""
+    """A verdict, as a committee's transcript of that day states it. `file` is under memory/."""
 
     symbol: str
     verdict: str
@@ -48,7 +69,7 @@ class CommitteeVerdict:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class DailyReport:
-    """A section that failed is None or empty, and `failed_sections` says why.
+    """One day's report. A section that failed is None or empty, and `failed_sections` says why.
 
     `summary` is computed; `opening` is a model's, and is always shown as such. `status` is `error`
     only when the report was to be sent and was not.

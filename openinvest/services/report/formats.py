@@ -8,11 +8,13 @@ from urllib.parse import quote
 from openinvest.memory.storage.markdown import escaped, table_lines
 from openinvest.model import jsontext
 from openinvest.model.errors import InvestError
+from openinvest.model.messages import Message, listed
 from openinvest.services.report.content import DailyReport
 from openinvest.services.report.outline import Block, Grid, Item, outline, title
 
 FORMATS = ("markdown", "chat", "html", "json")
 _COMMAND = re.compile(r"`(openinvest [^`\n]*)`")
+_INSIDE_SPACES = re.compile(r"\S(?:.*\S)?")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
@@ -28,14 +30,18 @@ _TONES = {"+": ";color:#126b3a", "-": ";color:#b3261e"}
 
 
 def parse_format(text: str) -> str:
+    """Read the name of a format, in any case."""
     name = text.strip().lower()
     if name not in FORMATS:
-        raise InvestError(f"{text[:40]!r} is not a format", f"Use one of {', '.join(FORMATS)}.")
+        raise InvestError(
+            Message("{text!r} is not a format", text=text[:40]),
+            Message("Use one of {choices}.", choices=listed(FORMATS)),
+        )
     return name
 
 
 def render(report: DailyReport, format: str = "markdown") -> str:
-    """The report as one document. Users' text and headlines stay text in each format."""
+    """Write the report as one document. Users' text and headlines stay text in each format."""
     name = parse_format(format)
     if name == "json":
         return jsontext.dumps(report, indent=2)
@@ -44,7 +50,7 @@ def render(report: DailyReport, format: str = "markdown") -> str:
 
 
 def mail_html(report: DailyReport) -> str:
-    """The HTML, with a hidden label in each cell.
+    """Write the HTML, with a hidden label in each cell.
 
     Apprise makes a mail's text part from its HTML, a cell a line, where a bare figure says nothing.
     """
@@ -76,12 +82,11 @@ def _markdown_item(item: Item) -> str:
 
 
 def _markdown_text(text: str) -> str:
-    """Escaped, but for the commands that a hint names."""
+    """Escape text, but for the commands that a hint names."""
     parts = _COMMAND.split(" ".join(text.split()))
-    return "".join(
-        f"`{part}`" if place % 2 else re.sub(r"\S(?:.*\S)?", lambda found: escaped(found[0]), part)
-        for place, part in enumerate(parts)
-    )
+    parts[::2] = [_INSIDE_SPACES.sub(lambda found: escaped(found[0]), part) for part in parts[::2]]
+    parts[1::2] = [f"`{command}`" for command in parts[1::2]]
+    return "".join(parts)
 
 
 def _address(url: str) -> str:
@@ -89,7 +94,7 @@ def _address(url: str) -> str:
 
 
 def _chat(report: DailyReport) -> Iterator[str]:
-    """Plain lines, as chat programs draw no tables."""
+    """Write plain lines, as chat programs draw no tables."""
     yield title(report)
     for section in outline(report):
         yield from ("", section.title.upper())
@@ -127,27 +132,49 @@ def _html_block(block: Block, labelled: bool) -> Iterator[str]:
     if isinstance(block, str):
         yield f'<p style="margin:8px 0;{_QUIET}">{_html_text(block)}</p>'
     elif isinstance(block, Grid):
-        yield f'<div style="overflow-x:auto"><table style="{_TABLE}">'
-        for tag, row in [("th", block.headings), *(("td", row) for row in block.rows)]:
-            cells = (_html_cell(tag, at, text, block, labelled) for at, text in enumerate(row))
-            yield f"<tr>{''.join(cells)}</tr>"
-        yield "</table></div>"
+        yield from _html_grid(block, labelled)
     else:
         yield '<ul style="margin:8px 0;padding-left:20px">'
-        for item in block:
-            links = [f'<a href="{escape(_address(url))}">{escape(n)}</a>' for n, url in item.links]
-            aside = " ".join([_html_text(item.aside), ", ".join(links)]).strip()
-            rest = f' <span style="{_QUIET}">{aside}</span>' if aside else ""
-            yield f'<li style="margin:3px 0">{_html_text(item.text)}{rest}</li>'
+        yield from map(_html_item, block)
         yield "</ul>"
 
 
-def _html_cell(tag: str, column: int, text: str, grid: Grid, labelled: bool) -> str:
-    style = f"{_CELL};text-align:{'right;white-space:nowrap' if column else 'left'}"
-    style += f";{_QUIET}" if tag == "th" else _TONES.get(text[:1], "") * grid.gains
-    label = f'<span style="{_HIDDEN}">{escape(grid.headings[column])}: </span>'
-    wanted = labelled and tag == "td" and column and text
-    return f'<{tag} style="{style}">{label if wanted else ""}{escape(text)}</{tag}>'
+def _html_item(item: Item) -> str:
+    links = [f'<a href="{escape(_address(url))}">{escape(name)}</a>' for name, url in item.links]
+    aside = " ".join([_html_text(item.aside), ", ".join(links)]).strip()
+    content = _html_text(item.text)
+    if aside:
+        content += f' <span style="{_QUIET}">{aside}</span>'
+    return f'<li style="margin:3px 0">{content}</li>'
+
+
+def _html_grid(grid: Grid, labelled: bool) -> Iterator[str]:
+    yield f'<div style="overflow-x:auto"><table style="{_TABLE}">'
+    headings = (
+        f'<th style="{_cell_style(column)};{_QUIET}">{escape(heading)}</th>'
+        for column, heading in enumerate(grid.headings)
+    )
+    yield f"<tr>{''.join(headings)}</tr>"
+    for row in grid.rows:
+        cells = (_html_cell(column, text, grid, labelled) for column, text in enumerate(row))
+        yield f"<tr>{''.join(cells)}</tr>"
+    yield "</table></div>"
+
+
+def _html_cell(column: int, text: str, grid: Grid, labelled: bool) -> str:
+    style = _cell_style(column)
+    if grid.gains:
+        style += _TONES.get(text[:1], "")
+    label = ""
+    if labelled and column and text:
+        label = f'<span style="{_HIDDEN}">{escape(grid.headings[column])}: </span>'
+    return f'<td style="{style}">{label}{escape(text)}</td>'
+
+
+def _cell_style(column: int) -> str:
+    if column == 0:
+        return f"{_CELL};text-align:left"
+    return f"{_CELL};text-align:right;white-space:nowrap"
 
 
 def _html_text(text: str) -> str:

@@ -1,6 +1,5 @@
 """Gathering a report's sections, so that one that fails costs no other."""
 
-import re
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,31 +10,35 @@ from openinvest.calc.text.news_selection import NEWS_DAYS, HoldingNews, index_al
 from openinvest.calc.valuation.attribution import Attribution, attribute
 from openinvest.market.news_fetching import ask_each
 from openinvest.market.sources.provider import RELAY_VARIABLE
-from openinvest.memory.preferences.strategy_file import load_strategy
+from openinvest.memory.calls.committee_files import stated_header
 from openinvest.memory.storage.files import read_text
 from openinvest.model.errors import InvestError, Problem
-from openinvest.model.money import rounded
+from openinvest.model.market import SymbolInfo
+from openinvest.model.messages import Command, Joined, Message, sentences
+from openinvest.model.money import round_cash
+from openinvest.model.snapshot import EQUITY
 from openinvest.services.books.data_gaps import is_complete, valuation_problems
 from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.names import holding_name, strategy_or_empty
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.pricing.live_prices import MACRO_SERIES, live_prices_of
 from openinvest.services.pricing.news import event_store, unanswered
 from openinvest.services.report.attention import CHECKS
 from openinvest.services.report.content import Attention, Calendar, CommitteeVerdict, DailyReport
-from openinvest.services.report.summary import summary
+from openinvest.services.report.summary import full_stop, summary
+from openinvest.services.valuation.holding_status import alert_lines
 from openinvest.services.valuation.income import recent_income
 from openinvest.services.valuation.performance import performance_of
 
 CALENDAR_DAYS = 7
 CALENDAR_SECONDS = 10.0
-_LABELLED = re.compile(r"^\*\*(Symbol|Verdict)(?:\*\*:|:\*\*)(.+)$", re.MULTILINE)
 
 
 def build_report(
     workspace: Workspace, as_of: date | str | None = None, *, opening: Sequence[str] = ()
 ) -> DailyReport:
-    """The report, after a few seconds' try at fetching stale prices. Saves and sends nothing.
+    """Gather the report, after a brief try at fetching stale prices. Saves and sends nothing.
 
     `opening` is lines that a model wrote; every format marks them so.
     """
@@ -46,23 +49,24 @@ def build_report(
 
 
 def watched(workspace: Workspace) -> list[str]:
-    """The symbols that a report reads besides the holdings. A broken strategy.md is told later."""
-    try:
-        assets = load_strategy(workspace.home.strategy).target_assets
-    except InvestError:
-        assets = ()
-    alerted = [each.symbol for each in assets if any(line is not None for _, line in each.alerts)]
+    """List the symbols that a report reads besides the holdings."""
+    strategy, _ = strategy_or_empty(workspace)  # the check of alerts tells of a broken one
+    alerted = [each.symbol for each in strategy.target_assets if alert_lines(each)]
     return [*MACRO_SERIES, *alerted]
 
 
 def report_of(
     workspace: Workspace, portfolio: Portfolio, *, opening: Sequence[str] = ()
 ) -> DailyReport:
-    """As `build_report`, for an account that is already loaded."""
+    """Do as `build_report` does, for a portfolio that is already loaded."""
     failed: dict[str, Problem] = {}
     appraisal = portfolio.appraise()
     gaps = valuation_problems(portfolio)
-    attribution = calendar = returns = income = None
+    names = _names(workspace, portfolio)
+    attribution = None
+    calendar = None
+    returns = None
+    income = None
     news = []
     verdicts = []
     macro = []
@@ -70,7 +74,7 @@ def report_of(
     with _section("attribution", failed):
         attribution = attribute(appraisal, portfolio.quotes, portfolio.settings.benchmark_symbol)
     with _section("news", failed):
-        news = _news(workspace, portfolio, attribution)
+        news = _news(workspace, portfolio, attribution, names)
     with _section("calendar", failed):
         calendar = _calendar(workspace, portfolio)
     with _section("performance", failed):
@@ -88,11 +92,11 @@ def report_of(
         generated_at=workspace.now().replace(microsecond=0),
         name=portfolio.settings.display_name,
         base_currency=portfolio.base,
-        total_assets=rounded(appraisal.total),
+        total_assets=round_cash(appraisal.total, portfolio.base),
         complete=is_complete(gaps) and not failed,
         opening=[" ".join(line.split()) for line in opening if line.strip()],
         attribution=attribution,
-        names={h.symbol: n for h in appraisal.holdings if (n := _name(portfolio, h.symbol))},
+        names=names,
         news=news,
         calendar=calendar,
         performance=returns,
@@ -100,7 +104,10 @@ def report_of(
         attention=attention,
         verdicts=verdicts,
         macro=macro,
-        failed_sections={name: f"{p.message}. {p.hint}".strip() for name, p in failed.items()},
+        failed_sections={
+            name: sentences(full_stop(problem.message), problem.hint)
+            for name, problem in failed.items()
+        },
         problems=[*gaps, *failed.values()],
     )
     return replace(report, summary=summary(report))
@@ -108,62 +115,76 @@ def report_of(
 
 @contextmanager
 def _section(name: str, failed: dict[str, Problem]) -> Iterator[None]:
+    """Note in `failed` why a section could not be gathered, and carry on."""
     try:
         yield
     except InvestError as error:
-        failed[name] = Problem("section_failed", error.message.rstrip("."), error.hint)
+        failed[name] = Problem("section_failed", error.message, error.hint)
     except OSError as error:
-        failed[name] = Problem("section_failed", str(error), "Check its path and permissions.")
+        hint = Message("Check its path and permissions.")
+        failed[name] = Problem("section_failed", str(error), hint)
     except (ArithmeticError, LookupError, ValueError) as error:  # data that nobody foresaw
-        hint = "`openinvest doctor` may find its cause. If not, please report it."
+        hint = Message(
+            "{command} may find its cause. If not, please report it.", command=Command("doctor")
+        )
         failed[name] = Problem("section_failed", f"{type(error).__name__}: {error}", hint)
 
 
-def _name(portfolio: Portfolio, symbol: str) -> str | None:
-    listed = portfolio.books.snapshot.holding(symbol)
-    info = portfolio.market.info(symbol)
-    return (listed.display_name if listed else None) or (info.name if info else None)
+def _names(workspace: Workspace, portfolio: Portfolio) -> dict[str, str]:
+    strategy, _ = strategy_or_empty(workspace)
+    names = {}
+    for held in portfolio.appraise().holdings:
+        if name := holding_name(portfolio, strategy, held.symbol):
+            names[held.symbol] = name
+    return names
 
 
 def _news(
-    workspace: Workspace, portfolio: Portfolio, moved: Attribution | None
+    workspace: Workspace, portfolio: Portfolio, moved: Attribution | None, names: dict[str, str]
 ) -> list[HoldingNews]:
     now = workspace.now()
     end = min(now, datetime.combine(portfolio.day, datetime.max.time(), now.tzinfo))
     events = event_store(workspace).between(end - timedelta(NEWS_DAYS), end)
-    moves = {each.symbol: each.local_return_pct for each in moved.holdings} if moved else {}
+    moves = {}
+    if moved:
+        moves = {each.symbol: each.local_return_pct for each in moved.holdings}
     held = dict.fromkeys([*moves, *(each.symbol for each in portfolio.appraise().holdings)])
+    aliases = {symbol: _aliases(portfolio, symbol, names.get(symbol)) for symbol in held}
     local = [replace(event, ts=event.ts.astimezone(now.tzinfo)) for event in events]
-    return select_news(local, {symbol: _aliases(portfolio, symbol) for symbol in held}, moves)
+    return select_news(local, aliases, moves)
 
 
-def _aliases(portfolio: Portfolio, symbol: str) -> list[str]:
-    """What else news about a holding may name: its proxy and, for a fund, its index."""
+def _aliases(portfolio: Portfolio, symbol: str, name: str | None) -> list[str]:
+    """List what else news about a holding may name: its proxy and, for a fund, its index."""
     about = portfolio.instrument(symbol)
-    info = portfolio.market.info(symbol)
     source = about.price_symbol or symbol
-    if {about.kind, info and info.kind}.isdisjoint(("etf", "fund")):
+    if about.kind not in ("etf", "fund"):
         return [source, *index_aliases(source, ())]
-    tracked = info.industry if info else None
-    described = [tracked, _name(portfolio, symbol), info.name if info else None]
-    return [source, *index_aliases(source, described), *filter(None, [tracked])]
+    stored = portfolio.market.info(symbol) or SymbolInfo(symbol)
+    # Any of its names may mention the index, not only the one that is shown.
+    described = [stored.industry, name, stored.name]
+    if typed := portfolio.books.snapshot.holding(symbol):
+        described.append(typed.display_name)
+    aliases = [source, *index_aliases(source, described)]
+    if stored.industry:
+        aliases.append(stored.industry)
+    return aliases
 
 
 def _is_single_stock(portfolio: Portfolio, symbol: str) -> bool:
     about = portfolio.instrument(symbol)
-    info = portfolio.market.info(symbol)
-    kind = (info.kind if info else None) or about.kind
-    return about.proxy_kind == "direct" and {kind, about.kind} <= {"stock", "equity"}
+    return about.proxy_kind == "direct" and about.kind == EQUITY
 
 
 def _calendar(workspace: Workspace, portfolio: Portfolio) -> Calendar:
     held = portfolio.appraise().holdings
     stocks = [each.symbol for each in held if _is_single_stock(portfolio, each.symbol)]
     if not stocks:
-        return Calendar("ok", note="no single stocks are held")
-    if workspace.offline or not portfolio.is_today:
-        reason = "offline" if portfolio.is_today else "Yahoo keeps no calendar of past days"
-        return Calendar("no_data_source", note=f"no data source ({reason})")
+        return Calendar("ok", note=Message("no single stocks are held"))
+    if not portfolio.is_today:
+        return _no_calendar(Message("Yahoo keeps no calendar of past days"))
+    if workspace.offline:
+        return _no_calendar(Message("offline"))
     deadline = time.monotonic() + CALENDAR_SECONDS
     from openinvest.market.sources.news_yahoo import YahooNews
 
@@ -178,18 +199,24 @@ def _calendar(workspace: Workspace, portfolio: Portfolio) -> Calendar:
         if event.date_ <= last and (event.until or event.date_) >= portfolio.day
     ]
     events.sort(key=lambda event: (event.date_, event.symbol))
-    lacking = "; ".join(each.message for each in unanswered(answers, "dates"))
+    lacking = Joined("; ", (each.message for each in unanswered(answers, Message("dates"))))
     if not found:
-        return Calendar("no_data_source", note=f"no data source ({lacking})")
-    return Calendar("partial" if lacking else "ok", events, lacking or None)
+        return _no_calendar(lacking)
+    if lacking:
+        return Calendar("partial", events, lacking)
+    return Calendar("ok", events)
+
+
+def _no_calendar(reason: str) -> Calendar:
+    return Calendar("no_data_source", note=Message("no data source ({reason})", reason=reason))
 
 
 def _verdicts(workspace: Workspace, day: date) -> list[CommitteeVerdict]:
     memory = workspace.home.memory
     found = []
     for path in sorted((memory / ".committee" / str(day)).glob("*.md")):
-        stated = {label: text.strip() for label, text in _LABELLED.findall(read_text(path))[::-1]}
-        if "Verdict" in stated:
+        stated = stated_header(read_text(path))
+        if stated.get("Verdict"):
             file = path.relative_to(memory).as_posix()
             found.append(CommitteeVerdict(stated.get("Symbol", path.stem), stated["Verdict"], file))
     return found

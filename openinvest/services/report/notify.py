@@ -4,10 +4,12 @@ import os
 from collections.abc import Collection
 from dataclasses import dataclass
 from io import StringIO
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
 from openinvest.memory.storage.files import read_text
+from openinvest.model import messages
 from openinvest.model.errors import FileError, InvestError
 from openinvest.services.books.workspace import Workspace
 
@@ -16,17 +18,27 @@ _OLD_VARIABLES = ("EMAIL_SENDER", "EMAIL_PASSWORD", "DIGEST_EMAIL_TO")
 
 
 @dataclass(frozen=True, slots=True)
-class Message:
-    """Mail gets `html`, if there is any, unless its URL says `format=text`. The rest get `text`."""
+class Notification:
+    """What is sent to each address.
+
+    Mail gets `html`, if there is any, unless its URL says `format=text`. The rest get `text`.
+    """
 
     title: str
     text: str
     html: str = ""
 
 
+Message = Notification
+"""The released name of `Notification`."""
+
+
 @dataclass(frozen=True, slots=True)
 class Delivery:
-    """`address` counts the home's URLs from 1. `service` is a name such as E-Mail, never a URL."""
+    """How sending to one address went.
+
+    `address` counts the home's URLs from 1. `service` is a name such as E-Mail, never a URL.
+    """
 
     address: int
     service: str
@@ -34,6 +46,7 @@ class Delivery:
 
 
 def has_address(workspace: Workspace) -> bool:
+    """Tell whether the home's .env names anywhere to send to."""
     return bool(_addresses(workspace))
 
 
@@ -42,7 +55,9 @@ def check_address(workspace: Workspace) -> None:
     _services(workspace)
 
 
-def send(workspace: Workspace, message: Message, *, skip: Collection[int] = ()) -> list[Delivery]:
+def send(
+    workspace: Workspace, message: Notification, *, skip: Collection[int] = ()
+) -> list[Delivery]:
     """Try each of the home's addresses once, except those numbered in `skip`."""
     services = _services(workspace)
     return [
@@ -53,18 +68,25 @@ def send(workspace: Workspace, message: Message, *, skip: Collection[int] = ()) 
 
 
 def undelivered(workspace: Workspace, deliveries: list[Delivery]) -> InvestError | None:
-    """The error to report if any delivery failed."""
+    """Make the error to report if any delivery failed."""
     failed = [
-        f"{each.service} (address {each.address})" for each in deliveries if not each.delivered
+        messages.Message("{service} (address {number})", service=each.service, number=each.address)
+        for each in deliveries
+        if not each.delivered
     ]
-    hint = f"Check the connection, and {URL_VARIABLE} in {workspace.home.root / '.env'}."
-    if failed:
-        return InvestError(f"delivery failed: {', '.join(failed)}", hint)
-    return None
+    if not failed:
+        return None
+    reason = messages.Message("delivery failed: {addresses}", addresses=messages.listed(failed))
+    hint = messages.Message(
+        "Check the connection, and {variable} in {file}.",
+        variable=URL_VARIABLE,
+        file=workspace.home.root / ".env",
+    )
+    return InvestError(reason, hint)
 
 
 def _addresses(workspace: Workspace) -> list[str]:
-    """Read from the file alone: the process's environment is shared by every home it serves."""
+    """Read the addresses from .env alone, since a process's homes all share its environment."""
     from dotenv import dotenv_values
 
     path = workspace.home.root / ".env"
@@ -84,12 +106,12 @@ def _services(workspace: Workspace) -> list[Any]:
     path = workspace.home.root / ".env"
     urls = _addresses(workspace)
     if not urls:
-        inherited = " One in the environment is not used." if URL_VARIABLE in os.environ else ""
-        hint = f"Put {URL_VARIABLE}=<an Apprise URL> in {path}.{inherited}"
-        raise InvestError("this home has no address to send to", hint)
+        raise _no_address(path)
     if workspace.offline:
-        hint = "Leave out --offline and unset INVEST_OFFLINE."
-        raise InvestError("nothing can be sent offline", hint)
+        hint = messages.Message(
+            "Leave out {flag} and unset INVEST_OFFLINE.", flag=messages.Flag("offline")
+        )
+        raise InvestError(messages.Message("nothing can be sent offline"), hint)
     from apprise import Apprise
     from apprise.logger import quiet_logs
 
@@ -97,12 +119,24 @@ def _services(workspace: Workspace) -> list[Any]:
         services = [Apprise.instantiate(url) for url in urls]
     for number, service in enumerate(services, 1):
         if service is None:
-            hint = "Write it like mailtos://USER:PASSWORD@gmail.com, with a space between URLs."
-            raise FileError(path, None, f"address {number} is not an Apprise URL", hint)
+            reason = messages.Message("address {number} is not an Apprise URL", number=number)
+            hint = messages.Message(
+                "Write it like mailtos://USER:PASSWORD@gmail.com, with a space between URLs."
+            )
+            raise FileError(path, None, reason, hint)
     return services
 
 
-def _deliver(service: Any, message: Message) -> bool:
+def _no_address(env_file: Path) -> InvestError:
+    hint: str = messages.Message(
+        "Put {variable}=<an Apprise URL> in {file}.", variable=URL_VARIABLE, file=env_file
+    )
+    if URL_VARIABLE in os.environ:
+        hint = messages.sentences(hint, messages.Message("One in the environment is not used."))
+    return InvestError(messages.Message("this home has no address to send to"), hint)
+
+
+def _deliver(service: Any, message: Notification) -> bool:
     from apprise import Apprise, NotifyFormat, OverflowMode
     from apprise.logger import quiet_logs
     from apprise.plugins.email import NotifyEmail
@@ -111,12 +145,16 @@ def _deliver(service: Any, message: Message) -> bool:
     if not is_mail and service.overflow_mode == OverflowMode.UPSTREAM:
         service.overflow_mode = OverflowMode.SPLIT  # else a long report is refused or cut
     takes_html = is_mail and service.resolve_format(NotifyFormat.HTML) == NotifyFormat.HTML
-    rich = takes_html and bool(message.html)
+    body = message.text
+    body_format = NotifyFormat.TEXT
+    if takes_html and message.html:
+        body = message.html
+        body_format = NotifyFormat.HTML
     with quiet_logs():
         result = Apprise(service).notify(
-            message.html if rich else message.text,
+            str(body),
             " ".join(message.title.split()),
-            body_format=NotifyFormat.HTML if rich else NotifyFormat.TEXT,
+            body_format=body_format,
             interpret_escapes=False,
         )
     return bool(result)

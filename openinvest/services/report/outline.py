@@ -1,15 +1,25 @@
 """A report as sections of plain text. Every format is drawn from this, so they cannot differ."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 
 from openinvest.calc.text.news_selection import NEWS_DAYS, HoldingNews, NewsEvent
-from openinvest.calc.valuation.attribution import Attribution
-from openinvest.model.money import grouped, rounded
+from openinvest.calc.valuation.attribution import Attribution, HoldingReturn
+from openinvest.model.messages import Message, listed, sentences
+from openinvest.model.money import (
+    DASH,
+    cash_text,
+    figure_text,
+    grouped,
+    percent_text,
+    share_text,
+)
 from openinvest.services.pricing.live_prices import Reading
 from openinvest.services.report.attention import CHECKS
-from openinvest.services.report.content import DailyReport
-from openinvest.services.report.summary import coming, money, signed
+from openinvest.services.report.content import SECTION_NAMES, DailyReport
+from openinvest.services.report.summary import coming, full_stop
+from openinvest.services.valuation.performance import Performance
 
 _SOURCES_SHOWN = 3
 _NAME_WIDTH = 24
@@ -26,7 +36,7 @@ class Item:
 
 @dataclass(frozen=True, slots=True)
 class Grid:
-    """Each row is a label and then figures, which are right-aligned. `gains` may be coloured."""
+    """A table. Each row is a label and then figures, which are coloured if they are `gains`."""
 
     headings: Sequence[str]
     rows: Sequence[Sequence[str]]
@@ -38,42 +48,60 @@ Block = str | list[Item] | Grid
 
 @dataclass(frozen=True, slots=True)
 class Section:
+    """A heading and what stands under it."""
+
     title: str
     blocks: list[Block]
 
 
 def title(report: DailyReport) -> str:
-    owner = f" for {report.name}" if report.name else ""
-    return f"Daily report{owner}, {report.as_of}"
+    """Give the report its title."""
+    if report.name:
+        return Message("Daily report for {name}, {day}", name=report.name, day=report.as_of)
+    return Message("Daily report, {day}", day=report.as_of)
 
 
 def outline(report: DailyReport) -> list[Section]:
-    def section(heading: str, key: str, blocks: Iterator[Block]) -> Section:
-        failure = report.failed_sections.get(key)
-        shown = [f"This section failed: {failure}"] if failure else filter(None, blocks)
-        return Section(heading, list(shown))
+    """Lay the report out in sections, leaving out the empty ones."""
+
+    def section(heading: str, key: str, blocks: Iterable[Block]) -> Section:
+        if failure := report.failed_sections.get(key):
+            return Section(heading, [Message("This section failed: {reason}", reason=failure)])
+        return Section(heading, [block for block in blocks if block])
 
     sections = [
-        section("What matters today", "", _opening(report)),
-        section("What moved", "attribution", _moves(report)),
-        section(f"News of the last {NEWS_DAYS} days", "news", _news(report)),
-        section("The next 7 days", "calendar", _calendar(report)),
-        section("Performance and income", "performance", _performance(report)),
-        section("Needs attention", "", _attention(report)),
-        section("Committee verdicts, model-written", "verdicts", _verdicts(report)),
-        section("Macro readings", "macro", iter([readings_grid(report.macro)])),
+        section(Message("What matters today"), "", _opening(report)),
+        section(Message("What moved"), "attribution", _moves(report)),
+        section(Message("News of the last {days} days", days=NEWS_DAYS), "news", _news(report)),
+        section(Message("The next 7 days"), "calendar", _calendar(report)),
+        section(Message("Performance and income"), "performance", _performance(report)),
+        section(Message("Needs attention"), "", _attention(report)),
+        section(Message("Committee verdicts, model-written"), "verdicts", _verdicts(report)),
+        section(Message("Macro readings"), "macro", [readings_grid(report.macro)]),
     ]
     return [each for each in sections if each.blocks]
 
 
 def readings_grid(readings: Sequence[Reading]) -> Grid:
-    return Grid(["Reading", "Level", "Change", "As of"], [_reading(each) for each in readings])
+    """Lay macro readings out as a table."""
+    headings = [Message("Reading"), Message("Level"), Message("Change"), Message("As of")]
+    return Grid(headings, [_reading(each) for each in readings])
+
+
+def _change(percent: Decimal | float | None) -> str:
+    return percent_text(percent, sign="+")
+
+
+def _points(points: Decimal | float | None) -> str:
+    if points is None:
+        return DASH
+    return Message("{points} pp", points=figure_text(points, sign="+"))
 
 
 def _opening(report: DailyReport) -> Iterator[Block]:
     yield [Item(line) for line in report.summary]
     if report.opening:
-        yield f"Model-written: {' '.join(report.opening)}"
+        yield Message("Model-written: {text}", text=" ".join(report.opening))
 
 
 def _moves(report: DailyReport) -> Iterator[Block]:
@@ -82,105 +110,181 @@ def _moves(report: DailyReport) -> Iterator[Block]:
         return
     if moved.holdings:
         yield _moves_grid(moved, report.names)
-        yield f"Returns are in {report.base_currency}, cash excluded. {_benchmark(moved)}".strip()
+        yield sentences(
+            Message("Returns are in {currency}, cash excluded.", currency=report.base_currency),
+            Message("Shares are of these holdings at the close before, not of total assets."),
+            Message("Closes of {day}.", day=moved.as_of),
+            _benchmark(moved),
+        )
     elif not moved.excluded:
-        yield "Nothing is held yet."
-    notes = [Item(f"{each.symbol} {note}.") for each in moved.holdings for note in each.notes]
-    yield [Item(f"{each.symbol} is left out: {each.reason}.") for each in moved.excluded] + notes
+        yield Message("Nothing is held yet.")
+    remarks = [
+        Message("{symbol} is left out: {reason}.", symbol=each.symbol, reason=each.reason)
+        for each in moved.excluded
+    ]
+    for each in moved.holdings:
+        remarks += [Message("{symbol} {note}.", symbol=each.symbol, note=n) for n in each.notes]
+    yield [Item(remark) for remark in remarks]
 
 
 def _label(symbol: str, names: Mapping[str, str]) -> str:
-    """A code made of digits tells a reader nothing, so its name goes with it."""
-    name = (
-        names.get(symbol, "").removeprefix(symbol).strip() if any(map(str.isdigit, symbol)) else ""
-    )
-    return f"{symbol} {name if len(name) <= _NAME_WIDTH else name[: _NAME_WIDTH - 1] + '…'}".strip()
+    """Label a holding by its symbol, and by its name too where digits tell a reader nothing."""
+    if not any(map(str.isdigit, symbol)):
+        return symbol
+    name = names.get(symbol, "").removeprefix(symbol).strip()
+    if len(name) > _NAME_WIDTH:
+        name = name[: _NAME_WIDTH - 1] + "…"
+    return f"{symbol} {name}".strip()
 
 
 def _moves_grid(moved: Attribution, names: Mapping[str, str]) -> Grid:
-    rows = [
-        [
-            _label(each.symbol, names) + ("" if each.as_of == moved.as_of else f" ({each.as_of})"),
-            f"{rounded(each.weight * 100, 1)}%",
-            signed(each.return_pct, "%"),
-            signed(each.contribution_pp, " pp"),
-            signed(each.local_return_pct, "%"),
-            signed(each.currency_return_pct, "%"),
-            signed(each.vs_benchmark_pp, " pp"),
-        ]
-        for each in moved.holdings
+    headings = [
+        Message("Holding"),
+        Message("Share of holdings"),
+        Message("Return"),
+        Message("Contribution"),
+        Message("Local"),
+        Message("Currency"),
+        Message("vs benchmark"),
     ]
+    rows = [_move_row(each, moved, names) for each in moved.holdings]
     total = moved.portfolio_return_pct
-    lead = signed(moved.vs_benchmark_pp, " pp")
-    rows.append(["All holdings", "100.0%", signed(total, "%"), signed(total, " pp"), "", "", lead])
-    headings = ["Holding", "Weight", "Return", "Contribution", "Local", "Currency", "vs benchmark"]
-    width = len(headings) - (moved.vs_benchmark_pp is None)
-    return Grid(headings[:width], [row[:width] for row in rows], gains=True)
+    lead = _points(moved.vs_benchmark_pp)
+    rows.append(
+        [Message("All holdings"), share_text(1), _change(total), _points(total), "", "", lead]
+    )
+    if moved.vs_benchmark_pp is None:
+        return Grid(headings[:-1], [row[:-1] for row in rows], gains=True)
+    return Grid(headings, rows, gains=True)
+
+
+def _move_row(held: HoldingReturn, moved: Attribution, names: Mapping[str, str]) -> list[str]:
+    label = _label(held.symbol, names)
+    if held.as_of != moved.as_of:
+        label = f"{label} ({held.as_of})"
+    return [
+        label,
+        share_text(held.weight),
+        _change(held.return_pct),
+        _points(held.contribution_pp),
+        _change(held.local_return_pct),
+        _change(held.currency_return_pct),
+        _points(held.vs_benchmark_pp),
+    ]
 
 
 def _benchmark(moved: Attribution) -> str:
-    name = f"Closes of {moved.as_of}. The benchmark, {moved.benchmark_symbol},"
-    if moved.benchmark_symbol is None:
-        return f"Closes of {moved.as_of}."
+    symbol = moved.benchmark_symbol
+    if symbol is None:
+        return ""
     if moved.benchmark_return_pct is None:
-        return f"{name} is left out: {moved.benchmark_unavailable}."
-    when = "" if moved.benchmark_as_of == moved.as_of else f" on {moved.benchmark_as_of}"
-    return f"{name} moved {signed(moved.benchmark_return_pct, '%')}{when} in its own currency."
+        return Message(
+            "The benchmark, {symbol}, is left out: {reason}.",
+            symbol=symbol,
+            reason=moved.benchmark_unavailable,
+        )
+    change = _change(moved.benchmark_return_pct)
+    if moved.benchmark_as_of == moved.as_of:
+        return Message(
+            "The benchmark, {symbol}, moved {change} in its own currency.",
+            symbol=symbol,
+            change=change,
+        )
+    return Message(
+        "The benchmark, {symbol}, moved {change} on {day} in its own currency.",
+        symbol=symbol,
+        change=change,
+        day=moved.benchmark_as_of,
+    )
 
 
 def _news(report: DailyReport) -> Iterator[Block]:
     items = [_story(news, event) for news in report.news for event in news.events]
-    yield items or "Nothing of mid or high severity is stored for your holdings."
+    yield items or Message("Nothing of mid or high severity is stored for your holdings.")
 
 
 def _story(news: HoldingNews, event: NewsEvent) -> Item:
-    grade = f"{event.stance}, {event.severity} severity" if event.rank else "ungraded headline"
-    sources = event.sources[:_SOURCES_SHOWN]
-    links = [(s.name, s.url) for s in sources if s.url.lower().startswith(("http://", "https://"))]
-    unlinked = [s.name for s in sources if (s.name, s.url) not in links]
-    subject = f"{news.symbol} (through {news.via})" if news.via else news.symbol
-    aside = ", ".join([grade, str(event.ts.date()), *unlinked])
-    return Item(f"{subject}: {event.one_line_claim}", f"({aside})", links)
+    grade = Message("ungraded headline")
+    if event.rank:
+        grade = Message("{stance}, {level} severity", stance=event.stance, level=event.severity)
+    subject = news.symbol
+    if news.via:
+        subject = Message("{symbol} (through {index})", symbol=news.symbol, index=news.via)
+    links = []
+    unlinked = []
+    for source in event.sources[:_SOURCES_SHOWN]:
+        if source.url.lower().startswith(("http://", "https://")):
+            links.append((source.name, source.url))
+        else:
+            unlinked.append(source.name)
+    text = Message("{subject}: {claim}", subject=subject, claim=event.one_line_claim)
+    aside = Message("({details})", details=listed([grade, event.ts.date(), *unlinked]))
+    return Item(text, aside, links)
 
 
 def _calendar(report: DailyReport) -> Iterator[Block]:
     calendar = report.calendar
     if calendar is None:
         return
-    yield [Item(f"{coming(each)}.") for each in calendar.events]
-    if calendar.note or not calendar.events:
-        yield f"Earnings and dividend dates: {calendar.note or 'none'}."
+    yield [Item(full_stop(coming(each))) for each in calendar.events]
+    if calendar.note:
+        yield Message("Earnings and dividend dates: {note}.", note=calendar.note)
+    elif not calendar.events:
+        yield Message("Earnings and dividend dates: none.")
 
 
 def _performance(report: DailyReport) -> Iterator[Block]:
-    returns = report.performance
-    base = report.base_currency
-    if returns is None or report.income_30d is None:
+    if report.performance is None or report.income_30d is None:
         return
-    items = [Item(returns.message)] if returns.message else []
+    lines = [*_returns(report.performance), full_stop(report.income_30d.line)]
+    yield [Item(line) for line in lines]
+
+
+def _returns(returns: Performance) -> Iterator[str]:
+    base = returns.base_currency
+    if returns.message:
+        yield returns.message
     if returns.twr_all is not None:
-        spans = {"in 30 days": returns.twr_30d, "this year": returns.twr_ytd}
-        spans[f"since {returns.since}"] = returns.twr_all
-        known = [f"{signed(v, '%')} {span}" for span, v in spans.items() if v is not None]
-        items.append(Item(f"Time-weighted return: {', '.join(known)}."))
-        paid_in = money(returns.opening_nav + returns.net_flows, base)
-        items.append(Item(f"Gain: {money(returns.gain, base, '+')} on {paid_in} put in."))
+        yield Message("Time-weighted return: {spans}.", spans=listed(_spans(returns)))
+        yield Message(
+            "Gain: {gain} on {paid_in} put in.",
+            gain=cash_text(returns.gain, base, "+"),
+            paid_in=cash_text(returns.opening_nav + returns.net_flows, base),
+        )
     if returns.xirr is not None:
-        items.append(Item(f"Money-weighted return: {signed(returns.xirr, '%')} a year."))
+        yield Message("Money-weighted return: {change} a year.", change=_change(returns.xirr))
     if against := returns.benchmark:
-        text = f"{against.symbol} returned {signed(against.return_same_window, '%')} meanwhile"
-        items.append(Item(f"{text}; the difference is {signed(against.excess, ' pp')}."))
+        yield Message(
+            "{symbol} returned {change} meanwhile; the difference is {points}.",
+            symbol=against.symbol,
+            change=_change(against.return_same_window),
+            points=_points(against.excess),
+        )
     if (fall := returns.max_drawdown) and fall.peak:
-        text = f"Deepest fall: {signed(-abs(fall.pct), '%')}, from {fall.peak} to {fall.trough}."
-        items.append(Item(text))
-    yield [*items, Item(f"{report.income_30d.line}.")]
+        yield Message(
+            "Deepest fall: {change}, from {peak} to {trough}.",
+            change=_change(-abs(fall.pct)),
+            peak=fall.peak,
+            trough=fall.trough,
+        )
+
+
+def _spans(returns: Performance) -> Iterator[str]:
+    if returns.twr_30d is not None:
+        yield Message("{change} in 30 days", change=_change(returns.twr_30d))
+    if returns.twr_ytd is not None:
+        yield Message("{change} this year", change=_change(returns.twr_ytd))
+    yield Message("{change} since {day}", change=_change(returns.twr_all), day=returns.since)
 
 
 def _attention(report: DailyReport) -> Iterator[Block]:
-    items = [Item(f"{each.message.rstrip('.')}.", each.hint) for each in report.attention]
-    failed = [(name, why) for name, why in report.failed_sections.items() if name in CHECKS]
-    items += [Item(f"The check of {name} failed: {why}") for name, why in failed]
-    yield items or "Nothing."
+    items = [Item(full_stop(each.message), each.hint) for each in report.attention]
+    for key, reason in report.failed_sections.items():
+        if key in CHECKS:
+            name = SECTION_NAMES.get(key, key)
+            failure = Message("The check of {name} failed: {reason}", name=name, reason=reason)
+            items.append(Item(failure))
+    yield items or Message("Nothing.")
 
 
 def _verdicts(report: DailyReport) -> Iterator[Block]:
@@ -189,13 +293,12 @@ def _verdicts(report: DailyReport) -> Iterator[Block]:
 
 def _reading(reading: Reading) -> list[str]:
     if reading.value is None:
-        return [reading.name, "no data", "", ""]
-    level = f"{rounded(reading.value):,}"
-    change = signed(reading.change)
+        return [reading.name, Message("no data"), "", ""]
+    day = str(reading.as_of)
+    if reading.is_stale:
+        day = Message("{day} (stale)", day=reading.as_of)
     if reading.unit == "percent":
-        level = f"{level}%"
-        change = signed(reading.change, " pp")
-    elif reading.unit == "rate":
-        level = grouped(reading.value)
-        change = signed(reading.change_pct, "%")
-    return [reading.name, level, change, f"{reading.as_of}{' (stale)' if reading.is_stale else ''}"]
+        return [reading.name, percent_text(reading.value), _points(reading.change), day]
+    if reading.unit == "rate":
+        return [reading.name, grouped(reading.value), _change(reading.change_pct), day]
+    return [reading.name, figure_text(reading.value), figure_text(reading.change, sign="+"), day]

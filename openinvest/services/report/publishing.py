@@ -6,6 +6,7 @@ from datetime import date
 
 from openinvest.memory.pages.daily import save_report
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Message
 from openinvest.services.books.index import refresh_index
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.report import notify
@@ -42,17 +43,18 @@ def daily_report(
 
 
 def save(workspace: Workspace, report: DailyReport) -> DailyReport:
-    """The report with `saved_to`, or else with the problem `not_saved`."""
+    """Save a report, and give it back with `saved_to` or else with the problem `not_saved`."""
     try:
         path = save_report(reports_folder(workspace), report.as_of, render(report))
     except (InvestError, OSError) as error:
-        hint = "Check the permissions of memory/daily and the free space on its disk."
-        problem = Problem("not_saved", f"The report was not saved: {error}", hint)
+        hint = Message("Check the permissions of memory/daily and the free space on its disk.")
+        message = Message("The report was not saved: {error}", error=error)
+        problem = Problem("not_saved", message, hint)
         return replace(report, problems=[*report.problems, problem])
     return replace(report, saved_to=str(path), problems=report.problems + refresh_index(workspace))
 
 
-def report_message(report: DailyReport) -> notify.Message:
-    """The text leaves out its first line, which is the title."""
+def report_message(report: DailyReport) -> notify.Notification:
+    """Turn a report into what is sent. Its text leaves out the first line, which is the title."""
     lines = render(report, "chat").partition("\n\n")[2]
-    return notify.Message(title(report), lines, mail_html(report))
+    return notify.Notification(title(report), lines, mail_html(report))

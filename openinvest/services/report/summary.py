@@ -1,79 +1,138 @@
-"""The few lines that open a report, and how its figures are written."""
+"""The few lines that open a report, and how its figures and sentences are written."""
 
 from collections.abc import Iterator
 from decimal import Decimal
 
+from openinvest.calc.valuation.attribution import Attribution
 from openinvest.market.sources.calendar_events import CalendarEvent
-from openinvest.model.money import cash_text, round_cash, rounded
-from openinvest.services.report.content import DailyReport
+from openinvest.model.messages import Counted, Joined, Message, listed
+from openinvest.model.money import DASH, cash_text, figure_text, percent_text, rounded
+from openinvest.services.report.content import SECTION_NAMES, DailyReport
 
 _URGENT_SHOWN = 3
 _SOON_DAYS = 1
-_DATES = {"earnings": "reports earnings", "ex_dividend": "goes ex-dividend", "payment": "pays"}
 
 
 def signed(value: Decimal | float | None, suffix: str = "", places: int = 2) -> str:
-    """`+0.46%`. Zero has no sign, and an unknown figure is a dash."""
-    if value is None:
-        return "–"
-    shown = rounded(value, places)
-    return f"{shown:{'+' if shown else ''},f}{suffix}"
+    """Show a change as `+0.46%`. Zero has no sign, and an unknown figure is a dash."""
+    shown = figure_text(value, places, "+")
+    if shown == DASH:
+        return DASH
+    return shown + suffix
 
 
-def money(amount: Decimal, currency: str, sign: str = "") -> str:
-    return cash_text(round_cash(amount, currency), currency, sign if amount else "")
+def money(amount: Decimal | None, currency: str, sign: str = "") -> str:
+    """Show money as `cash_text` does."""
+    return cash_text(amount, currency, sign)
+
+
+def full_stop(sentence: str) -> str:
+    """End a sentence with a full stop, unless it has one."""
+    if sentence.endswith("."):
+        return sentence
+    return Message("{sentence}.", sentence=sentence)
 
 
 def coming(event: CalendarEvent) -> str:
-    """`AAPL reports earnings on 2025-07-31`."""
-    when = f"between {event.date_} and {event.until}" if event.until else f"on {event.date_}"
-    what = _DATES[event.kind] + (" its dividend" if event.kind == "payment" else "")
-    return f"{event.symbol} {what} {when}{' (an estimate)' if event.estimated else ''}"
+    """Tell of a company's date: `AAPL reports earnings on 2025-07-31`."""
+    if event.until:
+        when = Message("between {first} and {last}", first=event.date_, last=event.until)
+    else:
+        when = Message("on {day}", day=event.date_)
+    if event.estimated:
+        when = Message("{when} (an estimate)", when=when)
+    if event.kind == "earnings":
+        return Message("{symbol} reports earnings {when}", symbol=event.symbol, when=when)
+    if event.kind == "ex_dividend":
+        return Message("{symbol} goes ex-dividend {when}", symbol=event.symbol, when=when)
+    return Message("{symbol} pays its dividend {when}", symbol=event.symbol, when=when)
 
 
 def summary(report: DailyReport) -> list[str]:
-    return [f"{line.rstrip('.')}." for line in (*_day(report), *_urgent(report))]
+    """Write the opening lines: the total, the day's move, and what is urgent."""
+    return [full_stop(line) for line in (_worth(report), *_day(report), *_urgent(report))]
+
+
+def _worth(report: DailyReport) -> str:
+    if report.total_assets is None:
+        return Message("The account's worth is unknown, for lack of data")
+    total = cash_text(report.total_assets, report.base_currency)
+    if report.performance and not report.performance.complete:
+        return Message("The account is worth {total}, with data missing", total=total)
+    return Message("The account is worth {total}", total=total)
 
 
 def _day(report: DailyReport) -> Iterator[str]:
     moved = report.attribution
-    base = report.base_currency
-    lacking = report.performance is not None and not report.performance.complete
-    caveat = ", with data missing" if lacking else ""
-    yield f"The account is worth {money(report.total_assets, base)}{caveat}"
     if not moved or moved.change_base is None:
         return
-    when = "" if moved.as_of == report.as_of else f" on {moved.as_of}"
-    line = f"Holdings moved {signed(moved.portfolio_return_pct, '%')}"
-    line += f" ({money(moved.change_base, base, '+')}){when}"
+    line = _holdings_moved(report, moved)
     if moved.benchmark_return_pct is not None:
-        line += f", against {signed(moved.benchmark_return_pct, '%')} for {moved.benchmark_symbol}"
-    yield line + (f"; {len(moved.excluded)} left out" if moved.excluded else "")
-    ranked = sorted(moved.holdings, key=lambda each: each.contribution_pp)
-    ends = [(ranked[-1], "added most", 1), (ranked[0], "cost most", -1)] * (len(ranked) > 1)
-    drivers = [
-        f"{each.symbol} {verb} ({signed(each.contribution_pp, ' pp')})"
-        for each, verb, sign in ends
-        if rounded(each.contribution_pp) * sign > 0
-    ]
-    if drivers:
-        yield "; ".join(drivers)
+        line = Message(
+            "{moved}, against {change} for {benchmark}",
+            moved=line,
+            change=percent_text(moved.benchmark_return_pct, sign="+"),
+            benchmark=moved.benchmark_symbol,
+        )
+    if moved.excluded:
+        line = Message("{moved}; {count} left out", moved=line, count=len(moved.excluded))
+    yield line
+    if drivers := Joined("; ", _drivers(moved)):
+        yield drivers
+
+
+def _holdings_moved(report: DailyReport, moved: Attribution) -> Message:
+    change = percent_text(moved.portfolio_return_pct, sign="+")
+    amount = cash_text(moved.change_base, report.base_currency, "+")
+    if moved.as_of == report.as_of:
+        return Message("Holdings moved {change} ({amount})", change=change, amount=amount)
+    return Message(
+        "Holdings moved {change} ({amount}) on {day}", change=change, amount=amount, day=moved.as_of
+    )
+
+
+def _drivers(moved: Attribution) -> Iterator[str]:
+    """Name the holding that added most and the one that cost most, where there are several."""
+    if len(moved.holdings) < 2:
+        return
+    worst, *_, best = sorted(moved.holdings, key=lambda each: each.contribution_pp)
+    if rounded(best.contribution_pp) > 0:
+        points = signed(best.contribution_pp)
+        yield Message("{symbol} added most ({points} pp)", symbol=best.symbol, points=points)
+    if rounded(worst.contribution_pp) < 0:
+        points = signed(worst.contribution_pp)
+        yield Message("{symbol} cost most ({points} pp)", symbol=worst.symbol, points=points)
 
 
 def _urgent(report: DailyReport) -> Iterator[str]:
-    lines = [each.message for each in report.attention if each.urgent]
-    rest = len(report.attention) - len(lines[:_URGENT_SHOWN])
-    lines += [
-        f"{news.symbol}: {event.one_line_claim}"
-        for news in report.news
-        for event in news.events[:1]
-        if event.severity == "high"
-    ]
-    soon = report.calendar.events if report.calendar else []
-    lines += [coming(each) for each in soon if abs((each.date_ - report.as_of).days) <= _SOON_DAYS]
-    yield from lines[:_URGENT_SHOWN]
-    if rest:
-        more = " more" if rest < len(report.attention) else ""
-        yield f"{rest}{more} {'thing needs' if rest == 1 else 'things need'} attention, below"
+    urgent = [each.message for each in report.attention if each.urgent][:_URGENT_SHOWN]
+    yield from [*urgent, *_grave_news(report), *_dates_at_hand(report)][:_URGENT_SHOWN]
+    rest = len(report.attention) - len(urgent)
+    if rest and urgent:
+        yield Counted(
+            "{count} more thing needs attention, below",
+            "{count} more things need attention, below",
+            rest,
+        )
+    elif rest:
+        yield Counted(
+            "{count} thing needs attention, below", "{count} things need attention, below", rest
+        )
     if report.failed_sections:
-        yield f"Could not be worked out: {', '.join(report.failed_sections)}"
+        names = listed(SECTION_NAMES.get(key, key) for key in report.failed_sections)
+        yield Message("Could not be worked out: {sections}", sections=names)
+
+
+def _grave_news(report: DailyReport) -> Iterator[str]:
+    for news in report.news:
+        for event in news.events[:1]:
+            if event.severity == "high":
+                yield Message("{subject}: {claim}", subject=news.symbol, claim=event.one_line_claim)
+
+
+def _dates_at_hand(report: DailyReport) -> Iterator[str]:
+    if report.calendar is None:
+        return
+    for event in report.calendar.events:
+        if abs((event.date_ - report.as_of).days) <= _SOON_DAYS:
+            yield coming(event)

@@ -1,16 +1,18 @@
 """`performance --by`: the same returns for each holding, month or year."""
 
+from calendar import monthrange
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from decimal import Decimal
 
-from openinvest.calc.prices.series import Series
 from openinvest.calc.valuation.holding_tracks import holding_tracks
+from openinvest.calc.valuation.nav import NavHistory
 from openinvest.calc.valuation.returns import money_weighted, percent
 from openinvest.calc.valuation.track import Track
 from openinvest.model.errors import InvestError
-from openinvest.model.money import rounded
+from openinvest.model.messages import Message
+from openinvest.model.money import round_cash
 from openinvest.services.books.portfolio import Portfolio
 
 
@@ -32,58 +34,85 @@ class Breakdown:
 def breakdown(
     portfolio: Portfolio, by: str, start: date | None, year_days: float
 ) -> list[Breakdown]:
+    """Give the returns since `start` for each `holding`, `month` or `year`."""
     if by not in ("holding", "month", "year"):
-        raise InvestError(f"returns cannot be shown by {by!r}", "Use holding, month or year.")
-    nav = portfolio.nav
-    end = portfolio.day
-    if nav is None:
+        raise InvestError(
+            Message("returns cannot be shown by {by!r}", by=by),
+            Message("Use holding, month or year."),
+        )
+    if portfolio.nav is None:
         return []
     if by == "holding":
-        tracks = holding_tracks(portfolio.entries, portfolio.quotes, nav)
-        parts = {symbol: track.between(start, end) for symbol, track in tracks.items()}
-        active = {symbol: part for symbol, part in parts.items() if part.net_flows.any()}
-        rows = [_row(part, start, year_days, symbol=symbol) for symbol, part in active.items()]
-        return sorted(rows, key=lambda row: -row.gain)
-    whole = nav.track
-    symbol = portfolio.settings.benchmark_symbol
-    levels = portfolio.quotes.total_returns(symbol) if symbol else None
+        return _by_holding(portfolio, portfolio.nav, start, year_days)
+    return _by_period(portfolio, portfolio.nav.track, by, start, year_days)
+
+
+def opening_value(track: Track, start: date | None, first_value: float = 0.0) -> float:
+    """Give the value that a period opens with: its first close, or `first_value` with no start."""
+    if start:
+        return float(track.values[0])
+    return first_value
+
+
+def _by_holding(
+    portfolio: Portfolio, nav: NavHistory, start: date | None, year_days: float
+) -> list[Breakdown]:
     rows = []
-    for first, last in _periods(start or whole.day(0), end, by):
+    for symbol, track in holding_tracks(portfolio.entries, portfolio.quotes, nav).items():
+        part = track.between(start, portfolio.day)
+        if part.net_flows.any():
+            rows.append(replace(_row(part, start, year_days, portfolio.base), symbol=symbol))
+    return sorted(rows, key=lambda row: -row.gain)
+
+
+def _by_period(
+    portfolio: Portfolio, whole: Track, by: str, start: date | None, year_days: float
+) -> list[Breakdown]:
+    rows = []
+    for label, first, last in _periods(start or whole.day(0), portfolio.day, by):
         after = first if first > whole.day(0) else None
-        label = f"{first:%Y-%m}" if by == "month" else str(first.year)
-        rows.append(_row(whole.between(after, last), after, year_days, period=label, levels=levels))
+        part = whole.between(after, last)
+        row = _row(part, after, year_days, portfolio.base)
+        rows.append(replace(row, period=label, benchmark=_benchmark_return(portfolio, part)))
     return rows
 
 
-def _periods(first: date, end: date, by: str) -> Iterator[tuple[date, date]]:
+def _periods(first: date, end: date, by: str) -> Iterator[tuple[str, date, date]]:
+    """Cut a span into months or years, each with its label and its first and last day."""
     while first <= end:
-        year, month = divmod(first.year * 12 + (first.month if by == "month" else 12), 12)
-        following = date(year, month + 1, 1)
-        yield first, min(following - timedelta(days=1), end)
-        first = following
+        if by == "month":
+            label = f"{first:%Y-%m}"
+            last = first.replace(day=monthrange(first.year, first.month)[1])
+        else:
+            label = str(first.year)
+            last = date(first.year, 12, 31)
+        yield label, first, min(last, end)
+        first = last + timedelta(days=1)
 
 
-def _row(
-    track: Track,
-    start: date | None,
-    year_days: float,
-    *,
-    symbol: str | None = None,
-    period: str | None = None,
-    levels: Series | None = None,
-) -> Breakdown:
-    opening = rounded(float(track.values[0]) if start else 0.0)
-    closing = rounded(track.values[-1])
-    paid_in = rounded(float(track.net_flows.sum()))
-    ends = (levels.on(track.day(0)), levels.on(track.day(-1))) if levels else (None, None)
+def _benchmark_return(portfolio: Portfolio, track: Track) -> float | None:
+    symbol = portfolio.settings.benchmark_symbol
+    if not symbol:
+        return None
+    levels = portfolio.quotes.total_returns(symbol)
+    first = levels.on(track.day(0))
+    last = levels.on(track.day(-1))
+    if not first or not last:
+        return None
+    return percent(last / first - 1)
+
+
+def _row(track: Track, start: date | None, year_days: float, base: str) -> Breakdown:
+    opening = round_cash(opening_value(track, start), base)
+    closing = round_cash(track.values[-1], base)
+    paid_in = round_cash(float(track.net_flows.sum()), base)
     return Breakdown(
-        symbol,
-        period,
+        symbol=None,
+        period=None,
         start_value=opening,
         net_flows=paid_in - opening,
         end_value=closing,
         gain=closing - paid_in,
         twr=percent(track.twr()),
         xirr=money_weighted(track, year_days).rate,
-        benchmark=percent(ends[1] / ends[0] - 1) if ends[0] and ends[1] else None,
     )

@@ -3,21 +3,32 @@
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from openinvest.calc.ledger.lots import UNKNOWN, Lot, LotBook
 from openinvest.model.errors import InvestError, Problem
-from openinvest.model.money import ZERO, rounded, rounded_or_none, tidy
-from openinvest.model.symbols import parse_symbol
+from openinvest.model.frames import frame_of
+from openinvest.model.messages import Command, Message
+from openinvest.model.money import (
+    known_total,
+    round_cash_or_none,
+    tidy,
+)
 from openinvest.services.books.data_gaps import is_complete, valuation_problems
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.symbols import symbols_of
 from openinvest.services.books.workspace import Workspace
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class LotGain:
-    """`value` is the proceeds of a lot that was `sold`, or the market value of one still held.
+    """The gain on one lot.
 
+    `value` is the proceeds of a lot that was `sold`, or the market value of one still held.
     Base-currency cost is at the rate of its own day. `long_term` means held for over a year.
     """
 
@@ -39,19 +50,44 @@ class LotGain:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Gains:
-    """The totals are in the base currency, and leave out lots whose gain cannot be known."""
+    """Realised and unrealised gains.
+
+    The totals are in the base currency, and leave out lots whose gain cannot be known. A total is
+    None if that leaves nothing to add up.
+    """
 
     status: str = "ok"
     method: str
     year: int | None
     as_of: date
     base_currency: str
-    realized_total: Decimal
-    unrealized_total: Decimal
+    realized_total: Decimal | None
+    unrealized_total: Decimal | None
     complete: bool
     realized: list[LotGain]
     unrealized: list[LotGain]
     problems: list[Problem] = field(default_factory=list)
+
+    def to_frame(self) -> "DataFrame":
+        """Make a pandas table with a row for each lot. One still held has no `sold` date."""
+        return frame_of(LotGain, [*self.realized, *self.unrealized])
+
+
+@dataclass(frozen=True, slots=True)
+class _ValuedLot:
+    """A lot and its unrounded worth on a day, NaN if unknown. `sale` is the id of its sale."""
+
+    symbol: str
+    currency: str
+    lot: Lot
+    day: date
+    value: Decimal
+    value_base: Decimal
+    sale: str | None = None
+
+    @property
+    def gain_base(self) -> Decimal:
+        return self.value_base - self.lot.cost_base
 
 
 def gains(
@@ -62,10 +98,13 @@ def gains(
     symbol: str | None = None,
     as_of: date | str | None = None,
 ) -> Gains:
-    """With `year`: the sales in it, and what was unrealised at its end."""
+    """Work out the gains, lot by lot. With `year`: its sales, and the unrealised at its end."""
     day = workspace.day(as_of, "as-of date")
     if year is not None and not 1900 <= year <= day.year:
-        raise InvestError(f"there are no gains in {year} yet", f"Give a year up to {day.year}.")
+        raise InvestError(
+            Message("there are no gains in {year} yet", year=year),
+            Message("Give a year up to {year}.", year=day.year),
+        )
     portfolio = PortfolioManager(workspace).read(min(day, date(year or day.year, 12, 31)))
     return gains_of(portfolio, year=year, method=method, symbol=symbol)
 
@@ -77,83 +116,103 @@ def gains_of(
     method: str = "average",
     symbol: str | None = None,
 ) -> Gains:
-    """As `gains`, for an account that is already loaded."""
+    """Do as `gains` does, for a portfolio that is already loaded."""
     method = method.lower()
-    wanted = parse_symbol(symbol) if symbol else None
     if method not in ("average", "fifo"):
-        raise InvestError(f"{method!r} is not a cost method", "Use average or fifo.")
-    book = LotBook(portfolio.entries, portfolio.quotes.rate, pooled=method == "average")
-    realized = [
-        _gain(
-            d.symbol,
-            d.currency,
-            d.lot,
-            (d.proceeds, d.proceeds_base),
-            d.activity.day,
-            d.activity.id,
+        raise InvestError(
+            Message("{method!r} is not a cost method", method=method),
+            Message("Use average or fifo."),
         )
-        for d in book.disposals
-        if year in (None, d.activity.day.year) and wanted in (None, d.symbol)
-    ]
-    unrealized = []
-    for held in portfolio.appraise().holdings:
-        for lot in book.lots(held.symbol) if wanted in (None, held.symbol) else ():
-            share = lot.units / held.units
-            worth = (held.value or UNKNOWN) * share, (held.value_base or UNKNOWN) * share
-            unrealized.append(
-                _gain(held.symbol, held.instrument.currency, lot, worth, portfolio.day)
-            )
-    unknown = sorted({row.symbol for row, gain in (*realized, *unrealized) if gain.is_nan()})
+    book = LotBook(portfolio.entries, portfolio.quotes.rate, pooled=method == "average")
+    sold = _sold_lots(book)
+    held = _held_lots(portfolio, book)
+    if year is not None:
+        sold = [each for each in sold if each.day.year == year]
+    if symbol:
+        wanted = symbols_of(portfolio).resolve_past(symbol)
+        sold = [each for each in sold if each.symbol == wanted]
+        held = [each for each in held if each.symbol == wanted]
+    unknown = sorted({each.symbol for each in (*sold, *held) if each.gain_base.is_nan()})
     problems = valuation_problems(portfolio) + [_unknown(name) for name in unknown]
+    base = portfolio.base
     return Gains(
         method=method,
         year=year,
         as_of=portfolio.day,
-        base_currency=portfolio.base,
-        realized_total=_total(realized),
-        unrealized_total=_total(unrealized),
+        base_currency=base,
+        realized_total=_total(sold, base),
+        unrealized_total=_total(held, base),
         complete=not unknown and is_complete(problems),
-        realized=[row for row, _ in realized],
-        unrealized=[row for row, _ in unrealized],
+        realized=[_row(each, base) for each in sold],
+        unrealized=[_row(each, base) for each in held],
         problems=problems,
     )
 
 
-def _gain(
-    symbol: str,
-    currency: str,
-    lot: Lot,
-    worth: tuple[Decimal, Decimal],
-    day: date,
-    sale: str | None = None,
-) -> tuple[LotGain, Decimal]:
-    """The row, and its gain in the base currency before rounding."""
+def _sold_lots(book: LotBook) -> list[_ValuedLot]:
+    return [
+        _ValuedLot(
+            symbol=disposal.symbol,
+            currency=disposal.currency,
+            lot=disposal.lot,
+            day=disposal.activity.day,
+            value=disposal.proceeds,
+            value_base=disposal.proceeds_base,
+            sale=disposal.activity.id,
+        )
+        for disposal in book.disposals
+    ]
+
+
+def _held_lots(portfolio: Portfolio, book: LotBook) -> list[_ValuedLot]:
+    found = []
+    for held in portfolio.appraise().holdings:
+        for lot in book.lots(held.symbol):
+            share = lot.units / held.units
+            valued = _ValuedLot(
+                symbol=held.symbol,
+                currency=held.instrument.currency,
+                lot=lot,
+                day=portfolio.day,
+                value=(held.value or UNKNOWN) * share,
+                value_base=(held.value_base or UNKNOWN) * share,
+            )
+            found.append(valued)
+    return found
+
+
+def _row(valued: _ValuedLot, base: str) -> LotGain:
+    lot = valued.lot
+    day = valued.day
     bought = lot.acquired
-    (value, value_base) = worth
-    row = LotGain(
-        symbol=symbol,
-        currency=currency,
+    return LotGain(
+        symbol=valued.symbol,
+        currency=valued.currency,
         units=tidy(lot.units),
         acquired=bought,
-        sold=None if sale is None else day,
+        sold=None if valued.sale is None else day,
         holding_days=(day - bought).days,
         long_term=(day.year - 1, day.month, day.day) > (bought.year, bought.month, bought.day),
-        cost=rounded_or_none(lot.cost),
-        value=rounded_or_none(value),
-        gain=rounded_or_none(value - lot.cost),
-        cost_base=rounded_or_none(lot.cost_base),
-        value_base=rounded_or_none(value_base),
-        gain_base=rounded_or_none(value_base - lot.cost_base),
-        id=sale,
+        cost=round_cash_or_none(lot.cost, valued.currency),
+        value=round_cash_or_none(valued.value, valued.currency),
+        gain=round_cash_or_none(valued.value - lot.cost, valued.currency),
+        cost_base=round_cash_or_none(lot.cost_base, base),
+        value_base=round_cash_or_none(valued.value_base, base),
+        gain_base=round_cash_or_none(valued.gain_base, base),
+        id=valued.sale,
     )
-    return row, value_base - lot.cost_base
 
 
-def _total(rows: list[tuple[LotGain, Decimal]]) -> Decimal:
-    return rounded(sum((gain for _, gain in rows if not gain.is_nan()), ZERO))
+def _total(lots: list[_ValuedLot], base: str) -> Decimal | None:
+    return round_cash_or_none(known_total(each.gain_base for each in lots), base)
 
 
 def _unknown(symbol: str) -> Problem:
-    message = f"Some gain on {symbol} is left out of the totals: a cost, price or rate is unknown"
-    hint = "Give it an avg_cost in portfolio.md, or run `openinvest prices refresh`."
+    message = Message(
+        "Some gain on {symbol} is left out of the totals: a cost, price or rate is unknown",
+        symbol=symbol,
+    )
+    hint = Message(
+        "Give it an avg_cost in portfolio.md, or run {command}.", command=Command("prices refresh")
+    )
     return Problem("unknown_gain", message, hint, symbol=symbol)

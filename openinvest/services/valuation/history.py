@@ -2,22 +2,31 @@
 
 from dataclasses import dataclass, field
 from datetime import date
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from openinvest.calc.ledger.narration import narrate
 from openinvest.calc.ledger.replay import voided_ids
+from openinvest.memory.storage.files import read_text
 from openinvest.model.activity import Action, Activity
 from openinvest.model.dates import parse_day
-from openinvest.model.errors import InvestError, Problem, did_you_mean
-from openinvest.model.symbols import parse_symbol
+from openinvest.model.errors import FileError, InvestError, Problem, did_you_mean
+from openinvest.model.frames import frame
+from openinvest.model.messages import Message, listed
 from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.symbols import symbols_of
 from openinvest.services.books.workspace import Workspace
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class History:
-    """Each row is as the ledger has it, plus `id`, `line`, `trade_date`, `summary` and `voided`.
+    """Rows of the ledger, newest first.
 
+    Each row is as the ledger has it, plus `id`, `line`, `trade_date`, `summary` and `voided`.
     `total` counts every row that matched. `recent_debates` are stored committee verdicts.
     """
 
@@ -26,6 +35,11 @@ class History:
     recent_trades: list[dict[str, Any]]
     recent_debates: list[dict[str, str]] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+
+    def to_frame(self) -> "DataFrame":
+        """Make a pandas table with a row for each ledger row, newest first."""
+        columns = ("id", "trade_date", "action", "summary", "voided")
+        return frame(self.recent_trades, columns=columns, dates=("trade_date",))
 
 
 def history(
@@ -39,39 +53,49 @@ def history(
     end: date | str | None = None,
     offset: int = 0,
 ) -> History:
-    """The last `n` rows written that match, after skipping `offset`. An `n` of 0 means all."""
+    """List the last `n` rows written that match, after skipping `offset`. An `n` of 0 is all."""
     if n < 0 or offset < 0:
-        raise InvestError("the number of rows cannot be negative", "Use 0 for all of them.")
-    books = PortfolioManager(workspace).read().books
-    wanted = parse_symbol(symbol) if symbol else None
-    kind = _action(action) if action else None
+        raise InvestError(
+            Message("the number of rows cannot be negative"), Message("Use 0 for all of them.")
+        )
+    portfolio = PortfolioManager(workspace).read()
+    activities = portfolio.books.ledger.activities
     first = parse_day(start or "1900-01-01")
     last = parse_day(end or date.max)
-    matching = [
-        a
-        for a in reversed(books.ledger.activities)
-        if first <= a.day <= last
-        and wanted in (None, a.symbol or a.currency, a.to_symbol)
-        and kind in (None, a.action, a.details.get("action"))
-        and (
-            account is None or account.casefold() in (a.account.casefold(), a.to_account.casefold())
-        )
-    ]
-    voided = voided_ids(books.ledger.activities)
+    matching = [a for a in reversed(activities) if first <= a.day <= last]
+    if symbol:
+        wanted = _symbol_or_currency(portfolio, symbol)
+        matching = [a for a in matching if wanted in (a.symbol or a.currency, a.to_symbol)]
+    if action:
+        name = _action(action)
+        matching = [a for a in matching if name in (a.action, a.details.get("action"))]
+    if account is not None:
+        label = account.casefold()
+        matching = [a for a in matching if label in (a.account.casefold(), a.to_account.casefold())]
+    most = n or None
+    voided = voided_ids(activities)
     return History(
         total=len(matching),
-        recent_trades=[_row(a, voided) for a in matching[offset:][: n or None]],
-        recent_debates=_debates(workspace, n or None),
-        problems=books.problems,
+        recent_trades=[_row(a, voided) for a in matching[offset:][:most]],
+        recent_debates=_debates(workspace, most),
+        problems=portfolio.books.problems,
     )
+
+
+def _symbol_or_currency(portfolio: Portfolio, text: str) -> str:
+    """Resolve a typed symbol. The code of a currency that is held as cash means that cash."""
+    code = text.strip().upper()
+    if code in portfolio.history.state.cash:
+        return code
+    return symbols_of(portfolio).resolve_past(text)
 
 
 def _action(text: str) -> str:
     name = text.strip().lower().replace("-", "_")
     known = [*Action, "reversal"]
     if name not in known:
-        hint = did_you_mean(name, known) or f"Use one of {', '.join(known)}."
-        raise InvestError(f"{text!r} is not an action", hint)
+        hint = did_you_mean(name, known) or Message("Use one of {choices}.", choices=listed(known))
+        raise InvestError(Message("{text!r} is not an action", text=text), hint)
     return name
 
 
@@ -80,10 +104,18 @@ def _row(a: Activity, voided: set[str]) -> dict[str, Any]:
     return {**a.details, **added, "voided": a.transaction_id in voided}
 
 
-def _debates(workspace: Workspace, n: int | None) -> list[dict[str, str]]:
-    found = []
-    for path in sorted((workspace.home.memory / ".committee").glob("????-??-??/*.md"))[::-1][:n]:
-        lines = path.read_text("utf-8-sig", "replace").splitlines()
-        verdict = next((line for line in lines if line.startswith("**Verdict")), "")
-        found.append({"date": path.parent.name, "asset": path.stem, "summary": verdict})
-    return found
+def _debates(workspace: Workspace, most: int | None) -> list[dict[str, str]]:
+    transcripts = (workspace.home.memory / ".committee").glob("????-??-??/*.md")
+    return [
+        {"date": path.parent.name, "asset": path.stem, "summary": _verdict_line(path)}
+        for path in sorted(transcripts, reverse=True)[:most]
+    ]
+
+
+def _verdict_line(transcript: Path) -> str:
+    """Read a transcript's line that states the verdict, or else say why it cannot be read."""
+    try:
+        lines = read_text(transcript).splitlines()
+    except FileError as error:
+        return error.message
+    return next((line for line in lines if line.startswith("**Verdict")), "")

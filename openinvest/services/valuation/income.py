@@ -6,12 +6,20 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from decimal import Decimal
 
+from openinvest.calc.prices.conversion import convert
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import Problem
-from openinvest.model.money import ZERO, cash_text, rounded
-from openinvest.model.symbols import parse_symbol
+from openinvest.model.messages import Command, Message, listed
+from openinvest.model.money import (
+    ZERO,
+    cash_text,
+    known_total,
+    round_cash,
+    round_cash_or_none,
+)
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.symbols import symbols_of
 from openinvest.services.books.workspace import Workspace
 
 
@@ -27,7 +35,10 @@ class RecentIncome:
 
 @dataclass(frozen=True, slots=True)
 class IncomeRow:
-    """`net_base` is at each payment day's rate, and None if one is missing."""
+    """The income of a month, of a symbol, or of a symbol in a month, by currency.
+
+    `net_base` is at each payment day's rate, and None if one is missing.
+    """
 
     month: str | None
     symbol: str | None
@@ -39,16 +50,27 @@ class IncomeRow:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Income:
-    """Interest on cash has no symbol. `total` is in the base currency."""
+    """Dividends and interest received. Interest on cash has no symbol.
+
+    `total` is in the base currency, and None if no payment has a rate.
+    """
 
     status: str = "ok"
     base_currency: str
-    total: Decimal
+    total: Decimal | None
     complete: bool
     by_month: list[IncomeRow]
     by_symbol: list[IncomeRow]
     rows: list[IncomeRow]
     problems: list[Problem] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class _Payment:
+    """One payment, and what was received of it in the base currency: None with no rate."""
+
+    activity: Activity
+    net_base: Decimal | None
 
 
 def income(
@@ -58,90 +80,113 @@ def income(
     symbol: str | None = None,
     as_of: date | str | None = None,
 ) -> Income:
+    """Add up the dividends and interest received, by month and by symbol."""
     return income_of(PortfolioManager(workspace).read(as_of), year=year, symbol=symbol)
 
 
 def income_of(
     portfolio: Portfolio, *, year: int | None = None, symbol: str | None = None
 ) -> Income:
-    """As `income`, for an account that is already loaded."""
-    wanted = parse_symbol(symbol) if symbol else None
-    paid = [
-        a for a in _payments(portfolio) if year in (None, a.day.year) and wanted in (None, a.symbol)
+    """Do as `income` does, for a portfolio that is already loaded."""
+    paid = _income_activities(portfolio)
+    if year is not None:
+        paid = [a for a in paid if a.day.year == year]
+    if symbol:
+        wanted = symbols_of(portfolio).resolve_past(symbol)
+        paid = [a for a in paid if a.symbol == wanted]
+    payments = [
+        _Payment(a, convert(portfolio.quotes, _net(a), a.currency, a.day).amount) for a in paid
     ]
-    values = [(a, _in_base(portfolio, a)) for a in paid]
-    problems = [
-        Problem(
-            "missing_rate",
-            f"Some {currency} income has no rate for its day and is left out of the total",
-            "Run `openinvest prices refresh`.",
-        )
-        for currency in sorted({a.currency for a, value in values if value is None})
-    ]
-
-    def rows(key: Callable[[Activity], tuple[str, str]]) -> list[IncomeRow]:
-        groups: dict[tuple[str, str], list[tuple[Activity, Decimal | None]]] = defaultdict(list)
-        for a, value in values:
-            groups[key(a)].append((a, value))
-        return [_row(month, name, groups[month, name]) for month, name in sorted(groups)]
-
+    unconverted = sorted({each.activity.currency for each in payments if each.net_base is None})
+    problems = [_missing_rate(currency) for currency in unconverted]
+    base = portfolio.base
     return Income(
-        base_currency=portfolio.base,
-        total=rounded(sum((value or ZERO for _, value in values), ZERO)),
+        base_currency=base,
+        total=round_cash_or_none(known_total(each.net_base for each in payments), base),
         complete=not problems and not portfolio.books.ledger.unreadable,
-        by_month=rows(lambda a: (f"{a.day:%Y-%m}", "")),
-        by_symbol=rows(lambda a: ("", a.symbol)),
-        rows=rows(lambda a: (f"{a.day:%Y-%m}", a.symbol)),
+        by_month=_rows(payments, base, lambda a: (f"{a.day:%Y-%m}", "")),
+        by_symbol=_rows(payments, base, lambda a: ("", a.symbol)),
+        rows=_rows(payments, base, lambda a: (f"{a.day:%Y-%m}", a.symbol)),
         problems=portfolio.problems + problems,
     )
 
 
 def recent_income(portfolio: Portfolio) -> RecentIncome:
+    """Add up the dividends and the interest of the last 30 days."""
     since = portfolio.day - timedelta(days=30)
-    recent = [a for a in _payments(portfolio) if a.day >= since]
-    dividend, interest = (
-        _by_currency((a.currency, a.amount - a.tax_withheld) for a in recent if a.action is action)
-        for action in (Action.DIVIDEND, Action.INTEREST)
-    )
-    parts = [
-        f"{name} {', '.join(cash_text(amount, currency) for currency, amount in sums.items())}"
-        for name, sums in (("dividends", dividend), ("interest", interest))
-        if sums
-    ]
-    return RecentIncome(
-        since, dividend, interest, f"Last 30 days: {'; '.join(parts) or 'no income'}"
-    )
+    recent = [a for a in _income_activities(portfolio) if a.day >= since]
+    dividends = _by_currency((a.currency, _net(a)) for a in recent if a.action is Action.DIVIDEND)
+    interest = _by_currency((a.currency, _net(a)) for a in recent if a.action is Action.INTEREST)
+    return RecentIncome(since, dividends, interest, _recent_line(dividends, interest))
 
 
-def _payments(portfolio: Portfolio) -> list[Activity]:
-    """A bond's accrued interest is received with a sale, and paid back out with a buy."""
-    kinds = (Action.DIVIDEND, Action.INTEREST)
+def _recent_line(dividends: dict[str, Decimal], interest: dict[str, Decimal]) -> Message:
+    if dividends and interest:
+        return Message(
+            "Last 30 days: dividends {dividends}; interest {interest}",
+            dividends=_amounts(dividends),
+            interest=_amounts(interest),
+        )
+    if dividends:
+        return Message("Last 30 days: dividends {dividends}", dividends=_amounts(dividends))
+    if interest:
+        return Message("Last 30 days: interest {interest}", interest=_amounts(interest))
+    return Message("Last 30 days: no income")
+
+
+def _amounts(sums: dict[str, Decimal]) -> str:
+    return listed(cash_text(amount, currency) for currency, amount in sums.items())
+
+
+def _missing_rate(currency: str) -> Problem:
+    message = Message(
+        "Some {currency} income has no rate for its day and is left out of the total",
+        currency=currency,
+    )
+    hint = Message("Run {command}.", command=Command("prices refresh"))
+    return Problem("missing_rate", message, hint)
+
+
+def _income_activities(portfolio: Portfolio) -> list[Activity]:
+    """List dividends and interest. A bond's accrued interest comes with a sale, goes with a buy."""
     paid = []
-    for a in (entry.activity for entry in portfolio.entries):
+    for entry in portfolio.entries:
+        a = entry.activity
         if a.accrued:
-            signed = a.accrued if a.action is Action.SELL else -a.accrued
-            paid.append(Activity(Action.INTEREST, a.day, a.currency, a.symbol, amount=signed))
-        elif a.action in kinds:
+            received = a.accrued if a.action is Action.SELL else -a.accrued
+            paid.append(Activity(Action.INTEREST, a.day, a.currency, a.symbol, amount=received))
+        elif a.action in (Action.DIVIDEND, Action.INTEREST):
             paid.append(a)
     return paid
 
 
-def _in_base(portfolio: Portfolio, a: Activity) -> Decimal | None:
-    rate = portfolio.quotes.rate(a.currency, a.day)
-    if rate is None:
-        return None
-    return (a.amount - a.tax_withheld) * Decimal(repr(rate))
+def _net(a: Activity) -> Decimal:
+    return a.amount - a.tax_withheld
 
 
-def _row(month: str, symbol: str, group: list[tuple[Activity, Decimal | None]]) -> IncomeRow:
-    values = [value for _, value in group if value is not None]
+def _rows(
+    payments: list[_Payment], base: str, key: Callable[[Activity], tuple[str, str]]
+) -> list[IncomeRow]:
+    """Group payments by the month and symbol that `key` gives, either of which may be empty."""
+    groups: dict[tuple[str, str], list[_Payment]] = defaultdict(list)
+    for payment in payments:
+        groups[key(payment.activity)].append(payment)
+    return [_row(month, symbol, groups[month, symbol], base) for month, symbol in sorted(groups)]
+
+
+def _row(month: str, symbol: str, payments: list[_Payment], base: str) -> IncomeRow:
+    paid = [each.activity for each in payments]
+    converted = [each.net_base for each in payments if each.net_base is not None]
+    net_base = None
+    if len(converted) == len(payments):
+        net_base = round_cash(sum(converted, ZERO), base)
     return IncomeRow(
         month or None,
         symbol or None,
-        gross=_by_currency((a.currency, a.amount) for a, _ in group),
-        tax_withheld=_by_currency((a.currency, a.tax_withheld) for a, _ in group),
-        net=_by_currency((a.currency, a.amount - a.tax_withheld) for a, _ in group),
-        net_base=rounded(sum(values, ZERO)) if len(values) == len(group) else None,
+        gross=_by_currency((a.currency, a.amount) for a in paid),
+        tax_withheld=_by_currency((a.currency, a.tax_withheld) for a in paid),
+        net=_by_currency((a.currency, _net(a)) for a in paid),
+        net_base=net_base,
     )
 
 

@@ -3,20 +3,28 @@
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from decimal import Decimal
-from typing import Any
 
 from openinvest.calc.valuation.nav import NavHistory
 from openinvest.calc.valuation.returns import Benchmark, against_benchmark, money_weighted, percent
+from openinvest.calc.valuation.totals import total_assets
 from openinvest.calc.valuation.track import DAYS_A_YEAR, Drawdown, Track
 from openinvest.model.activity import BALANCES, Action, Activity
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError, Problem
-from openinvest.model.money import ZERO, Number, parse_positive, rounded
+from openinvest.model.messages import Command, Flag, Message, listed
+from openinvest.model.money import ZERO, Number, parse_positive, round_cash
 from openinvest.services.books.data_gaps import is_complete, valuation_problems
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
-from openinvest.services.valuation.breakdown import Breakdown, breakdown
+from openinvest.services.valuation.breakdown import Breakdown, breakdown, opening_value
+
+_REFRESH = Message("Run {command}.", command=Command("prices refresh"))
+_NO_BENCHMARK = {
+    "no_rate": Message("no rate"),
+    "no_data": Message("no data"),
+    "starts_after_inception": Message("starts after inception"),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +46,9 @@ class DataQuality:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Performance:
-    """Returns are in percent. `twr_all` and all below it cover `since` to `as_of`.
+    """The portfolio's returns, in percent. `twr_all` and all below it cover `since` to `as_of`.
 
+    `nav` and `gain` are None if nothing that is held can be valued.
     With `status` `insufficient_history`, `reason` says why and some figures are None.
     """
 
@@ -50,7 +59,7 @@ class Performance:
     since: date | None = None
     as_of: date
     complete: bool = True
-    nav: Decimal
+    nav: Decimal | None
     twr_30d: float | None = None
     twr_ytd: float | None = None
     twr_all: float | None = None
@@ -61,7 +70,7 @@ class Performance:
     volatility_annual: float | None = None
     opening_nav: Decimal = ZERO
     net_flows: Decimal = ZERO
-    gain: Decimal = ZERO
+    gain: Decimal | None = ZERO
     benchmark: Benchmark | None = None
     price_basis: dict[str, str] = field(default_factory=dict)
     data_quality: DataQuality = field(default_factory=DataQuality)
@@ -79,14 +88,25 @@ def performance(
     year_days: Number = DAYS_A_YEAR,
     by: str | None = None,
 ) -> Performance:
-    """Returns from the close before `start` to the close of `end`; `by` holding, month or year."""
+    """Measure returns from the close before `start` to the close of `end`.
+
+    `by` breaks them down by holding, month or year.
+    """
     portfolio = PortfolioManager(workspace).read(end and min(parse_day(end), workspace.today()))
-    first = None if start is None else workspace.day(start, "start date")
+    first = None
+    if start is not None:
+        first = workspace.day(start, Message("start date"))
     if first and first > portfolio.day:
-        raise InvestError(f"the period starts on {first}, after it ends", "Swap --from and --to.")
-    year = float(parse_positive(year_days, "--year-days"))
+        raise InvestError(
+            Message("the period starts on {day}, after it ends", day=first),
+            Message("Swap {start} and {end}.", start=Flag("from"), end=Flag("to")),
+        )
+    year = float(parse_positive(year_days, Flag("year_days")))
     if not 360 <= year <= 366:
-        raise InvestError(f"a year of {year_days} days is not one in use", "Use 365 or 365.25.")
+        raise InvestError(
+            Message("a year of {days} days is not one in use", days=year_days),
+            Message("Use 365 or 365.25."),
+        )
     return performance_of(portfolio, start=first, year_days=year, by=by)
 
 
@@ -97,33 +117,39 @@ def performance_of(
     year_days: float = DAYS_A_YEAR,
     by: str | None = None,
 ) -> Performance:
-    """As `performance`, for an account that is already loaded."""
+    """Do as `performance` does, for a portfolio that is already loaded."""
     nav = portfolio.nav
     today = portfolio.day
     problems = valuation_problems(portfolio)
     blank = Performance(
         base_currency=portfolio.base,
         as_of=today,
-        nav=rounded(portfolio.appraise().total),
+        nav=total_assets(portfolio.appraise()),
         complete=is_complete(problems),
         problems=problems,
     )
     if nav is None:
-        return _too_short(blank, "no_ledger", "Nothing has been recorded yet.")
+        return _too_short(blank, "no_ledger", Message("Nothing has been recorded yet."))
     whole = nav.track
-    start = start if start and start > whole.day(0) else None
+    if start and start <= whole.day(0):
+        start = None
     track = whole.between(start, today)
     xirr = money_weighted(track, year_days)
     volatility = track.volatility()
     benchmark, unavailable = _benchmark(portfolio, track, start, year_days)
-    opening = rounded(float(track.values[0]) if start else nav.opening)
-    paid_in = rounded(float(track.net_flows.sum()))
-    month_ago = today - timedelta(days=30)
+    opening = round_cash(opening_value(track, start, nav.opening), portfolio.base)
+    paid_in = round_cash(float(track.net_flows.sum()), portfolio.base)
+    gain = None
+    if blank.nav is not None:
+        gain = blank.nav - paid_in
+    rows = []
+    if by:
+        rows = breakdown(portfolio, by, start, year_days)
     result = replace(
         blank,
         since=start or whole.day(0),
         complete=blank.complete and not nav.unvalued,
-        twr_30d=percent(whole.twr(month_ago)) if whole.day(0) <= month_ago else None,
+        twr_30d=_last_30_days(whole, today),
         twr_ytd=percent(whole.twr(date(today.year - 1, 12, 31))),
         twr_all=percent(track.twr()),
         xirr=xirr.rate,
@@ -133,18 +159,28 @@ def performance_of(
         volatility_annual=None if volatility is None else percent(volatility),
         opening_nav=opening,
         net_flows=paid_in - opening,
-        gain=blank.nav - paid_in,
+        gain=gain,
         benchmark=benchmark,
         price_basis=_price_basis(portfolio, nav),
         data_quality=_data_quality(portfolio, nav, track, unavailable),
         by=by,
-        breakdown=breakdown(portfolio, by, start, year_days) if by else [],
-        problems=problems + _history_problems(portfolio, nav, unavailable),
+        breakdown=rows,
+        problems=problems
+        + _history_problems(portfolio, nav)
+        + _benchmark_problems(portfolio, unavailable),
         track=track,
     )
     if len(track.days) < 2:
-        return _too_short(result, "fewer_than_2_valuation_days", "There is only one day so far.")
+        message = Message("There is only one day so far.")
+        return _too_short(result, "fewer_than_2_valuation_days", message)
     return result
+
+
+def _last_30_days(whole: Track, today: date) -> float | None:
+    month_ago = today - timedelta(days=30)
+    if whole.day(0) > month_ago:
+        return None
+    return percent(whole.twr(month_ago))
 
 
 def _too_short(result: Performance, reason: str, message: str) -> Performance:
@@ -161,8 +197,13 @@ def _benchmark(
     if levels.on(track.day(0)) is not None:
         window = "period" if start else "since_inception"
         return against_benchmark(track, symbol, levels, window, year_days), None
-    reason = "no_rate" if portfolio.quotes.stored(symbol) else "no_data"
-    return None, {"symbol": symbol, "reason": "starts_after_inception" if len(levels) else reason}
+    if len(levels):
+        reason = "starts_after_inception"
+    elif portfolio.quotes.stored(symbol):
+        reason = "no_rate"
+    else:
+        reason = "no_data"
+    return None, {"symbol": symbol, "reason": reason}
 
 
 def _price_basis(portfolio: Portfolio, nav: NavHistory) -> dict[str, str]:
@@ -174,12 +215,15 @@ def _data_quality(
     portfolio: Portfolio, nav: NavHistory, track: Track, unavailable: dict[str, str] | None
 ) -> DataQuality:
     edits = {id(a) for a in portfolio.books.edits}
-    unreconciled: dict[str, Any] = {"units": {}, "cash": {}}
-    for entry in portfolio.entries if edits else ():
+    unreconciled: dict[str, dict[str, Decimal]] = {"units": {}, "cash": {}}
+    for entry in portfolio.entries:
         a = entry.activity
-        effect = entry.units_effect if a.symbol else entry.cash_effect
-        if id(a) in edits and effect:
-            unreconciled["units" if a.symbol else "cash"][a.symbol or a.currency] = effect
+        if id(a) not in edits:
+            continue
+        if a.symbol and entry.units_effect:
+            unreconciled["units"][a.symbol] = entry.units_effect
+        elif not a.symbol and entry.cash_effect:
+            unreconciled["cash"][a.currency] = entry.cash_effect
     booked = (entry.activity for entry in portfolio.entries if id(entry.activity) not in edits)
     bases = _price_basis(portfolio, nav)
     return DataQuality(
@@ -201,30 +245,44 @@ def _is_event(stated: Activity) -> bool:
     return stated.action is Action.CORRECTION and stated.balance is not None
 
 
-def _history_problems(
-    portfolio: Portfolio, nav: NavHistory, unavailable: dict[str, str] | None
-) -> list[Problem]:
-    """What was missing on earlier days, though not on the last."""
+def _history_problems(portfolio: Portfolio, nav: NavHistory) -> list[Problem]:
+    """Name what was missing on earlier days, though not on the last."""
     appraisal = portfolio.appraise()
-    refresh = "Run `openinvest prices refresh`."
     named = {*appraisal.unpriced, *appraisal.missing_rates}
     named |= {each.symbol for each in appraisal.holdings if each.value_base is None}
     found = []
     if names := [name for name in nav.unvalued if name not in named]:
-        message = f"{', '.join(names)} could not be valued on some days, which returns leave out"
-        found.append(Problem("missing_history", message, refresh))
+        message = Message(
+            "{names} could not be valued on some days, which returns leave out", names=listed(names)
+        )
+        found.append(Problem("missing_history", message, _REFRESH))
     if names := [name for name in nav.cost_fallback if name not in named]:
-        message = f"{', '.join(names)} had no price on some days, so its last trade's was used"
-        found.append(Problem("missing_history", message, refresh))
+        message = Message(
+            "{names} had no price on some days, so its last trade's was used", names=listed(names)
+        )
+        found.append(Problem("missing_history", message, _REFRESH))
     if nav.income_in_price:
-        message = f"Income on {', '.join(nav.income_in_price)} is counted in its adjusted closes"
-        found.append(Problem("adjusted_prices", message, "Run `openinvest backfill_raw_close`."))
-    symbol = portfolio.settings.benchmark_symbol
-    if unavailable:
-        message = f"The benchmark {symbol} is left out: {unavailable['reason'].replace('_', ' ')}"
-        found.append(Problem("no_benchmark", message, refresh, symbol=symbol))
-    elif symbol and (last := portfolio.quotes.total_returns(symbol).dated_on(portfolio.day)):
-        stale = (portfolio.day - last).days > portfolio.settings.price_stale_days
-        message = f"The benchmark {symbol}'s last price is from {last}"
-        found += [Problem("stale_benchmark", message, refresh, symbol=symbol)] if stale else []
+        message = Message(
+            "Income on {names} is counted in its adjusted closes", names=listed(nav.income_in_price)
+        )
+        hint = Message("Run {command}.", command=Command("backfill_raw_close"))
+        found.append(Problem("adjusted_prices", message, hint))
     return found
+
+
+def _benchmark_problems(portfolio: Portfolio, unavailable: dict[str, str] | None) -> list[Problem]:
+    symbol = portfolio.settings.benchmark_symbol
+    if not symbol:
+        return []
+    if unavailable:
+        message = Message(
+            "The benchmark {symbol} is left out: {reason}",
+            symbol=symbol,
+            reason=_NO_BENCHMARK[unavailable["reason"]],
+        )
+        return [Problem("no_benchmark", message, _REFRESH, symbol=symbol)]
+    last = portfolio.quotes.total_returns(symbol).dated_on(portfolio.day)
+    if last is None or not portfolio.is_stale(last):
+        return []
+    message = Message("The benchmark {symbol}'s last price is from {day}", symbol=symbol, day=last)
+    return [Problem("stale_benchmark", message, _REFRESH, symbol=symbol)]

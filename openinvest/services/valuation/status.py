@@ -3,30 +3,46 @@
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from openinvest.calc.ledger.instruments import GOLD_BY_GRAM
 from openinvest.calc.ledger.lots import LotBook
+from openinvest.calc.prices.conversion import convert
 from openinvest.calc.valuation.appraisal import HoldingValue, appraise_units
-from openinvest.memory.preferences.strategy_file import load_strategy
-from openinvest.model.errors import FileError, Problem
-from openinvest.model.money import ZERO, cash_text, round_price, rounded, rounded_or_none
+from openinvest.calc.valuation.totals import total_assets, total_cash
+from openinvest.model.errors import Problem
+from openinvest.model.frames import frame_of
+from openinvest.model.messages import Message, listed
+from openinvest.model.money import (
+    ZERO,
+    cash_text,
+    round_cash_or_none,
+    round_price,
+    rounded_or_none,
+)
 from openinvest.services.books.data_gaps import is_complete
 from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.names import strategy_or_empty, tracked_asset
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
-from openinvest.services.valuation.holding_status import HoldingStatus, holding_status
+from openinvest.services.valuation.holding_status import HoldingStatus, alert_lines, holding_status
 from openinvest.services.valuation.income import RecentIncome, recent_income
 from openinvest.services.valuation.performance import Performance, performance_of
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 
 @dataclass(frozen=True, slots=True)
 class CashStatus:
-    """`all_currencies` are the balances; `in_base` their values, None where there is no rate."""
+    """The cash.
+
+    `all_currencies` are the balances, and `in_base` their values: None where there is no rate.
+    """
 
     all_currencies: dict[str, Decimal]
     in_base: dict[str, Decimal | None]
-    total_base: Decimal
+    total_base: Decimal | None
     by_account: dict[str, dict[str, Decimal]]
     cny: Decimal
     aud: Decimal | None
@@ -35,12 +51,16 @@ class CashStatus:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Status:
-    """`total_assets` leaves out what `total_assets_excludes` names; `complete` then is false."""
+    """The portfolio on one day.
+
+    `total_assets` leaves out what `total_assets_excludes` names, and `complete` then is false.
+    It is None if that leaves nothing to add up.
+    """
 
     status: str = "ok"
     as_of: date
     base_currency: str
-    total_assets: Decimal
+    total_assets: Decimal | None
     total_assets_cny: Decimal | None
     total_assets_excludes: list[str]
     complete: bool
@@ -56,39 +76,36 @@ class Status:
     performance: Performance
     problems: list[Problem] = field(default_factory=list)
 
+    def to_frame(self) -> "DataFrame":
+        """Make a pandas table with a row for each holding."""
+        return frame_of(HoldingStatus, self.all_holdings)
+
 
 def status(workspace: Workspace, as_of: date | str | None = None) -> Status:
-    """The account on a day, after a few seconds' try at fetching stale prices."""
+    """Value the portfolio on a day, after a few seconds' try at fetching stale prices."""
     portfolio, problems = PortfolioManager(workspace).read_fresh(as_of)
     result = status_of(workspace, portfolio)
     return replace(result, problems=result.problems + problems)
 
 
 def status_of(workspace: Workspace, portfolio: Portfolio) -> Status:
-    """As `status`, for an account that is already loaded."""
+    """Do as `status` does, for a portfolio that is already loaded."""
     appraisal = portfolio.appraise()
     returns = performance_of(portfolio)
-    alerts, problems = _alert_lines(workspace)
+    strategy, problems = strategy_or_empty(workspace)
     lots = LotBook(portfolio.entries, portfolio.quotes.rate)
-    holdings = [
-        holding_status(portfolio, value, lots, alerts.get(value.symbol, {}))
-        for value in _listed(portfolio)
-    ]
+    holdings = []
+    for value in _held_or_watched(portfolio):
+        alerts = alert_lines(tracked_asset(strategy, value.symbol))
+        holdings.append(holding_status(portfolio, value, lots, alerts, strategy))
     gold = next((each for each in holdings if each.proxy_kind == GOLD_BY_GRAM), None)
-    rates = {
-        f"{currency}{into}".lower(): round_price(rate)
-        for into in dict.fromkeys([portfolio.base, *({"CNY"} & portfolio.state.cash.keys())])
-        for currency in sorted({*portfolio.state.cash, *(each.cost_currency for each in holdings)})
-        if currency != into and (rate := portfolio.quotes.rate(currency, portfolio.day, into))
-    }
     orders = pending_fund_orders(portfolio)
-    faces = ", ".join(cash_text(order["amount"], order["currency"]) for order in orders)
     unvalued = [each.symbol for each in appraisal.holdings if each.value_base is None]
     return Status(
         as_of=portfolio.day,
         base_currency=portfolio.base,
-        total_assets=rounded(appraisal.total),
-        total_assets_cny=_in_cny(portfolio, appraisal.total, portfolio.base),
+        total_assets=total_assets(appraisal),
+        total_assets_cny=_total_in_cny(portfolio),
         total_assets_excludes=unvalued + appraisal.missing_rates,
         complete=is_complete(returns.problems),
         user={
@@ -97,11 +114,11 @@ def status_of(workspace: Workspace, portfolio: Portfolio) -> Status:
         },
         cash=_cash(portfolio),
         all_holdings=holdings,
-        gold=_gold(gold) if gold else None,
+        gold=_gold(gold),
         pending_fund_orders=orders,
-        pending_fund_orders_line=f"Waiting to be confirmed: {faces}" if orders else None,
+        pending_fund_orders_line=_orders_line(orders),
         income_30d=recent_income(portfolio),
-        fx=rates,
+        fx=_rates(portfolio, holdings),
         live_prices={
             "gold_usd_per_oz": gold.extra.get("gold_usd_per_oz") if gold else None,
             "usdcny": rounded_or_none(portfolio.quotes.rate("USD", portfolio.day, "CNY"), 6),
@@ -112,65 +129,92 @@ def status_of(workspace: Workspace, portfolio: Portfolio) -> Status:
 
 
 def pending_fund_orders(portfolio: Portfolio) -> list[dict[str, Any]]:
-    """The open fund orders, as results show them."""
+    """List the open fund orders, as results show them."""
     return [
-        {"order_id": order.order_id, "symbol": order.symbol, "status": order.status}
-        | {"amount": order.amount, "currency": order.currency, **order.details}
+        {
+            "order_id": order.order_id,
+            "symbol": order.symbol,
+            "status": order.status,
+            "amount": order.amount,
+            "currency": order.currency,
+            **order.details,
+        }
         for order in portfolio.state.pending_fund_orders()
     ]
 
 
-def _listed(portfolio: Portfolio) -> list[HoldingValue]:
-    """What is held or only watched, in the order of portfolio.md."""
+def _orders_line(orders: list[dict[str, Any]]) -> str | None:
+    if not orders:
+        return None
+    amounts = listed(cash_text(order["amount"], order["currency"]) for order in orders)
+    return Message("Waiting to be confirmed: {amounts}", amounts=amounts)
+
+
+def _held_or_watched(portfolio: Portfolio) -> list[HoldingValue]:
+    """Value what is held or only watched, in the order of portfolio.md."""
     values = {each.symbol: each for each in portfolio.appraise().holdings}
-    listed = portfolio.books.snapshot.holdings
-    for each in listed:
+    in_file = portfolio.books.snapshot.holdings
+    for each in in_file:
         if each.is_tracking_only and each.symbol not in values:
             values[each.symbol] = appraise_units(
                 each.symbol, each.units, portfolio.quotes, portfolio.day
             )
-    order = dict.fromkeys([*(each.symbol for each in listed), *values])
+    order = dict.fromkeys([*(each.symbol for each in in_file), *values])
     return [values[symbol] for symbol in order if symbol in values]
 
 
-def _alert_lines(workspace: Workspace) -> tuple[dict[str, dict[str, float]], list[Problem]]:
-    """A broken strategy.md costs its alerts, not the whole status."""
-    try:
-        strategy = load_strategy(workspace.home.strategy)
-    except FileError as error:
-        return {}, [Problem("bad_strategy", error.message, error.hint, error.file, error.line)]
-    return {
-        asset.symbol: {rule: float(line) for rule, line in asset.alerts if line is not None}
-        for asset in strategy.target_assets
-    }, []
+def _rates(portfolio: Portfolio, holdings: list[HoldingStatus]) -> dict[str, Decimal]:
+    """Give each currency's rate into the base currency, and into yuan if there is cash in yuan."""
+    currencies = sorted({*portfolio.state.cash, *(each.cost_currency for each in holdings)})
+    targets = [portfolio.base]
+    if "CNY" in portfolio.state.cash:
+        targets.append("CNY")
+    rates = {}
+    for into in targets:
+        for currency in currencies:
+            if currency != into and (rate := portfolio.quotes.rate(currency, portfolio.day, into)):
+                rates[f"{currency}{into}".lower()] = round_price(rate)
+    return rates
 
 
 def _cash(portfolio: Portfolio) -> CashStatus:
     balances = portfolio.state.cash
-    values = portfolio.appraise().cash
+    appraisal = portfolio.appraise()
     by_account: dict[str, dict[str, Decimal]] = {}
     for currency, labels in portfolio.state.cash_accounts.items():
         for label, amount in labels.items():
             by_account.setdefault(label, {})[currency] = amount
+    aud = balances.get("AUD")
     return CashStatus(
         all_currencies={**dict.fromkeys(portfolio.books.snapshot.cash, ZERO), **balances},
-        in_base={each.currency: rounded_or_none(each.value_base) for each in values},
-        total_base=rounded(sum((each.value_base or ZERO for each in values), ZERO)),
+        in_base={
+            each.currency: round_cash_or_none(each.value_base, portfolio.base)
+            for each in appraisal.cash
+        },
+        total_base=total_cash(appraisal),
         by_account=by_account,
         cny=balances.get("CNY", ZERO),
-        aud=balances.get("AUD"),
-        aud_in_cny=_in_cny(portfolio, balances["AUD"], "AUD") if "AUD" in balances else None,
+        aud=aud,
+        aud_in_cny=_in_cny(portfolio, aud, "AUD"),
     )
 
 
-def _in_cny(portfolio: Portfolio, amount: Decimal, currency: str) -> Decimal | None:
-    rate = portfolio.quotes.rate(currency, portfolio.day, "CNY")
-    if rate is None:
+def _total_in_cny(portfolio: Portfolio) -> Decimal | None:
+    appraisal = portfolio.appraise()
+    if total_assets(appraisal) is None:
         return None
-    return rounded(amount * Decimal(repr(rate)))
+    return _in_cny(portfolio, appraisal.total, portfolio.base)
 
 
-def _gold(gold: HoldingStatus) -> dict[str, Any]:
+def _in_cny(portfolio: Portfolio, amount: Decimal | None, currency: str) -> Decimal | None:
+    if amount is None:  # so that no rate is read for it
+        return None
+    return convert(portfolio.quotes, amount, currency, portfolio.day, "CNY").rounded
+
+
+def _gold(gold: HoldingStatus | None) -> dict[str, Any] | None:
+    if gold is None:
+        return None
     return {
         "grams": gold.units,
         "avg_cost_cny_per_gram": gold.avg_cost,
