@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from datetime import datetime
 from decimal import Decimal
+from typing import Self
 
 from rich import box
 from rich.console import Console
@@ -18,8 +19,8 @@ from openinvest.model.money import (
     figure_text,
     grouped,
     percent_text,
+    price_text,
     round_cash_or_none,
-    rounded,
     rounded_or_none,
     share_text,
 )
@@ -30,11 +31,18 @@ MISSING = "-"
 _CONTROL = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f]")
 
 
-@dataclass(frozen=True, slots=True)
-class Figures:
+class Figures(messages.Text):
     """The heading of a column of figures, which is right-aligned."""
 
-    heading: str = ""
+    heading: str
+
+    def __new__(cls, heading: str = "") -> Self:
+        figures = super().__new__(cls, heading)
+        figures.heading = heading
+        return figures
+
+    def worded(self, wording: messages.Wording) -> str:
+        return messages.worded(self.heading, wording)
 
 
 def text(value: object, style: str = "") -> Text:
@@ -69,7 +77,20 @@ def say(console: Console, words: object, style: str = "") -> None:
     console.print(text(words, style))
 
 
-def table(title: str, headings: Sequence[str | Figures], rows: Iterable[Sequence[object]]) -> Table:
+def spaced(*parts: object) -> Text:
+    """Put texts side by side, each in its own style. Empty ones are left out."""
+    return Text(" ").join(text(part) for part in parts if part)
+
+
+def full_stop(message: str) -> Text:
+    """Word a problem's message, which may lack its last full stop, as a sentence."""
+    said = text(message)
+    if not said.plain.endswith("."):
+        said.append(".")
+    return said
+
+
+def table(title: str, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> Table:
     """Draw rows under headings. A cell that does not fit is folded, never cut.
 
     A heading that is no message may also mark a column of figures by starting with `>`.
@@ -81,7 +102,7 @@ def table(title: str, headings: Sequence[str | Figures], rows: Iterable[Sequence
         drawn.min_width = drawn.title.cell_len
     for heading in headings:
         if isinstance(heading, Figures):
-            drawn.add_column(text(heading.heading), justify="right", overflow="fold")
+            drawn.add_column(text(heading), justify="right", overflow="fold")
         elif type(heading) is str and heading.startswith(">"):
             drawn.add_column(text(heading[1:]), justify="right", overflow="fold")
         else:
@@ -129,11 +150,18 @@ def quantity(value: Decimal | None) -> str:
     return grouped(value)
 
 
-def short_quantity(units: Decimal) -> str:
-    """Show units to four decimals, or eight for less than one unit."""
-    if units < 1:
-        return grouped(rounded(units, 8))
-    return grouped(rounded(units, 4))
+def price(value: Figure) -> str:
+    """Show a computed price, to more decimals the smaller it is."""
+    if value is None:
+        return MISSING
+    return price_text(value)
+
+
+def minute(moment: datetime | None) -> str:
+    """Show a time to the minute."""
+    if moment is None:
+        return MISSING
+    return f"{moment:%Y-%m-%d %H:%M}"
 
 
 def percent(value: Figure, places: int = 2) -> str:
@@ -185,7 +213,10 @@ def show_problems(console: Console, problems: Iterable[Problem]) -> None:
     for index, problem in enumerate(problems):
         if not index:
             console.print()
-        said = text(problem.message)
-        if not said.plain.endswith("."):
-            said.append(".")
-        console.print(Text.assemble(("! ", "yellow"), said, " ", text(problem.hint, "dim")))
+        mark = text("!", "yellow")
+        console.print(spaced(mark, full_stop(problem.message), text(problem.hint, "dim")))
+
+
+def filled(rows: Iterable[tuple[str, object]]) -> Table:
+    """Draw labels and values side by side, leaving out those with nothing to show."""
+    return pairs((label, value) for label, value in rows if value)

@@ -4,21 +4,29 @@ import re
 from datetime import date
 
 from openinvest.model.errors import InvestError
+from openinvest.model.messages import Message
 
 EARLIEST = date(1900, 1, 1)
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.年](\d\d?)[-/.月](\d\d?)日?|(\d\d)(\d\d))(?:[T ].*)?")
+_DATE = Message("date")
 
 
-def parse_day(value: date | str, what: str = "date") -> date:
+def parse_day(value: date | str, what: str = _DATE) -> date:
     """Read a year-first date, ignoring any time after it. `03/04/2025` is ambiguous and refused."""
     match = _YEAR_FIRST.fullmatch(str(value).strip())
-    hint = "Write the year first: 2025-04-03."
+    hint = Message("Write the year first: 2025-04-03.")
     if not match:
-        raise InvestError(f"{what} {str(value)[:40]!r} is not a year-first date", hint)
+        typed = str(value)[:40]
+        message = Message("{what} {text!r} is not a year-first date", what=what, text=typed)
+        raise InvestError(message, hint)
     try:
         day = date(*(int(part) for part in match.groups() if part))
     except ValueError:
-        raise InvestError(f"{what} {value} is not a day of the calendar", hint) from None
+        message = Message("{what} {text} is not a day of the calendar", what=what, text=value)
+        raise InvestError(message, hint) from None
     if day < EARLIEST:
-        raise InvestError(f"{what} {value} is before {EARLIEST.year}", "Check the year.")
+        message = Message(
+            "{what} {text} is before {year}", what=what, text=value, year=EARLIEST.year
+        )
+        raise InvestError(message, Message("Check the year."))
     return day

@@ -9,8 +9,11 @@ from pydantic import BeforeValidator
 
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError
+from openinvest.model.messages import Message
 from openinvest.model.money import parse_currency, parse_number, parse_positive
 from openinvest.model.symbols import parse_symbol
+
+_VALUE = Message("the value")
 
 
 def checked(parse: Callable[[str], Any]) -> BeforeValidator:
@@ -19,7 +22,9 @@ def checked(parse: Callable[[str], Any]) -> BeforeValidator:
     def validate(value: object) -> Any:
         try:
             if isinstance(value, list | dict):
-                raise InvestError("a list or mapping is here", "Write a single value.")
+                raise InvestError(
+                    Message("a list or mapping is here"), Message("Write a single value.")
+                )
             return parse(str(value))
         except InvestError as error:
             raise ValueError(error.message) from error
@@ -27,10 +32,10 @@ def checked(parse: Callable[[str], Any]) -> BeforeValidator:
     return BeforeValidator(validate)
 
 
-Amount = Annotated[Decimal, checked(lambda text: parse_number(text, "the value"))]
-Size = Annotated[Decimal, checked(lambda text: parse_positive(text, "the value", or_zero=True))]
+Amount = Annotated[Decimal, checked(lambda text: parse_number(text, _VALUE))]
+Size = Annotated[Decimal, checked(lambda text: parse_positive(text, _VALUE, or_zero=True))]
 Currency = Annotated[str, checked(parse_currency)]
 Symbol = Annotated[str, checked(parse_symbol)]
-Day = Annotated[date, checked(lambda text: parse_day(text, "the value"))]
+Day = Annotated[date, checked(lambda text: parse_day(text, _VALUE))]
 Word = checked(lambda text: text.strip().lower())
 """Annotate a `Literal` with this to accept it in any case."""

@@ -10,6 +10,7 @@ from openinvest.model.messages import Message
 
 ZERO = Decimal(0)
 ONE = Decimal(1)
+MILLION = 1_000_000
 MAX_AMOUNT = Decimal(10) ** 14
 MAX_DECIMALS = 24
 EXACT = Context(prec=80, rounding=ROUND_HALF_UP)
@@ -282,3 +283,18 @@ def price_text(price: Figure) -> str:
     if shown == rounded(shown):
         return figure_text(shown)
     return grouped(shown)
+
+
+def units_text(units: Decimal) -> str:
+    """Show units in a narrow column: to four decimals, or eight for less than one unit."""
+    if units < 1:
+        return grouped(rounded(units, 8))
+    return grouped(rounded(units, 4))
+
+
+def millions_text(number: Decimal | float) -> str:
+    """Show a sum of a million or more in short, as `1.25m` or `3bn`."""
+    millions = as_decimal(number) / MILLION
+    if abs(rounded(millions)) < 1000:
+        return Message("{millions}m", millions=grouped(rounded(millions)))
+    return Message("{billions}bn", billions=grouped(rounded(millions / 1000)))

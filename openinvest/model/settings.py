@@ -7,6 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from openinvest.model.errors import InvestError
 from openinvest.model.fields import Currency, checked
+from openinvest.model.messages import Message
 from openinvest.model.symbols import parse_symbol
 
 
@@ -17,46 +18,62 @@ def _benchmark(text: str) -> str:
 
 
 def _time_zone(text: str) -> str:
-    try:
-        if text.strip():
-            return ZoneInfo(text.strip()).key
+    if not text.strip():
         return ""
+    try:
+        return ZoneInfo(text.strip()).key
     except (ZoneInfoNotFoundError, ValueError, OSError):
-        hint = "Use an IANA name such as Europe/London or Asia/Shanghai."
-        raise InvestError(f"{text[:40]!r} is not a time zone", hint) from None
+        message = Message("{text!r} is not a time zone", text=text[:40])
+        hint = Message("Use an IANA name such as Europe/London or Asia/Shanghai.")
+        raise InvestError(message, hint) from None
 
 
 class Settings(BaseModel):
-    """The defaults are those of a home written by openinvest 0.67, which names none."""
+    """A user's settings. The defaults are those of a 0.67 home, which names none."""
 
     model_config = ConfigDict(frozen=True)
 
-    display_name: str = Field(default="", description="Your name, as reports show it")
+    display_name: str = Field(default="", description=Message("Your name, as reports show it"))
     risk_tolerance: Annotated[
         Literal["Conservative", "Balanced", "Aggressive"], checked(lambda text: text.capitalize())
     ] = Field(
-        default="Balanced", description="Conservative, Balanced or Aggressive; told to agents"
+        default="Balanced",
+        description=Message("Conservative, Balanced or Aggressive; told to agents"),
     )
-    base_currency: Currency = Field(default="CNY", description="The currency of totals and returns")
+    base_currency: Currency = Field(
+        default="CNY", description=Message("The currency of totals and returns")
+    )
     benchmark_symbol: Annotated[str, checked(_benchmark)] = Field(
-        default="510300.SS", description="The symbol that returns are compared with, or none"
+        default="510300.SS",
+        description=Message("The symbol that returns are compared with, or none"),
     )
     timezone: Annotated[str, checked(_time_zone)] = Field(
-        default="", description="The time zone that decides today's date; empty for this computer's"
+        default="",
+        description=Message("The time zone that decides today's date; empty for this computer's"),
     )
     price_stale_days: int = Field(
-        default=5, ge=1, le=3660, description="A price older than this many days is called stale"
+        default=5,
+        ge=1,
+        le=3660,
+        description=Message("A price older than this many days is called stale"),
     )
-    auto_backup: bool = Field(default=False, description="Commit memory/ to git after every write")
+    auto_backup: bool = Field(
+        default=False, description=Message("Commit memory/ to git after every write")
+    )
     share_track_record: bool = Field(
         default=False,
-        description="Let agents and models see how past calls scored. Turn on only after looking "
-        "at real settled results on the dashboard and noting the decision",
+        description=Message(
+            "Let agents and models see how past calls scored. Turn on only after looking "
+            "at real settled results on the dashboard and noting the decision"
+        ),
     )
     review_buys: bool = Field(
-        default=False, description="Have the model review every buy, as `check --review` does"
+        default=False,
+        description=Message("Have the model review every buy, as `check --review` does"),
     )
     heartbeat_uses_model: bool = Field(
         default=False,
-        description="Let the heartbeat ask the model about judgments, headlines and the report",
+        description=Message(
+            "Let the heartbeat ask the model about judgments, headlines and the report"
+        ),
     )

@@ -8,6 +8,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 from urllib.parse import urlsplit
 
 from openinvest.model.errors import InvestError
+from openinvest.model.messages import Command, Flag, Message
 
 TOKEN_VARIABLE = "INVEST_API_TOKEN"
 MIN_TOKEN_LENGTH = 16
@@ -26,9 +27,10 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
 }
 
-_MAKE_A_TOKEN = (
-    f"Set {TOKEN_VARIABLE} to what this prints: "
-    "python -c 'import secrets; print(secrets.token_urlsafe())'"
+_MAKE_A_TOKEN = Message(
+    "Set {variable} to what this prints: {line}",
+    variable=TOKEN_VARIABLE,
+    line="python -c 'import secrets; print(secrets.token_urlsafe())'",
 )
 
 
@@ -43,7 +45,7 @@ class Refusal:
 
 @dataclass(frozen=True, slots=True)
 class Access:
-    """With no `token`, only this computer is answered. With one, every request must carry it.
+    """Who is answered: with no `token` only this computer, and with one whoever carries it.
 
     `names` are the host names to answer to besides localhost and plain addresses.
     """
@@ -53,16 +55,23 @@ class Access:
 
     @classmethod
     def for_address(cls, host: str, env: Mapping[str, str], names: Iterable[str] = ()) -> "Access":
-        """The rules for listening on `host`. Refuses to face a network without a token."""
+        """Make the rules for listening on `host`. A network is not faced without a token."""
         token = env.get(TOKEN_VARIABLE, "").strip()
         known = frozenset(name.strip().lower() for name in (host, *names))
         exposed = sorted(name for name in known if not _is_loopback(name))
         if exposed and not token:
-            message = f"serving on {exposed[0][:80]!r} would show your books to other computers"
-            raise InvestError(f"{message}, so it needs a token", _MAKE_A_TOKEN)
+            message = Message(
+                "serving on {host!r} would show your books to other computers, so it needs a token",
+                host=exposed[0][:80],
+            )
+            raise InvestError(message, _MAKE_A_TOKEN)
         if token and len(token) < MIN_TOKEN_LENGTH:
-            message = f"{TOKEN_VARIABLE} has under {MIN_TOKEN_LENGTH} characters"
-            raise InvestError(f"{message}, which is easy to guess", _MAKE_A_TOKEN)
+            message = Message(
+                "{variable} has under {least} characters, which is easy to guess",
+                variable=TOKEN_VARIABLE,
+                least=MIN_TOKEN_LENGTH,
+            )
+            raise InvestError(message, _MAKE_A_TOKEN)
         return cls(token, known)
 
     def refusal(self, host: str, authorization: str = "", peer: str = "") -> Refusal | None:
@@ -70,15 +79,23 @@ class Access:
         name = _host_name(host)
         by_number = bool(self.token) and _address(name) is not None
         if not (name and (_is_loopback(name) or name in self.names or by_number)):
-            hint = "Use the address that `openinvest serve` printed, or give it --allow-host NAME."
-            return Refusal(400, "this server does not answer to that host name", hint)
+            hint = Message(
+                "Use the address that {command} printed, or give it {flag}.",
+                command=Command("serve"),
+                flag=Flag("allow_host", "NAME"),
+            )
+            return Refusal(400, Message("this server does not answer to that host name"), hint)
         if self.token:
             if hmac.compare_digest(_presented(authorization), self.token.encode()):
                 return None
-            hint = "Send `Authorization: Bearer TOKEN`. In a browser, the token is the password."
-            return Refusal(401, f"the token in {TOKEN_VARIABLE} is needed", hint)
+            hint = Message(
+                "Send `Authorization: Bearer TOKEN`. In a browser, the token is the password."
+            )
+            message = Message("the token in {variable} is needed", variable=TOKEN_VARIABLE)
+            return Refusal(401, message, hint)
         if _address(peer) and not _is_loopback(peer):
-            return Refusal(403, "only this computer is answered without a token", _MAKE_A_TOKEN)
+            message = Message("only this computer is answered without a token")
+            return Refusal(403, message, _MAKE_A_TOKEN)
         return None
 
 
@@ -107,13 +124,13 @@ def _host_name(header: str) -> str:
 
 
 def _presented(authorization: str) -> bytes:
-    """A bearer token, or the password that a browser asked for."""
+    """Read a bearer token, or the password that a browser asked for."""
     scheme, _, value = authorization.partition(" ")
     if scheme.lower() == "bearer":
         return value.strip().encode()
-    try:
-        if scheme.lower() == "basic":
-            return base64.b64decode(value).partition(b":")[2]
+    if scheme.lower() != "basic":
         return b""
+    try:
+        return base64.b64decode(value).partition(b":")[2]
     except ValueError:
         return b""

@@ -11,6 +11,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 
 from openinvest.model.errors import FileError, InvestError
+from openinvest.model.messages import Message
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.dashboard.holding_page import UnknownHolding
 from openinvest.web import api, pages
@@ -18,6 +19,13 @@ from openinvest.web.access import HEADERS, Access
 from openinvest.web.assets import STATIC, plotly_script
 
 _ABOUT = "The books of one home, read-only, from stored prices. Keys are the command line's."
+_HTTP_ERRORS = {
+    404: (Message("there is no such page"), Message("Check the address.")),
+    405: (
+        Message("the dashboard is read-only"),
+        Message("Change the books with the command line."),
+    ),
+}
 
 
 def create_app(
@@ -26,8 +34,9 @@ def create_app(
     access: Access | None = None,
     env: Mapping[str, str] | None = None,
 ) -> FastAPI:
-    """The dashboard of one home. Each request reads the files afresh, offline, and writes nothing.
+    """Make the dashboard of one home.
 
+    Each request reads the files afresh, offline, and writes nothing.
     `home` and `env` are as for `Workspace`. By default, only this computer is answered.
     """
     app = FastAPI(
@@ -59,8 +68,10 @@ def create_app(
                 response.headers["WWW-Authenticate"] = 'Basic realm="openinvest", charset="UTF-8"'
         else:
             response = await proceed(request)
-        lasting = response.status_code == 200 and request.scope["path"].startswith("/static/")
-        response.headers["Cache-Control"] = "private, max-age=86400" if lasting else "no-store"
+        if response.status_code == 200 and request.scope["path"].startswith("/static/"):
+            response.headers["Cache-Control"] = "private, max-age=86400"
+        else:
+            response.headers["Cache-Control"] = "no-store"
         response.headers.update(HEADERS)
         return response
 
@@ -79,17 +90,21 @@ def _failed(request: Request, error: Exception) -> Response:
 
 
 def _explained(error: Exception) -> tuple[int, InvestError]:
-    """A broken file is the server's trouble; any other refusal is about what was asked."""
+    """Give an error its HTTP status and its words.
+
+    A broken file is the server's trouble; any other refusal is about what was asked.
+    """
     if isinstance(error, UnknownHolding):
         return 404, error
+    if isinstance(error, FileError):
+        return 500, error
     if isinstance(error, InvestError):
-        return 500 if isinstance(error, FileError) else 400, error
+        return 400, error
     if isinstance(error, RequestValidationError):
         fault = error.errors()[0]
-        return 400, InvestError(f"{fault['loc'][-1]}: {fault['msg']}", "Correct the address.")
+        message = Message("{place}: {reason}", place=fault["loc"][-1], reason=fault["msg"])
+        return 400, InvestError(message, Message("Correct the address."))
     if isinstance(error, HTTPException):
-        reasons = {404: "there is no such page", 405: "the dashboard is read-only"}
-        hints = {404: "Check the address.", 405: "Change the books with the command line."}
-        code = error.status_code
-        return code, InvestError(reasons.get(code, error.detail), hints.get(code, ""))
-    return 500, InvestError(str(error), "Check the path and its permissions.")
+        reason, hint = _HTTP_ERRORS.get(error.status_code, (error.detail, ""))
+        return error.status_code, InvestError(reason, hint)
+    return 500, InvestError(str(error), Message("Check the path and its permissions."))

@@ -10,11 +10,12 @@ STATIC = Path(__file__).with_name("static")
 
 
 def plotly_script() -> Path:
-    """Found without importing plotly, of which only this file is used."""
+    """Find plotly's script without importing plotly, of which only this file is used."""
     return Path(str(distribution("plotly").locate_file("plotly/package_data/plotly.min.js")))
 
 
 def asset_path(name: str) -> Path:
+    """Find a script, a style sheet or an icon on disk."""
     if name == "plotly.min.js":
         return plotly_script()
     return STATIC / name
@@ -22,11 +23,12 @@ def asset_path(name: str) -> Path:
 
 @cache
 def asset_url(name: str) -> str:
-    """An address that changes with the file, so that browsers may keep it."""
-    return f"/static/{name}?v={hashlib.sha256(asset_path(name).read_bytes()).hexdigest()[:10]}"
+    """Give an address that changes with the file, so that browsers may keep it."""
+    digest = hashlib.sha256(asset_path(name).read_bytes()).hexdigest()
+    return f"/static/{name}?v={digest[:10]}"
 
 
 @cache
 def map_style_ids() -> list[str]:
-    """Plotly inlines its map styles, which the policy forbids, unless elements have these ids."""
+    """List the element ids that stop plotly inlining its map styles, which the policy forbids."""
     return re.findall(r'getElementById\("([0-9a-f]{64})"\)', plotly_script().read_text("utf-8"))

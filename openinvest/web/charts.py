@@ -7,43 +7,56 @@ from html import escape
 from typing import Any
 
 from openinvest.calc.judgments.calibration import Bucket
-from openinvest.model.money import ZERO
-from openinvest.services.dashboard.holding_page import HoldingPage
+from openinvest.model.labels import label
+from openinvest.model.messages import Message, listed, worded
+from openinvest.model.money import ZERO, cash_places, share_text
+from openinvest.services.dashboard.holding_page import HoldingPage, TradeMark
 from openinvest.services.dashboard.overview import Curves, Slice
-from openinvest.web.wording import day
+from openinvest.web.wording import day, words
 
 Figure = dict[str, Any]
 
 _MOST_SLICES = 8
 _PERCENT = {"ticksuffix": "%", "zeroline": True}
+_PERCENT_HOVER = "%{y:,.2f}%"
+_DOTTED = "3px,3px"
+_MARKS = {"buy": ("triangle-up", "--up"), "sell": ("triangle-down", "--down")}
 
 
 def value(curves: Curves, currency: str) -> Figure:
-    """Value against money put in."""
-    label = f"%{{y:,.2f}} {_text(currency)}"
-    shade = {"type": "vertical", "colorscale": [[0, "--accent-clear"], [1, "--accent-wash"]]}
+    """Chart the value against the money put in."""
+    hover = _money_hover("y", currency)
     low = min(*curves.value, *curves.paid_in)
     high = max(*curves.value, *curves.paid_in)
     margin = (high - low) * 0.08 or abs(high) * 0.05 or 1
     bottom = max(low - margin, min(low, 0))
-    area = {"fill": "tozeroy", "fillgradient": shade | {"start": bottom, "stop": high}}
-    paid_in = _line("Money put in", curves.days, curves.paid_in, label, "--muted", dash="dot")
-    paid_in["line"] |= {"shape": "hv"}
-    lines = [_line("Value", curves.days, curves.value, label, "--accent") | area, paid_in]
-    return _over_time(lines, {"range": [bottom, high + margin]})
+    worth = _line(Message("Value"), curves.days, curves.value, hover, "--accent")
+    worth["fill"] = "tozeroy"
+    worth["fillgradient"] = {
+        "type": "vertical",
+        "colorscale": [[0, "--accent-clear"], [1, "--accent-wash"]],
+        "start": bottom,
+        "stop": high,
+    }
+    paid_in = _line(Message("Money put in"), curves.days, curves.paid_in, hover, "--muted")
+    paid_in["line"] |= {"shape": "hv", "width": 1.6, "dash": _DOTTED}
+    return _over_time([worth, paid_in], {"range": [bottom, high + margin]})
 
 
 def returns(curves: Curves, benchmark: str) -> Figure:
-    """The time-weighted return against the benchmark's."""
-    lines = [_line("You", curves.days, curves.twr, "%{y:,.2f}%", "--accent")]
-    if curves.benchmark:
-        lines += [_line(benchmark, curves.days, curves.benchmark, "%{y:,.2f}%", "--second")]
-        lines[0]["line"]["width"], lines[1]["line"]["width"] = 2.4, 1.1
-    return _over_time(lines, _PERCENT)
+    """Chart the time-weighted return against the benchmark's."""
+    own = _line(Message("You"), curves.days, curves.twr, _PERCENT_HOVER, "--accent")
+    if not curves.benchmark:
+        return _over_time([own], _PERCENT)
+    other = _line(benchmark, curves.days, curves.benchmark, _PERCENT_HOVER, "--second")
+    own["line"]["width"] = 2.4
+    other["line"]["width"] = 1.1
+    return _over_time([own, other], _PERCENT)
 
 
 def drawdown(curves: Curves) -> Figure:
-    line = _line("Below its peak", curves.days, curves.drawdown, "%{y:,.2f}%", "--down")
+    """Chart how far the portfolio stood below its peak."""
+    line = _line(Message("Below its peak"), curves.days, curves.drawdown, _PERCENT_HOVER, "--down")
     line["line"]["width"] = 1.5
     bottom = min(min(curves.drawdown) * 1.08, -0.5)
     area = {"fill": "tozeroy", "fillcolor": "--down-wash"}
@@ -51,14 +64,14 @@ def drawdown(curves: Curves) -> Figure:
 
 
 def largest(slices: Sequence[Slice]) -> list[Slice]:
-    """As many slices as there are colours, the smallest joined as one."""
+    """Keep as many slices as there are colours, joining the smallest as one."""
     if len(slices) <= _MOST_SLICES:
         return list(slices)
     rest = slices[_MOST_SLICES - 1 :]
     weights = [each.weight_pct for each in rest if each.weight_pct is not None]
     others = replace(
         rest[0],
-        label=f"{len(rest)} others",
+        label=Message("{count} others", count=len(rest)),
         symbol=None,
         value=sum((each.value for each in rest), ZERO),
         weight_pct=sum(weights) if weights else None,
@@ -66,7 +79,9 @@ def largest(slices: Sequence[Slice]) -> list[Slice]:
     return [*slices[: _MOST_SLICES - 1], others]
 
 
-def allocation(slices: Sequence[Slice]) -> Figure:
+def allocation(slices: Sequence[Slice], currency: str = "") -> Figure:
+    """Chart slices, whose values are in `currency`, as a ring."""
+    hover = _money_hover("value", currency)
     ring = {
         "type": "pie",
         "labels": [_text(each.label) for each in slices],
@@ -75,7 +90,7 @@ def allocation(slices: Sequence[Slice]) -> Figure:
         "sort": False,
         "direction": "clockwise",
         "textinfo": "none",
-        "hovertemplate": "%{label}: %{value:,.2f}<extra></extra>",
+        "hovertemplate": f"%{{label}}: {hover}<extra></extra>",
         "marker": {
             "colors": [f"--slice-{at}" for at in range(len(slices))],
             "line": {"color": "--card", "width": 2},
@@ -85,33 +100,15 @@ def allocation(slices: Sequence[Slice]) -> Figure:
 
 
 def price(page: HoldingPage) -> Figure:
-    """Closes, with buys and sales marked by shape as well as colour."""
-    label = f"%{{y:,.6~r}} {_text(page.currency)}"
-    traces = [_line("Close", page.days, page.closes, label, "--accent")]
+    """Chart the closes, with buys and sales marked by shape as well as colour."""
+    hover = f"%{{y:,.6~r}} {_text(page.currency)}"
+    closes = _line(Message("Close"), page.days, page.closes, hover, "--accent")
     if len(page.days) == 1:
-        traces[0] |= {"mode": "markers", "marker": {"color": "--accent"}}
-    for side, shape, colour in (
-        ("buy", "triangle-up", "--up"),
-        ("sell", "triangle-down", "--down"),
-    ):
-        marks = [mark for mark in page.trades if mark.side == side]
-        edge = {"color": "--card", "width": 1.5}
-        trace = {
-            "name": side,
-            "mode": "markers",
-            "x": [mark.day.isoformat() for mark in marks],
-            "y": [mark.price for mark in marks],
-            "text": [_text(f"{day(mark.day)}: {mark.summary}") for mark in marks],
-            "hovertemplate": "%{text}<extra></extra>",
-            "cliponaxis": False,
-            "marker": {
-                "symbol": shape,
-                "size": 15 if len(marks) < 30 else 10,
-                "color": colour,
-                "line": edge,
-            },
-        }
-        traces += [trace] if marks else []
+        closes |= {"mode": "markers", "marker": {"color": "--accent"}}
+    traces = [closes]
+    for side in _MARKS:
+        if marks := [mark for mark in page.trades if mark.side == side]:
+            traces.append(_trades(side, marks))
     figure = _over_time(traces, {"tickformat": ",~r"})
     figure["layout"]["hoverdistance"] = 8
     if page.holding and page.holding.avg_cost and not page.holding.is_tracking_only:
@@ -123,18 +120,20 @@ def price(page: HoldingPage) -> Figure:
 
 
 def reliability(buckets: Sequence[Bucket]) -> Figure:
-    """Each conviction's hit rate and its interval, against the diagonal of perfect calibration."""
+    """Chart each conviction's hit rate and interval, against perfect calibration."""
     scored = [
-        (b, float(b.hit_rate), b.interval) for b in buckets if b.hit_rate is not None and b.interval
+        (bucket, float(bucket.hit_rate), bucket.interval)
+        for bucket in buckets
+        if bucket.hit_rate is not None and bucket.interval
     ]
     ideal: Figure = {"mode": "lines", "x": [0, 1], "y": [0, 1], "hoverinfo": "skip"}
-    ideal["line"] = {"color": "--muted", "width": 1.5, "dash": "3px,3px"}
+    ideal["line"] = {"color": "--muted", "width": 1.5, "dash": _DOTTED}
     found = {
         "mode": "lines+markers",
         "x": [bucket.probability for bucket, _, _ in scored],
         "y": [rate for _, rate, _ in scored],
-        "text": [f"{bucket.conviction}, n = {bucket.n}" for bucket, _, _ in scored],
-        "hovertemplate": "%{text}: right %{y:.0%} of the time<extra></extra>",
+        "text": [_hit_rate(bucket) for bucket, _, _ in scored],
+        "hovertemplate": "%{text}<extra></extra>",
         "cliponaxis": False,
         "line": {"color": "--accent", "width": 2},
         "marker": {"size": 11, "color": "--accent", "line": {"color": "--card", "width": 2}},
@@ -149,32 +148,62 @@ def reliability(buckets: Sequence[Bucket]) -> Figure:
     claimed = {
         "range": [0.2, 0.8],
         "tickvals": [bucket.probability for bucket in buckets],
-        "ticktext": [f"{b.conviction.title()}, {b.probability:.0%}" for b in buckets],
+        "ticktext": [_claim(bucket) for bucket in buckets],
         "showgrid": False,
     }
     happened = {"range": [-0.02, 1.02], "tickformat": ".0%", "dtick": 0.25}
     return {"data": [ideal, found], "layout": _layout(xaxis=_axis(claimed), yaxis=_axis(happened))}
 
 
+def _hit_rate(bucket: Bucket) -> str:
+    said = Message(
+        "{conviction}, n = {count}: right {rate} of the time",
+        conviction=label(bucket.conviction),
+        count=bucket.n,
+        rate=share_text(bucket.hit_rate, 0),
+    )
+    return _text(said)
+
+
+def _claim(bucket: Bucket) -> str:
+    return _text(listed([words(bucket.conviction), share_text(bucket.probability, 0)]))
+
+
+def _trades(side: str, marks: Sequence[TradeMark]) -> Figure:
+    shape, colour = _MARKS[side]
+    notes = [Message("{day}: {trade}", day=day(mark.day), trade=mark.summary) for mark in marks]
+    return {
+        "name": side,
+        "mode": "markers",
+        "x": [mark.day.isoformat() for mark in marks],
+        "y": [mark.price for mark in marks],
+        "text": [_text(note) for note in notes],
+        "hovertemplate": "%{text}<extra></extra>",
+        "cliponaxis": False,
+        "marker": {
+            "symbol": shape,
+            "size": 15 if len(marks) < 30 else 10,
+            "color": colour,
+            "line": {"color": "--card", "width": 1.5},
+        },
+    }
+
+
+def _money_hover(field: str, currency: str) -> str:
+    """Write plotly's template for an amount, with its currency's decimals and code."""
+    return f"%{{{field}:,.{cash_places(currency)}f}} {_text(currency)}".rstrip()
+
+
 def _line(
-    name: str,
-    days: Sequence[date],
-    values: Sequence[float],
-    label: str,
-    colour: str,
-    dash: str = "",
+    name: str, days: Sequence[date], values: Sequence[float], hover: str, colour: str
 ) -> Figure:
     return {
         "name": _text(name),
         "mode": "lines",
         "x": [each.isoformat() for each in days],
         "y": values,
-        "hovertemplate": f"%{{fullData.name}}: {label}<extra></extra>",
-        "line": {
-            "color": colour,
-            "width": 1.6 if dash else 2,
-            "dash": "3px,3px" if dash else "solid",
-        },
+        "hovertemplate": f"%{{fullData.name}}: {hover}<extra></extra>",
+        "line": {"color": colour, "width": 2, "dash": "solid"},
     }
 
 
@@ -199,12 +228,16 @@ def _over_time(traces: list[Figure], vertical: Figure) -> Figure:
 
 
 def _axis(own: Figure) -> Figure:
-    colours = {"gridcolor": "--line", "zerolinecolor": "--line-strong", "zeroline": False}
-    return (
-        colours
-        | {"fixedrange": True, "automargin": True, "nticks": 6, "ticklabelstandoff": 8}
-        | own
-    )
+    return {
+        "gridcolor": "--line",
+        "zerolinecolor": "--line-strong",
+        "zeroline": False,
+        "fixedrange": True,
+        "automargin": True,
+        "nticks": 6,
+        "ticklabelstandoff": 8,
+        **own,
+    }
 
 
 def _layout(**own: Any) -> Figure:
@@ -225,5 +258,5 @@ def _layout(**own: Any) -> Figure:
 
 
 def _text(text: str) -> str:
-    """Plotly reads some HTML tags in its labels."""
-    return escape(text, quote=False)
+    """Word and escape a label, in which plotly would read some HTML tags."""
+    return escape(worded(text), quote=False)

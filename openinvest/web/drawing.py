@@ -4,6 +4,7 @@ from bisect import bisect_right
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from openinvest.model.money import rounded
 from openinvest.risk.headroom import Standing
 
 _HEAT_STEPS = (0.5, 1.5, 3.0, 6.0)
@@ -19,26 +20,39 @@ class Gauge:
 
 
 def sparkline(values: Sequence[float], width: int = 96, height: int = 28) -> str:
-    """The points of an SVG polyline through two or more values."""
+    """Give the points of an SVG polyline through two or more values."""
     low = min(values)
-    span = max(values) - min(values)
-    heights = [(value - low) / span if span else 0.5 for value in values]
-    return " ".join(
-        f"{at * width / (len(values) - 1):.1f},{2 + (1 - part) * (height - 4):.1f}"
-        for at, part in enumerate(heights)
-    )
+    span = max(values) - low
+    points = []
+    for index, value in enumerate(values):
+        level = (value - low) / span if span else 0.5
+        x = index * width / (len(values) - 1)
+        y = 2 + (1 - level) * (height - 4)
+        points.append(f"{x:.1f},{y:.1f}")
+    return " ".join(points)
 
 
 def heat(percent: float) -> str:
-    """The class that shades a month's return."""
-    if not round(percent, 1):
+    """Name the class that shades a month's return."""
+    if not rounded(percent, 1):
         return "flat"
-    return f"{'gain' if percent > 0 else 'loss'}-{bisect_right(_HEAT_STEPS, abs(percent))}"
+    depth = bisect_right(_HEAT_STEPS, abs(percent))
+    if percent > 0:
+        return f"gain-{depth}"
+    return f"loss-{depth}"
 
 
 def gauge(limit: Standing) -> Gauge:
-    """The highest level stands at four fifths of the bar, unless the value runs past its end."""
+    """Place a limit's value and levels along a bar.
+
+    The highest level stands at four fifths of it, unless the value runs past its end.
+    """
     levels = [level for level in (limit.warn, limit.restrict) if level is not None]
-    scale = max(max(levels, default=0) * 1.25, limit.value or 0) or 1.0
-    figures = (limit.value, limit.warn, limit.restrict)
-    return Gauge(*(None if each is None else round(each / scale * 100, 1) for each in figures))
+    length = max(max(levels, default=0) * 1.25, limit.value or 0) or 1.0
+
+    def position(figure: float | None) -> float | None:
+        if figure is None:
+            return None
+        return round(figure / length * 100, 1)
+
+    return Gauge(position(limit.value), position(limit.warn), position(limit.restrict))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from openinvest.memory.storage.files import replace_file
 from openinvest.model.errors import FileError, Problem
+from openinvest.model.messages import Message
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.dashboard.overview import overview
 from openinvest.web.access import EMPTY_STYLE
@@ -17,6 +18,8 @@ from openinvest.web.rendering import render
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SavedOverview:
+    """Where the overview was saved, and the problems that it shows."""
+
     status: str = "ok"
     format: str = "html"
     path: str
@@ -33,7 +36,7 @@ class _Inlined:
 def overview_html(
     workspace: Workspace, period: str = "all", as_of: date | str | None = None
 ) -> tuple[str, list[Problem]]:
-    """The document, and the problems that it shows. Uses stored prices."""
+    """Render the overview from stored prices, and give the problems that it shows."""
     page = overview(workspace, period, as_of)
     style, *scripts = (
         asset_path(name).read_text("utf-8")
@@ -55,12 +58,15 @@ def save_overview(
     path = Path(output).expanduser()
     home = workspace.home
     if {home.memory.resolve(), home.db.resolve()} & set(path.resolve().parents):
-        raise FileError(path, None, "is among the books' own files", "Export to another folder.")
+        reason = Message("is among the books' own files")
+        raise FileError(path, None, reason, Message("Export to another folder."))
     if not (path.is_file() or (path.parent.is_dir() and not path.exists())):
-        raise FileError(path, None, "cannot be written", "Name a file in a folder that exists.")
+        hint = Message("Name a file in a folder that exists.")
+        raise FileError(path, None, Message("cannot be written"), hint)
     replace_file(path, text.encode())
     return SavedOverview(path=str(path), problems=problems)
 
 
 def _hash(text: str) -> str:
-    return f"'sha256-{base64.b64encode(hashlib.sha256(text.encode()).digest()).decode()}'"
+    digest = hashlib.sha256(text.encode()).digest()
+    return f"'sha256-{base64.b64encode(digest).decode()}'"

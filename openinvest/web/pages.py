@@ -20,13 +20,14 @@ router = APIRouter(include_in_schema=False)
 
 
 def failure(request: Request, status: int, error: InvestError) -> HTMLResponse:
+    """Show an error as a page."""
     broken = isinstance(error, FileError)
     return _page(request, "error", status, error=error, broken=broken, code=status)
 
 
 def _page(request: Request, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
     def link(**changes: object) -> str:
-        """This page's address, with some parameters changed; back at page 1 by default."""
+        """Give this page's address, with some parameters changed; back at page 1 by default."""
         query = {**request.query_params, "page": None, **changes}
         return f"?{urlencode({key: value for key, value in query.items() if value})}"
 
@@ -85,9 +86,11 @@ def _judgments(
 @router.get("/reports")
 @router.get("/reports/{name:path}")
 def _reports(request: Request, workspace: Fresh, name: str = "") -> HTMLResponse:
-    """A name is looked up among the saved reports, and is never made into a path."""
+    """Show a saved report. Its name is looked up among them, and never made into a path."""
     saved = list_reports(workspace)
     if name and not any(name in (each.id, str(each.day)) for each in saved):
         raise HTTPException(404)
-    shown = read_report(workspace, name or None) if saved else None
+    shown = None
+    if saved:
+        shown = read_report(workspace, name or None)
     return _page(request, "reports", saved=saved, shown=shown)

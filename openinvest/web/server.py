@@ -5,6 +5,7 @@ import socket
 import uvicorn
 
 from openinvest.model.errors import InvestError
+from openinvest.model.messages import Flag, Message
 from openinvest.services.books.workspace import Workspace
 from openinvest.web.access import Access
 from openinvest.web.app import create_app
@@ -27,15 +28,16 @@ class Dashboard:
         port: int | None = None,
         names: tuple[str, ...] = (),
     ) -> None:
-        host = (host or workspace.env.get("INVEST_WEB_HOST", "")).strip().strip(
-            "[]"
-        ) or DEFAULT_HOST
+        host = host or workspace.env.get("INVEST_WEB_HOST", "")
+        host = host.strip().strip("[]") or DEFAULT_HOST
         access = Access.for_address(host, workspace.env, names)
         workspace.require_home()
         app = create_app(workspace.home.root, access=access, env=workspace.env)
-        self._socket = _listen(host, _port(workspace) if port is None else port)
+        if port is None:
+            port = _port(workspace)
+        self._socket = _listen(host, port)
         self.needs_token = bool(access.token)
-        self.url = f"http://{f'[{host}]' if ':' in host else host}:{self._socket.getsockname()[1]}"
+        self.url = _url(host, self._socket.getsockname()[1])
         self._server = uvicorn.Server(
             uvicorn.Config(
                 app,
@@ -61,19 +63,28 @@ class Dashboard:
 def _port(workspace: Workspace) -> int:
     text = workspace.env.get("INVEST_WEB_PORT", "").strip() or str(DEFAULT_PORT)
     if not (text.isdecimal() and len(text) <= 5):
-        raise InvestError(
-            f"INVEST_WEB_PORT {text[:20]!r} is not a port", "Use a number, or unset it."
-        )
+        message = Message("INVEST_WEB_PORT {text!r} is not a port", text=text[:20])
+        raise InvestError(message, Message("Use a number, or unset it."))
     return int(text)
+
+
+def _url(host: str, port: int) -> str:
+    if ":" in host:
+        return f"http://[{host}]:{port}"
+    return f"http://{host}:{port}"
 
 
 def _listen(host: str, port: int) -> socket.socket:
     if not 0 <= port <= 65535:
-        raise InvestError(f"{port} is not a port", "Use 1 to 65535, or 0 for any free one.")
+        hint = Message("Use 1 to 65535, or 0 for any free one.")
+        raise InvestError(Message("{port} is not a port", port=port), hint)
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        family = socket.AF_INET6 if ":" in host else socket.AF_INET
         return socket.create_server((host, port), family=family)
     except OSError as error:
-        reason = str(error.strerror).partition(" (while")[0]
-        hint = "Choose another with --port; 0 takes any free one."
-        raise InvestError(f"cannot listen on {host} port {port}: {reason}", hint) from None
+        reason = str(error.strerror).partition(" (while")[0]  # Python appends the address
+        message = Message(
+            "cannot listen on {host} port {port}: {reason}", host=host, port=port, reason=reason
+        )
+        hint = Message("Choose another with {flag}; 0 takes any free one.", flag=Flag("port"))
+        raise InvestError(message, hint) from None

@@ -8,122 +8,191 @@ from urllib.parse import quote
 from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
-from openinvest.model.money import grouped, minor_unit, rounded, tidy
+from openinvest.model.labels import label
+from openinvest.model.messages import Command, Message, worded
+from openinvest.model.money import (
+    DASH,
+    MILLION,
+    Figure,
+    amount_text,
+    cash_text,
+    figure_text,
+    grouped,
+    millions_text,
+    percent_text,
+    price_text,
+    rounded,
+    share_text,
+    units_text,
+)
 from openinvest.risk.rules import RULES
 
 __all__ = [
     "commands",
     "day",
+    "figure",
     "holding_url",
+    "label",
     "limit_value",
     "markdown",
     "moment",
     "money",
+    "money_in",
     "percent",
     "price",
     "quantity",
     "sentence",
     "share",
     "signed",
+    "units_text",
+    "weekday",
     "words",
 ]
 
-_Figure = Decimal | float | None
-_MISSING = "–"
+MONTHS = (
+    Message("Jan"),
+    Message("Feb"),
+    Message("Mar"),
+    Message("Apr"),
+    Message("May"),
+    Message("Jun"),
+    Message("Jul"),
+    Message("Aug"),
+    Message("Sep"),
+    Message("Oct"),
+    Message("Nov"),
+    Message("Dec"),
+)
+_WEEKDAYS = (
+    Message("Mon"),
+    Message("Tue"),
+    Message("Wed"),
+    Message("Thu"),
+    Message("Fri"),
+    Message("Sat"),
+    Message("Sun"),
+)
+_MINUS = "−"
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).enable("table").disable(["image"])
-_WORDS = {"etf": "ETF", "a_share": "A-share", "void": "Undo", "ytd": "YTD", "fifo": "FIFO"}
 
 
-def money(amount: _Figure, currency: str = "") -> str:
-    """To the currency's minor unit, without its code."""
-    if amount is None:
-        return _MISSING
-    return _minus(f"{rounded(amount, -minor_unit(currency).adjusted()):,f}")
+def money(amount: Figure, currency: str = "") -> str:
+    """Show money to its currency's minor unit, without the code."""
+    return _minus(amount_text(amount, currency))
 
 
-def price(value: _Figure) -> str:
-    """Two to four decimals, and more for a price too small to show in four."""
-    if value is None:
-        return _MISSING
-    exact = Decimal(str(value))
-    shown = tidy(rounded(exact, 2 if abs(exact) >= 100 else max(4, 3 - exact.adjusted())))
-    return _minus(f"{shown:,.2f}" if shown == rounded(shown) else f"{shown:,f}")
+def money_in(amount: Figure, currency: str) -> str:
+    """Show money with its currency's code."""
+    return _minus(cash_text(amount, currency))
+
+
+def figure(value: Figure, places: int = 2) -> str:
+    """Show a score or another plain figure to so many decimals."""
+    return _minus(figure_text(value, places))
+
+
+def price(value: Figure) -> str:
+    """Show a price, to more decimals the smaller it is."""
+    return _minus(price_text(value))
 
 
 def quantity(value: Decimal | None) -> str:
+    """Show units to eight decimals at most."""
     if value is None:
-        return _MISSING
+        return DASH
     return _minus(grouped(rounded(value, 8)))
 
 
-def percent(value: _Figure, places: int = 2) -> str:
-    if value is None:
-        return _MISSING
-    return _minus(f"{rounded(value, places):,f}%")
+def percent(value: Figure, places: int = 2) -> str:
+    """Show a figure that is in percent."""
+    return _minus(percent_text(value, places))
 
 
-def share(fraction: _Figure, places: int = 1) -> str:
-    return percent(None if fraction is None else fraction * 100, places)
+def share(fraction: Figure, places: int = 1) -> str:
+    """Show a fraction of one in percent."""
+    return _minus(share_text(fraction, places))
 
 
 def signed(figure: str, *, arrow: bool = False, plain: bool = False) -> Markup:
-    """A formatted change. Its sign, and perhaps an arrow, say what its colour says."""
+    """Colour a formatted change, unless `plain`. Its sign says what the colour says."""
     if not re.search("[1-9]", figure):
         return Markup('<span class="flat">{}</span>').format(figure)
-    way, text = ("down", figure) if figure.startswith("−") else ("up", f"+{figure}")
-    classes = "change" if plain else f"change {way}{' arrow' * arrow}"
-    return Markup('<span class="{}">{}</span>').format(classes, text)
+    way = "down"
+    if not figure.startswith(_MINUS):
+        way = "up"
+        figure = "+" + figure
+    classes = ["change"]
+    if not plain:
+        classes.append(way)
+        if arrow:
+            classes.append("arrow")
+    return Markup('<span class="{}">{}</span>').format(" ".join(classes), figure)
 
 
 def limit_value(value: float | None, rule_id: str) -> str:
-    """In the rule's own unit, large sums shortened."""
+    """Show a figure in its rule's unit, shortening large sums."""
     if value is None:
-        return _MISSING
-    if RULES[rule_id].unit == "share":
+        return DASH
+    rule = RULES[rule_id]
+    if rule.unit == "share":
         return share(value)
-    for size, suffix in ((1e9, "bn"), (1e6, "m")):
-        if abs(value) >= size:
-            return _minus(f"{round(value / size, 1):,g}{suffix}")
-    return _minus(RULES[rule_id].text(value))
+    if abs(value) >= MILLION:
+        return _minus(millions_text(value))
+    return _minus(rule.text(value))
 
 
 def day(value: date | None) -> str:
+    """Show a day as `3 Apr 2025`."""
     if value is None:
-        return _MISSING
-    return f"{value.day} {value:%b %Y}"
+        return DASH
+    month = MONTHS[value.month - 1]
+    return Message("{day} {month} {year}", day=value.day, month=month, year=value.year)
+
+
+def weekday(value: date) -> str:
+    """Name the day of the week in short."""
+    return _WEEKDAYS[value.weekday()]
 
 
 def moment(value: datetime | None) -> str:
+    """Show a day and its time to the minute."""
     if value is None:
-        return _MISSING
-    return f"{day(value)}, {value:%H:%M}"
+        return DASH
+    return Message("{day}, {time:%H:%M}", day=day(value), time=value)
 
 
 def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """Start a text with a capital."""
+    said = worded(text)
+    return said[:1].upper() + said[1:]
 
 
 def words(name: str) -> str:
-    """`return_of_capital` as `Return of capital`."""
-    return _WORDS.get(name) or sentence(name.replace("_", " "))
+    """Word a code as a heading: `return_of_capital` is `Return of capital`."""
+    return sentence(label(name))
 
 
 def commands(text: str) -> Markup:
-    """Text with what stands between backticks set as code."""
-    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", str(escape(text))))
+    """Escape a text, setting what stands between backticks as code."""
+    escaped = str(escape(worded(text)))
+    return Markup(re.sub(r"`([^`]+)`", r"<code>\1</code>", escaped))
+
+
+def command(name: str, /, *values: object, **flags: object) -> Markup:
+    """Set a command to run as code. The arguments are those of `Command`."""
+    return Markup("<code>{}</code>").format(Command(name, *values, **flags))
 
 
 def markdown(text: str) -> Markup:
-    """HTML in the text stays text, and no image is loaded."""
-    aligned = re.sub(
-        r'<(t[hd]) style="text-align:(\w+)">', r'<\1 class="\2">', _MARKDOWN.render(text)
-    )
-    return Markup(aligned)
+    """Render Markdown. HTML in it stays text, and no image is loaded."""
+    html = _MARKDOWN.render(text)
+    return Markup(re.sub(r'<(t[hd]) style="text-align:(\w+)">', r'<\1 class="\2">', html))
 
 
 def holding_url(symbol: str) -> str:
+    """Give the address of a holding's page."""
     return f"/holdings/{quote(symbol, safe='')}"
 
 
 def _minus(text: str) -> str:
-    return text.replace("-", "−")
+    return worded(text).replace("-", _MINUS)

@@ -9,6 +9,7 @@ from openinvest.model.money import (
     at_rate,
     cash_text,
     known_total,
+    millions_text,
     percent_text,
     price_text,
     round_cash,
@@ -69,3 +70,10 @@ def test_a_rates_binary_noise_does_not_reach_the_amount():
 )
 def test_a_price_keeps_more_decimals_the_smaller_it_is(price, shown):
     assert price_text(price) == shown
+
+
+@pytest.mark.parametrize(
+    ("number", "shown"), [(3e6, "3m"), (-1.255e6, "-1.26m"), (999_999_999, "1bn"), (2.5e9, "2.5bn")]
+)
+def test_a_large_sum_is_shortened(number, shown):
+    assert millions_text(number) == shown

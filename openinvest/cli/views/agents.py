@@ -1,13 +1,16 @@
 """Models' usage, skills, macro series and the committee, drawn for a terminal."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Iterable, Mapping
+from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
 from rich.padding import Padding
 
-from openinvest.cli.tables import MISSING, money, pairs, table, text
+from openinvest.cli.tables import MISSING, Figures, cash, money, pairs, say, spaced, table, text
 from openinvest.cli.views.risk import graded
 from openinvest.model.jsontext import dumps
+from openinvest.model.labels import label
+from openinvest.model.messages import Command, Flag, Message, listed, sentences
 
 if TYPE_CHECKING:
     from openinvest.services.committee.sitting import (
@@ -19,43 +22,72 @@ if TYPE_CHECKING:
     from openinvest.services.llm.usage import Tally, UsageSummary
     from openinvest.services.pricing.macro import MacroCalibration, MacroStatus
 
-_MARKS = {"percent": "%", "absolute": "", "bps": " bps"}
 _UNHEALTHY = ("missing", "partial", "stale", "incomplete", "unreadable")
 
 
 def usage(console: Console, result: "UsageSummary") -> None:
+    """Draw the calls made to models, by model, command and month."""
+    if result.since:
+        title = Message("Model calls since {day}", day=result.since)
+        none_called = Message("No model was called since {day}.", day=result.since)
+    else:
+        title = Message("Model calls")
+        none_called = Message("No model was called.")
     if not result.total.calls:
-        console.print(
-            text("No model was called" + (f" since {result.since}." if result.since else "."))
-        )
+        say(console, none_called)
         return
-    groups = {"Model": result.by_model, "Command": result.by_purpose, "Month": result.by_month}
-    rows = [
-        (label if not n else "", *_tally(each))
-        for label, tallies in groups.items()
-        for n, each in enumerate(tallies)
+    headings = [
+        Message("By"),
+        "",
+        Figures(Message("Calls")),
+        Figures(Message("Failed")),
+        Figures(Message("Tokens in")),
+        Figures(Message("Tokens out")),
+        Figures(Message("Seconds")),
     ]
-    headings = ["By", "", ">Calls", ">Failed", ">Tokens in", ">Tokens out", ">Seconds"]
-    title = "Model calls" + (f" since {result.since}" if result.since else "")
-    console.print(table(title, headings, [*rows, ("Total", "", *_tally(result.total)[1:])]))
-    if failures := [f"{each.calls} {each.name}" for each in result.by_status if each.failed]:
-        console.print(text(f"Failed: {', '.join(failures)}.", "dim"))
-    if result.total.estimated:
-        console.print(
-            text(f"Tokens are estimated for {result.total.estimated} of the calls.", "dim")
-        )
+    rows = [
+        *_tallies(Message("Model"), result.by_model),
+        *_tallies(Message("Command"), result.by_purpose),
+        *_tallies(Message("Month"), result.by_month),
+        [Message("Total"), "", *_counts(result.total)],
+    ]
+    console.print(table(title, headings, rows))
+    failures = [f"{each.calls} {each.name}" for each in result.by_status if each.failed]
+    if failures:
+        say(console, Message("Failed: {failures}.", failures=listed(failures)), "dim")
+    if estimated := result.total.estimated:
+        note = Message("Tokens are estimated for {count} of the calls.", count=estimated)
+        say(console, note, "dim")
 
 
 def skills(console: Console, result: "Skills") -> None:
-    rows = [
-        (s.name, s.type, s.policy_version, s.hash, "yours" if s.overridden else "shipped")
-        for s in result.skills
+    """List the skills, and whose version of each is in use."""
+    headings = [
+        Message("Name"),
+        Message("Type"),
+        Figures(Message("Version")),
+        Message("Hash"),
+        Message("From"),
     ]
-    console.print(table("Skills", ["Name", "Type", ">Version", "Hash", "From"], rows))
-    console.print(text(f"Your own versions go in {result.folder}.", "dim"))
+    rows = []
+    for skill in result.skills:
+        origin = Message("yours") if skill.overridden else Message("shipped")
+        rows.append((skill.name, skill.type, skill.policy_version, skill.hash, origin))
+    console.print(table(Message("Skills"), headings, rows))
+    say(console, Message("Your own versions go in {folder}.", folder=result.folder), "dim")
 
 
 def macro(console: Console, result: "MacroStatus") -> None:
+    """Draw each macro series against its thresholds."""
+    headings = [
+        Message("Series"),
+        Message("Date"),
+        Figures(Message("Value")),
+        Figures(Message("Change")),
+        Figures(Message("Warn")),
+        Figures(Message("Restrict")),
+        Message("State"),
+    ]
     rows = [
         (
             each.name,
@@ -68,80 +100,148 @@ def macro(console: Console, result: "MacroStatus") -> None:
         )
         for each in result.series
     ]
-    headings = ["Series", "Date", ">Value", ">Change", ">Warn", ">Restrict", "State"]
-    console.print(table(f"Macro series on {result.as_of}", headings, rows))
+    console.print(table(Message("Macro series on {day}", day=result.as_of), headings, rows))
 
 
 def macro_calibration(console: Console, result: "MacroCalibration") -> None:
+    """Draw the old and new thresholds of each macro series."""
+    headings = [
+        Message("Series"),
+        Figures(Message("Changes")),
+        Figures(Message("Warn")),
+        Figures(Message("Restrict")),
+    ]
     rows = [
         (
             each.name,
             each.changes,
-            f"{_size(each.old_warn, each.unit)} → {_size(each.warn, each.unit)}",
-            f"{_size(each.old_restrict, each.unit)} → {_size(each.restrict, each.unit)}",
+            spaced(_size(each.old_warn, each.unit), "→", _size(each.warn, each.unit)),
+            spaced(_size(each.old_restrict, each.unit), "→", _size(each.restrict, each.unit)),
         )
         for each in result.series
         if not each.skipped
     ]
     if rows:
-        title = f"Macro thresholds from the three years to {result.as_of}"
-        console.print(table(title, ["Series", ">Changes", ">Warn", ">Restrict"], rows))
-        console.print(
-            text(f"Saved in {result.file}." if result.written else "Add --write to save.")
-        )
+        title = Message("Macro thresholds from the three years to {day}", day=result.as_of)
+        console.print(table(title, headings, rows))
+        if result.written:
+            say(console, Message("Saved in {file}.", file=result.file))
+        else:
+            say(console, Message("Add {flag} to save.", flag=Flag("write")))
     for each in result.series:
         if each.skipped:
-            console.print(text(f"{each.name} is skipped: {each.skipped}."))
+            say(console, Message("{name} is skipped: {why}.", name=each.name, why=each.skipped))
 
 
 def committee(console: Console, result: "CommitteeResult") -> None:
+    """Draw what each member said, then the verdict or why there is none."""
     for name, said in result.sections.items():
-        console.print(text(name, "bold"))
+        say(console, name, "bold")
         console.print(Padding(text(said), (0, 0, 1, 2), expand=False))
-    health = result.input_health
-    lacking = [f"{k} {v}" for k, v in health.items() if k != "state" and v in _UNHEALTHY]
-    inputs = f"{health.get('state', MISSING)}{': ' if lacking else ''}{', '.join(lacking)}"
-    if not (verdict := result.verdict):
-        prices = (result.facts or {}).get("prices")
-        spot = prices and f"{prices['spot']} {prices['currency']} on {prices['as_of']}"
-        regime = (result.facts or {}).get("regime")
-        console.print(pairs([(result.symbol, spot), ("Regime", regime), ("Inputs", inputs)]))
-        console.print(text(f"Error: {result.error}.", "bold red"), text(result.hint))
+    if not result.verdict:
+        _no_verdict(console, result)
         return
-    confirm = f"`openinvest judgment confirm {result.judgment_id}` within a day to have it scored"
-    rows = [
-        ("Verdict", text(f"{verdict['verdict']} {result.symbol}", "bold")),
-        ("Confidence", verdict.get("confidence")),
-        ("Amount", f"{money(verdict.get('alloc_cny') or 0)} {verdict.get('alloc_currency', '')}"),
-        ("Risk gate", result.gate and result.gate["summary"]),
-        ("Inputs", health and inputs),
-        ("Judgment", result.judgment_id and confirm),
-        ("Transcript", result.saved),
-    ]
-    console.print(pairs((label, value) for label, value in rows if value not in (None, {})))
-    cached = " It is from earlier today; `run_committee --force` asks again."
-    said = "This is a model's opinion. Nothing was booked."
-    console.print(text(said + cached * (result.status == "cached"), "dim"))
+    console.print(pairs(_verdict_facts(result, result.verdict)))
+    notes = [Message("This is a model's opinion. Nothing was booked.")]
+    if result.status == "cached":
+        again = Command("run_committee", result.symbol, force=True)
+        notes.append(Message("It is from earlier today; {command} asks again.", command=again))
+    say(console, sentences(*notes), "dim")
 
 
 def brief(console: Console, result: "CommitteeBrief") -> None:
-    parts = {"facts": dumps(result.facts, indent=2), **result.prompts}
-    parts |= {"instructions": result.instructions, "save_command": result.save_command}
+    """Print the facts and prompts for an agent, each under its key in the JSON."""
+    parts = {
+        "facts": dumps(result.facts, indent=2),
+        **result.prompts,
+        "instructions": result.instructions,
+        "save_command": result.save_command,
+    }
     for name, said in parts.items():
-        console.print(text(name, "bold"))
-        console.print(text(f"{said}\n"))
+        say(console, name, "bold")
+        say(console, said)
+        console.print()
 
 
 def decision(console: Console, result: "ExplainedDecision") -> None:
-    console.print(text(result.transcript_markdown))
+    """Print a committee's saved transcript."""
+    say(console, result.transcript_markdown)
 
 
-def _tally(each: "Tally") -> tuple[str, ...]:
-    counts = (each.calls, each.failed, each.input_tokens, each.output_tokens)
-    return (each.name, *(f"{count:,}" for count in counts), money(each.seconds, 1))
+def _no_verdict(console: Console, result: "CommitteeResult") -> None:
+    facts = result.facts or {}
+    spot = None
+    if prices := facts.get("prices"):
+        spot = Message(
+            "{price} {currency} on {day}",
+            price=prices["spot"],
+            currency=prices["currency"],
+            day=prices["as_of"],
+        )
+    rows = [
+        (result.symbol, spot),
+        (Message("Regime"), facts.get("regime")),
+        (Message("Inputs"), _inputs(result.input_health)),
+    ]
+    console.print(pairs(rows))
+    error = text(Message("Error: {reason}.", reason=result.error), "bold red")
+    console.print(spaced(error, result.hint))
+
+
+def _verdict_facts(
+    result: "CommitteeResult", verdict: Mapping[str, Any]
+) -> list[tuple[str, object]]:
+    allocation = cash(verdict.get("alloc_cny"), verdict.get("alloc_currency", ""))
+    rows: list[tuple[str, object]] = [
+        (Message("Verdict"), text(f"{verdict['verdict']} {result.symbol}", "bold"))
+    ]
+    if verdict.get("confidence") is not None:
+        rows.append((Message("Confidence"), verdict["confidence"]))
+    rows.append((Message("Amount"), allocation))
+    if result.gate:
+        rows.append((Message("Risk gate"), result.gate["summary"]))
+    if result.input_health:
+        rows.append((Message("Inputs"), _inputs(result.input_health)))
+    if result.judgment_id:
+        confirm = Command("judgment confirm", result.judgment_id)
+        advice = Message("{command} within a day to have it scored", command=confirm)
+        rows.append((Message("Judgment"), advice))
+    if result.saved:
+        rows.append((Message("Transcript"), result.saved))
+    return rows
+
+
+def _inputs(health: Mapping[str, Any]) -> str:
+    state = label(health.get("state", MISSING))
+    lacking = [
+        Message("{name} {state}", name=name, state=label(found))
+        for name, found in health.items()
+        if name != "state" and found in _UNHEALTHY
+    ]
+    if not lacking:
+        return state
+    return Message("{state}: {inputs}", state=state, inputs=listed(lacking))
+
+
+def _tallies(heading: str, tallies: "Iterable[Tally]") -> list[list[str]]:
+    """Make a group's rows, with its heading beside the first."""
+    rows = [["", each.name, *_counts(each)] for each in tallies]
+    if rows:
+        rows[0][0] = heading
+    return rows
+
+
+def _counts(tally: "Tally") -> list[str]:
+    counts = (tally.calls, tally.failed, tally.input_tokens, tally.output_tokens)
+    return [*(f"{count:,}" for count in counts), money(tally.seconds, 1)]
 
 
 def _size(value: float | None, unit: str, form: str = "g") -> str:
     if value is None:
         return MISSING
-    return f"{value:{form}}{_MARKS[unit]}"
+    figure = format(value, form)
+    if unit == "percent":
+        return f"{figure}%"
+    if unit == "bps":
+        return Message("{figure} bps", figure=figure)
+    return figure

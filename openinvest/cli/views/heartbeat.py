@@ -1,29 +1,29 @@
-"""A round of the heartbeat on a terminal."""
+"""A round of the heartbeat, drawn for a terminal."""
 
 from rich.console import Console
 
-from openinvest.cli.tables import show_problems, table, text
+from openinvest.cli.tables import minute, say, show_problems, spaced, table, text
+from openinvest.model.labels import label
+from openinvest.model.messages import Message, listed
 from openinvest.services.heartbeat.running import Heartbeat
 
 _STYLES = {"done": "green", "failed": "bold red"}
-_WORDS = {"idle": "nothing to do", "not_due": "not due"}
 
 
 def beat(console: Console, result: Heartbeat) -> None:
+    """Draw what each job did in each home."""
     for place, home in enumerate(result.homes):
         if place:
             console.print()
-        console.print(
-            text(f"{home.home}{f', {home.at:%Y-%m-%d %H:%M}' if home.at else ''}", "bold")
-        )
+        say(console, listed([home.home, home.at and minute(home.at)]), "bold")
         if home.status == "busy":
-            console.print("Another heartbeat is at work here.")
+            say(console, Message("Another heartbeat is at work here."))
             continue
         rows = [
-            (j.job, text(_WORDS.get(j.status, j.status), _STYLES.get(j.status, "dim")), j.summary)
-            for j in home.jobs
+            (job.job, text(label(job.status), _STYLES.get(job.status, "dim")), job.summary)
+            for job in home.jobs
         ]
-        console.print(table("", ["Job", "Status", "Result"], rows))
+        console.print(table("", [Message("Job"), Message("Status"), Message("Result")], rows))
         for notice in home.notices:
-            console.print(text(f"• {notice}"))
+            console.print(spaced("•", notice))
         show_problems(console, home.problems)

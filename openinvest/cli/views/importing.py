@@ -1,4 +1,4 @@
-"""What `import` and `export` show on a terminal."""
+"""What `import` and `export` did, drawn for a terminal."""
 
 from collections import defaultdict
 from pathlib import Path
@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 from rich.console import Console
 from rich.table import Table
 
-from openinvest.cli.tables import change, pairs, quantity, table, text
+from openinvest.cli.tables import Figures, amount_change, filled, quantity, say, table
+from openinvest.model.labels import label
+from openinvest.model.messages import Command, Counted, Flag, Joined, Message, listed
 from openinvest.model.money import ZERO, grouped
 
 if TYPE_CHECKING:
@@ -18,6 +20,7 @@ _LINES_SHOWN = 4
 
 
 def imported(console: Console, result: "ImportResult") -> None:
+    """Draw each file, what its rows do to the books, and whether they were booked."""
     for each in result.files:
         console.print(_file(each))
         console.print()
@@ -28,108 +31,134 @@ def imported(console: Console, result: "ImportResult") -> None:
     for unmapped in result.unmapped:
         if unmapped.candidates:
             candidates(console, unmapped)
-    console.print(text(_verdict(result), "bold"))
+    say(console, _verdict(result), "bold")
 
 
 def candidates(console: Console, unmapped: "Unmapped") -> None:
-    title = " ".join(filter(None, (unmapped.id, unmapped.name, unmapped.currency)))
-    rows = ((n, c.symbol, c.name, c.exchange) for n, c in enumerate(unmapped.candidates, 1))
-    console.print(table(title, [">", "Symbol", "Name", "Exchange"], rows))
+    """Number the listings that a broker's identifier may mean."""
+    title = Joined(" ", (unmapped.id, unmapped.name, unmapped.currency))
+    headings = [Figures(), Message("Symbol"), Message("Name"), Message("Exchange")]
+    rows = [
+        (number, listing.symbol, listing.name, listing.exchange)
+        for number, listing in enumerate(unmapped.candidates, 1)
+    ]
+    console.print(table(title, headings, rows))
     console.print()
 
 
 def exported(console: Console, result: "Export") -> None:
-    console.print(text(f"Wrote {result.activities:,} activities to {result.path}."))
+    """Say what was written, and where."""
+    said = Counted(
+        "Wrote {count:,} activity to {path}.",
+        "Wrote {count:,} activities to {path}.",
+        result.activities,
+        path=result.path,
+    )
+    say(console, said)
 
 
 def _file(each: "FileResult") -> Table:
-    counts = ", ".join(f"{count:,} {outcome}" for outcome, count in each.rows.items() if count)
-    facts = {
-        "File": each.file,
-        "Format": each.format,
-        "Account": ", ".join(each.accounts),
-        "Dates": f"{each.first_date} to {each.last_date}" if each.first_date else "",
-        "Rows": counts or "none",
-        "Booked as": each.id,
-    }
-    return pairs((label, value) for label, value in facts.items() if value)
+    counts = listed(
+        Message("{count:,} {outcome}", count=count, outcome=label(outcome))
+        for outcome, count in each.rows.items()
+        if count
+    )
+    dates = None
+    if each.first_date:
+        dates = Message("{first} to {last}", first=each.first_date, last=each.last_date)
+    facts = [
+        (Message("File"), each.file),
+        (Message("Format"), each.format),
+        (Message("Account"), listed(each.accounts)),
+        (Message("Dates"), dates),
+        (Message("Rows"), counts or Message("none")),
+        (Message("Booked as"), each.id),
+    ]
+    return filled(facts)
 
 
 def _rows(result: "ImportResult") -> Table:
-    shown = result.preview
+    shown = len(result.preview)
     new = result.rows["new"]
-    title = f"The first {len(shown)} of {new:,} new rows" if len(shown) < new else "Rows"
-    rows = (
-        (r.line, r.date, r.reason if r.outcome == "new" else f"duplicate: {r.reason}")
-        for r in shown
-    )
-    drawn = table(title, [">Line", "Date", "What it books"], rows)
+    if shown < new:
+        title = Message("The first {shown} of {new:,} new rows", shown=shown, new=new)
+    else:
+        title = Message("Rows")
+    rows = []
+    for row in result.preview:
+        if row.outcome == "new":
+            rows.append((row.line, row.date, row.reason))
+        else:
+            rows.append((row.line, row.date, Message("duplicate: {row}", row=row.reason)))
+    headings = [Figures(Message("Line")), Message("Date"), Message("What it books")]
+    drawn = table(title, headings, rows)
     drawn.columns[1].no_wrap = True
     return drawn
 
 
 def _left_out(result: "ImportResult") -> Table:
-    lines: dict[tuple[str, str, str], list[int]] = defaultdict(list)
+    lines: dict[tuple[str, str], list[int]] = defaultdict(list)
     for row in result.left_out:
         if row.outcome == "ignored":
             file = Path(row.file).name if len(result.files) > 1 else ""
-            lines[file, row.outcome, row.reason].append(row.line)
-    rows = (
-        (len(found), why, f"{file} {_some(sorted(found))}".strip())
-        for (file, _, why), found in lines.items()
-    )
-    return table("Ignored", [">Rows", "Why", "Lines"], rows)
-
-
-def _some(lines: list[int]) -> str:
-    return ", ".join(map(str, lines[:_LINES_SHOWN])) + (
-        ", ..." if len(lines) > _LINES_SHOWN else ""
-    )
+            lines[file, row.reason].append(row.line)
+    rows = [
+        (len(found), reason, Joined(" ", [file, listed(sorted(found), _LINES_SHOWN)]))
+        for (file, reason), found in lines.items()
+    ]
+    headings = [Figures(Message("Rows")), Message("Why"), Message("Lines")]
+    return table(Message("Ignored"), headings, rows)
 
 
 def _cash(result: "ImportResult") -> Table:
-    columns = {
-        ">New rows": result.effect.cash,
-        ">Unsupported rows": result.effect.unsupported_cash,
-        ">Implied funding": result.implied.cash,
+    sources = {
+        Message("New rows"): result.effect.cash,
+        Message("Unsupported rows"): result.effect.unsupported_cash,
+        Message("Implied funding"): result.implied.cash,
     }
-    shown = {heading: sums for heading, sums in columns.items() if sums}
-    currencies = sorted({currency for sums in shown.values() for currency in sums})
-    if len(shown) > 1:
-        totals = {c: sum((sums.get(c, ZERO) for sums in shown.values()), ZERO) for c in currencies}
-        shown[">In all"] = totals
-    rows = ([code, *(change(sums.get(code)) for sums in shown.values())] for code in currencies)
-    return table("Cash", ["Currency", *shown], rows)
+    columns = {heading: sums for heading, sums in sources.items() if sums}
+    currencies = sorted({currency for sums in columns.values() for currency in sums})
+    if len(columns) > 1:
+        columns[Message("In all")] = {
+            currency: sum((sums.get(currency, ZERO) for sums in columns.values()), ZERO)
+            for currency in currencies
+        }
+    rows = [
+        [currency, *(amount_change(sums.get(currency), currency) for sums in columns.values())]
+        for currency in currencies
+    ]
+    return table(Message("Cash"), [Message("Currency"), *map(Figures, columns)], rows)
 
 
 def _units(result: "ImportResult") -> Table:
-    stated = result.effect.units
-    implied = result.implied.units
-    rows = (
-        [
-            s,
-            grouped(stated[s], "+") if s in stated else None,
-            *([quantity(implied.get(s))] * bool(implied)),
-        ]
-        for s in sorted({*stated, *implied})
-    )
-    return table("Units", ["Symbol", ">New rows", *([">Implied opening"] * bool(implied))], rows)
+    stated = {symbol: grouped(units, "+") for symbol, units in result.effect.units.items()}
+    implied = {symbol: quantity(units) for symbol, units in result.implied.units.items()}
+    columns = {Message("New rows"): stated}
+    if implied:
+        columns[Message("Implied opening")] = implied
+    rows = [
+        [symbol, *(units.get(symbol) for units in columns.values())]
+        for symbol in sorted({*stated, *implied})
+    ]
+    return table(Message("Units"), [Message("Symbol"), *map(Figures, columns)], rows)
 
 
 def _risk(result: "ImportResult") -> Table:
-    limits = result.risk.limits if result.risk else []
-    rows = ((each.label, each.subject, each.state) for each in limits)
-    return table(
-        "Limits passed afterwards (see `openinvest risk status`)", ["Limit", "Of", "State"], rows
-    )
+    rows = []
+    if result.risk:
+        rows = [(each.label, each.subject, label(each.state)) for each in result.risk.limits]
+    title = Message("Limits passed afterwards (see {command})", command=Command("risk status"))
+    return table(title, [Message("Limit"), Message("Of"), Message("State")], rows)
 
 
 def _verdict(result: "ImportResult") -> str:
     if result.status == "duplicate":
-        return "This request was made before, so nothing was booked."
+        return Message("This request was made before, so nothing was booked.")
     if result.id:
-        return f"Booked. `openinvest undo {result.id}` takes it back."
+        return Message("Booked. {command} takes it back.", command=Command("undo", result.id))
     if result.committed or not (result.rows["new"] or result.effect.unsupported_cash):
-        return "There is nothing new to book."
-    skip = " --skip-unsupported" if result.rows["unsupported"] else ""
-    return f"This is a preview. Add --commit{skip} to book it."
+        return Message("There is nothing new to book.")
+    flags = [Flag("commit")]
+    if result.rows["unsupported"]:
+        flags.append(Flag("skip_unsupported"))
+    return Message("This is a preview. Add {flags} to book it.", flags=Joined(" ", flags))

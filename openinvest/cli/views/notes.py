@@ -4,35 +4,51 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.padding import Padding
+from rich.text import Text
 
-from openinvest.cli.tables import text
+from openinvest.cli.tables import say, spaced, text
+from openinvest.model.labels import label
+from openinvest.model.messages import Flag, Message, listed
 
 if TYPE_CHECKING:
     from openinvest.services.notebook.notes import NoteReceipt, Reindexed
-    from openinvest.services.notebook.recall import Recall
+    from openinvest.services.notebook.recall import Recall, Recollection
 
 
 def receipt(console: Console, result: "NoteReceipt") -> None:
-    done = "Remembered" if result.action == "remember" else "Forgot"
-    done = "Already remembered" if result.status == "duplicate" else done
-    console.print(text(f"{done}: ", "bold") + text(result.id), soft_wrap=True)
+    """Show the note that was remembered or forgotten."""
+    if result.status == "duplicate":
+        done = Message("Already remembered:")
+    elif result.action == "remember":
+        done = Message("Remembered:")
+    else:
+        done = Message("Forgot:")
+    console.print(spaced(text(done, "bold"), result.id), soft_wrap=True)
     console.print(Padding.indent(text(result.text, "dim"), 2))
 
 
 def recalled(console: Console, result: "Recall") -> None:
+    """List what a search found."""
     for each in result.results:
-        labels = ", ".join([*each.symbols, *each.tags])
-        place = each.id if each.kind == "judgment" else each.path
-        heading = text(f"{each.date}  {each.kind}  ", "bold") + text(place)
-        console.print(heading + text(f"  {labels}".rstrip(), "dim"), soft_wrap=True)
+        console.print(_heading(each), soft_wrap=True)
         if each.title.removesuffix("…") not in each.text:
             console.print(Padding.indent(text(each.title), 2))
         console.print(Padding.indent(text(each.text), 2))
     if more := result.total - len(result.results):
-        console.print(text(f"And {more} more: raise --limit.", "dim"))
+        note = Message("And {more} more: raise {flag}.", more=more, flag=Flag("limit"))
+        say(console, note, "dim")
     elif not result.total:
-        console.print(text("Nothing found."))
+        say(console, Message("Nothing found."))
 
 
 def reindexed(console: Console, result: "Reindexed") -> None:
-    console.print(text(f"Notes in {result.path}: {result.notes}"))
+    """Say how many notes the index lists."""
+    say(console, Message("Notes in {path}: {count}", path=result.path, count=result.notes))
+
+
+def _heading(found: "Recollection") -> Text:
+    place = found.id if found.kind == "judgment" else found.path
+    parts = [text(found.date, "bold"), text(label(found.kind), "bold"), text(place)]
+    if about := listed([*found.symbols, *found.tags]):
+        parts.append(text(about, "dim"))
+    return Text("  ").join(parts)

@@ -5,12 +5,31 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
+from rich.table import Table
 
-from openinvest.cli.tables import change, money, pairs, percent, quantity, table, text
+from openinvest.calc.valuation.weights import weight_pct
+from openinvest.cli.tables import (
+    Figures,
+    amount,
+    amount_change,
+    cash,
+    money,
+    pairs,
+    percent,
+    percent_change,
+    quantity,
+    say,
+    share,
+    spaced,
+    table,
+    text,
+)
+from openinvest.model.labels import label
+from openinvest.model.messages import Counted, Flag, Message, listed, sentences
 
 if TYPE_CHECKING:
     from openinvest.services.planning.correlate import Correlations
-    from openinvest.services.planning.rebalance import RebalancePlan
+    from openinvest.services.planning.rebalance import PlanRow, RebalancePlan
     from openinvest.services.planning.strategy import StrategyReport
     from openinvest.services.planning.strategy_edits import StrategyChange
     from openinvest.services.planning.what_if import WhatIf
@@ -21,150 +40,229 @@ _PAIRS = 15
 
 
 def strategy(console: Console, result: "StrategyReport") -> None:
+    """Draw the targets, the strategy in its owner's words, and the insights."""
     found = result.strategy
-    split = (found.get("target_allocation_stock"), found.get("target_allocation_cash"))
-    _targets(console, *split, found.get("target_assets") or [])
+    _split(console, found.get("target_allocation_stock"), found.get("target_allocation_cash"))
+    _targets(console, found.get("target_assets") or [])
     if cap := _cap(found):
-        console.print(pairs([("Cap per order", cap)]))
+        console.print(pairs([(Message("Cap per order"), cap)]))
     if result.text:
         console.print()
-        console.print(text(result.text))
+        say(console, result.text)
     if result.long_term_insights:
+        rows = [[each["title"]] for each in result.long_term_insights]
         console.print()
-        console.print(
-            table("", ["Insight"], [[each["title"]] for each in result.long_term_insights])
-        )
+        console.print(table("", [Message("Insight")], rows))
 
 
 def changed(console: Console, result: "StrategyChange") -> None:
-    console.print(
-        text(("Dry run: " if result.dry_run else "strategy.md: ") + result.message, "bold")
-    )
-    split = (result.target_allocation_stock, result.target_allocation_cash)
-    _targets(console, *split, result.target_assets)
+    """Say what changed in strategy.md, and draw the targets afterwards."""
+    if result.dry_run:
+        say(console, Message("Dry run: {change}", change=result.message), "bold")
+    else:
+        say(console, Message("strategy.md: {change}", change=result.message), "bold")
+    _split(console, result.target_allocation_stock, result.target_allocation_cash)
+    _targets(console, result.target_assets)
 
 
 def plan(console: Console, result: "RebalancePlan") -> None:
-    base = result.base_currency
-    totals = result.totals
-    title = f"{result.mode}, band {result.band_pct} points, on {money(result.total_value)} {base}"
-    rows = [
-        (
-            row.symbol,
-            *(percent(each, 1) for each in (row.current_pct, row.target_pct, row.after_pct)),
-            f"{row.action.lower()} {quantity(row.units)}" if row.units else "",
-            money(row.amount) if row.units else "",
-            row.risk_decision or "",
-        )
-        for row in result.rows
+    """Draw a rebalancing's trades, their reasons, and the commands that record them."""
+    console.print(_trades(result))
+    notes: list[tuple[str, str]] = [
+        (row.symbol, sentences(row.reason, *row.risk_findings)) for row in result.rows
     ]
-    shares = (totals.cash_before / result.total_value * 100, totals.target_cash_pct)
-    rows.append(("Cash", *(percent(each, 1) for each in (*shares, totals.cash_after_pct))))
-    headings = ["Symbol", ">Now", ">Target", ">After", "Trade", f">{base}", "Gate"]
-    console.print(table(title, headings, rows))
-    notes = [(row.symbol, " ".join([row.reason, *row.risk_findings])) for row in result.rows]
     if result.unmanaged:
-        notes.append(("No target", ", ".join(each.symbol for each in result.unmanaged)))
-    console.print()
-    console.print(pairs(notes))
-    console.print()
-    console.print(text("Once traded, record in this order:" if result.commands else "No trades."))
+        notes.append((Message("No target"), listed(each.symbol for each in result.unmanaged)))
+    console.print("", pairs(notes), "")
+    if result.commands:
+        say(console, Message("Once traded, record in this order:"))
+    else:
+        say(console, Message("No trades."))
     for line in result.commands:
         console.print(text(f"  {line}"), soft_wrap=True)
-    console.print(text(result.note, "dim"))
+    say(console, result.note, "dim")
 
 
 def scenario(console: Console, result: "WhatIf") -> None:
-    _values(console, f"If {result.scenario}", result)
+    """Draw each value now and in a scenario."""
+    console.print(_values(Message("If {scenario}", scenario=result.scenario), result))
 
 
 def replayed(console: Console, result: "Replayed") -> None:
-    _values(console, f"Today's holdings from {result.start} to {result.end}", result)
+    """Draw what a past period would do to today's holdings."""
+    title = Message("Today's holdings from {first} to {last}", first=result.start, last=result.end)
+    console.print(_values(title, result))
+    rows: list[tuple[str, str]] = []
     fall = result.max_drawdown
-    worst = result.worst_day
-    benchmark = result.benchmark
-    rows = []
     if fall["peak"]:
-        rows.append(("Deepest fall", f"{percent(fall['pct'])}, {fall['peak']} to {fall['trough']}"))
-    if worst:
-        rows.append(("Worst day", f"{percent(worst['pct'])} on {worst['date']}"))
-    if benchmark:
-        rows.append((f"Benchmark {benchmark['symbol']}", percent(benchmark["return_pct"])))
+        deepest = Message(
+            "{fall}, {peak} to {trough}",
+            fall=percent(fall["pct"]),
+            peak=fall["peak"],
+            trough=fall["trough"],
+        )
+        rows.append((Message("Deepest fall"), deepest))
+    if worst := result.worst_day:
+        move = Message("{change} on {day}", change=percent(worst["pct"]), day=worst["date"])
+        rows.append((Message("Worst day"), move))
+    if benchmark := result.benchmark:
+        name = Message("Benchmark {symbol}", symbol=benchmark["symbol"])
+        rows.append((name, percent(benchmark["return_pct"])))
     if result.not_replayed:
-        rows.append(("Replayed", f"{percent(result.replayed_pct)} of the account"))
+        part = Message("{share} of the account", share=percent(result.replayed_pct))
+        rows.append((Message("Replayed"), part))
     console.print()
     console.print(pairs(rows))
 
 
 def correlations(console: Console, result: "Correlations") -> None:
-    title = (
-        f"Correlation of total returns in {result.base_currency}, {result.start} to {result.end}"
+    """Draw the matrix, if it is small, and the pairs that move most alike."""
+    title = Message(
+        "Correlation of total returns in {currency}, {first} to {last}",
+        currency=result.base_currency,
+        first=result.start,
+        last=result.end,
     )
-    console.print(text(title, "bold"))
+    say(console, title, "bold")
     if len(result.symbols) <= _MATRIX_SYMBOLS:
-        rows = [
-            (symbol, *map(money, row.values()), percent(result.volatility_pct[symbol], 1))
-            for symbol, row in result.correlation_matrix.items()
-        ]
-        console.print(table("", ["", *(f">{s}" for s in result.symbols), ">Volatility"], rows))
+        console.print(_matrix(result))
         console.print()
-    listed = [
+    headings = [
+        Message("Most alike"),
+        "",
+        Figures(Message("Daily")),
+        Figures(Message("Weekly")),
+        Figures(Message("Days")),
+    ]
+    rows = [
         (each.a, each.b, money(each.correlation), money(each.weekly_correlation), each.days)
         for each in result.pairs[:_PAIRS]
     ]
-    console.print(table("", ["Most alike", "", ">Daily", ">Weekly", ">Days"], listed))
-    if len(result.pairs) > _PAIRS:
-        console.print(text(f"And {len(result.pairs) - _PAIRS} more pairs: see --json.", "dim"))
-
-
-def _values(console: Console, title: str, result: "WhatIf | Replayed") -> None:
-    parts = result.breakdown | {f"{code} cash": each for code, each in result.cash.items()}
-    figures = [(name, f["cur_value"], f["scenario_value"], f["delta"]) for name, f in parts.items()]
-    figures.append(("Total", result.current_total, result.scenario_total, result.delta))
-    rows = [
-        (
-            name,
-            money(now),
-            money(then),
-            change(delta),
-            change(delta / now * 100, "%") if now else "",
+    console.print(table("", headings, rows))
+    if more := len(result.pairs) - len(rows):
+        note = Counted(
+            "And {count} more pair: see {flag}.",
+            "And {count} more pairs: see {flag}.",
+            more,
+            flag=Flag("json"),
         )
-        if not parts.get(name, {}).get("unavailable")
-        else (name, money(now), None, None, None)
-        for name, now, then, delta in figures
+        say(console, note, "dim")
+
+
+def _matrix(result: "Correlations") -> Table:
+    headings = ["", *map(Figures, result.symbols), Figures(Message("Volatility"))]
+    rows = [
+        (symbol, *map(money, row.values()), percent(result.volatility_pct[symbol]))
+        for symbol, row in result.correlation_matrix.items()
     ]
+    return table("", headings, rows)
+
+
+def _trades(result: "RebalancePlan") -> Table:
     base = result.base_currency
-    console.print(table(title, ["", f">Now, {base}", ">Then", ">Change", ">"], rows))
+    totals = result.totals
+    title = Message(
+        "{mode}, band {band} points, on {total}",
+        mode=result.mode,
+        band=result.band_pct,
+        total=cash(result.total_value, base),
+    )
+    headings = [
+        Message("Symbol"),
+        Figures(Message("Now")),
+        Figures(Message("Target")),
+        Figures(Message("After")),
+        Message("Trade"),
+        Figures(base),
+        Message("Gate"),
+    ]
+    rows = [_trade_row(row, base) for row in result.rows]
+    cash_now = percent(weight_pct(totals.cash_before, result.total_value))
+    cash_target = percent(totals.target_cash_pct)
+    rows.append([Message("Cash"), cash_now, cash_target, percent(totals.cash_after_pct)])
+    return table(title, headings, rows)
 
 
-def _targets(
-    console: Console, stock: Decimal | None, cash: Decimal | None, assets: Sequence[dict[str, Any]]
-) -> None:
-    console.print(pairs([("Holdings", _share(stock)), ("Cash", _share(cash))]))
+def _trade_row(row: "PlanRow", base: str) -> list[object]:
+    shares = [percent(each) for each in (row.current_pct, row.target_pct, row.after_pct)]
+    gate = label(row.risk_decision or "")
+    if not row.units:
+        return [row.symbol, *shares, "", "", gate]
+    trade = spaced(label(row.action.lower()), quantity(row.units))
+    return [row.symbol, *shares, trade, amount(row.amount, base), gate]
+
+
+def _values(title: str, result: "WhatIf | Replayed") -> Table:
+    base = result.base_currency
+    headings = [
+        "",
+        Figures(Message("Now, {currency}", currency=base)),
+        Figures(Message("Then")),
+        Figures(Message("Change")),
+        Figures(),
+    ]
+    rows = [_value_row(symbol, part, base) for symbol, part in result.breakdown.items()]
+    for currency, part in result.cash.items():
+        rows.append(_value_row(Message("{currency} cash", currency=currency), part, base))
+    total = {
+        "cur_value": result.current_total,
+        "scenario_value": result.scenario_total,
+        "delta": result.delta,
+    }
+    rows.append(_value_row(Message("Total"), total, base))
+    return table(title, headings, rows)
+
+
+def _value_row(name: str, part: Mapping[str, Any], base: str) -> list[object]:
+    now = part["cur_value"]
+    if part.get("unavailable"):
+        return [name, amount(now, base), None, None, None]
+    delta = part["delta"]
+    row: list[object] = [
+        name,
+        amount(now, base),
+        amount(part["scenario_value"], base),
+        amount_change(delta, base),
+    ]
+    if now and delta is not None:
+        row.append(percent_change(delta / now * 100))
+    return row
+
+
+def _split(console: Console, held: Decimal | None, in_cash: Decimal | None) -> None:
+    console.print(pairs([(Message("Holdings"), share(held)), (Message("Cash"), share(in_cash))]))
+
+
+def _targets(console: Console, assets: Sequence[Mapping[str, Any]]) -> None:
+    if not assets:
+        return
+    headings = [
+        Message("Symbol"),
+        Message("Name"),
+        Figures(Message("Target")),
+        Figures(Message("Cap per order")),
+        Message("Alerts"),
+    ]
     rows = [
         (
             each["symbol"],
             each.get("display_name") or "",
-            _share(each.get("target_pct")),
+            share(each.get("target_pct")),
             _cap(each),
-            ", ".join(f"{rule} {line}" for rule, line in (each.get("alerts") or {}).items()),
+            listed(f"{rule} {line}" for rule, line in (each.get("alerts") or {}).items()),
         )
         for each in assets
     ]
-    if rows:
-        console.print()
-        console.print(table("", ["Symbol", "Name", ">Target", ">Cap per order", "Alerts"], rows))
-
-
-def _share(fraction: Decimal | None) -> str:
-    return percent(None if fraction is None else fraction * 100, 1)
+    console.print()
+    console.print(table("", headings, rows))
 
 
 def _cap(source: Mapping[str, Any]) -> str:
-    own = source.get("max_single_invest")
-    old = source.get("max_single_invest_cny")
-    if own:
-        return money(own, 0)
-    if old and own is None:
-        return f"{money(old, 0)} CNY"
+    """Show the cap on an order with every digit that was typed."""
+    in_base = source.get("max_single_invest")
+    in_cny = source.get("max_single_invest_cny")
+    if in_base:
+        return quantity(in_base)
+    if in_cny and in_base is None:
+        return f"{quantity(in_cny)} CNY"
     return ""

@@ -1,64 +1,137 @@
-"""Terminal views of the price commands."""
+"""What the price commands did, drawn for a terminal."""
 
 from rich.console import Console
+from rich.text import Text
 
-from openinvest.cli.tables import money, quantity, table, text
+from openinvest.cli.tables import Figures, price, quantity, say, spaced, table, text
+from openinvest.model.labels import label
+from openinvest.model.messages import Command, Counted, Message
 from openinvest.services.pricing.importing import PriceImport, PriceSet, PricesForgotten
 from openinvest.services.pricing.listing import PriceList
 from openinvest.services.pricing.refreshing import Refresh
 
 
 def refreshed(console: Console, result: Refresh) -> None:
+    """Draw what was fetched for each symbol."""
     if not result.symbols:
-        console.print("There is nothing to fetch.")
+        say(console, Message("There is nothing to fetch."))
         return
-    rows = [
-        (s.symbol, text(s.outcome, "red" if s.error else ""), f"{s.rows:,}", s.last)
-        for s in result.symbols
+    title = Message("Refreshed {done} of {asked}", done=result.refreshed, asked=len(result.symbols))
+    headings = [
+        Message("Symbol"),
+        Message("Outcome"),
+        Figures(Message("Days fetched")),
+        Message("Last"),
     ]
-    title = f"Refreshed {result.refreshed} of {len(result.symbols)}"
-    console.print(table(title, ["Symbol", "Outcome", ">Days fetched", "Last"], rows))
+    rows = []
+    for each in result.symbols:
+        outcome = text(label(each.outcome))
+        if each.error:
+            outcome.stylize("red")
+        rows.append((each.symbol, outcome, f"{each.rows:,}", each.last))
+    console.print(table(title, headings, rows))
 
 
 def listed(console: Console, result: PriceList) -> None:
+    """Draw the last stored price of each symbol."""
     if not result.symbols:
-        console.print("No prices. Get some with `prices refresh`, `prices import` or `prices set`.")
+        advice = Message(
+            "No prices. Get some with {refresh}, {import_file} or {set_by_hand}.",
+            refresh=Command("prices refresh"),
+            import_file=Command("prices import"),
+            set_by_hand=Command("prices set"),
+        )
+        say(console, advice)
         return
+    headings = [
+        Message("Symbol"),
+        Figures(Message("Price")),
+        Message("Ccy"),
+        Message("First"),
+        Message("Last"),
+        Figures(Message("Age")),
+        Figures(Message("Days")),
+        Message("Source"),
+    ]
     rows = [
         (
-            s.symbol,
-            money(s.price, 2 if s.price >= 100 else 4) if s.price >= 1 else quantity(s.price),
-            s.currency,
-            s.first,
-            s.last,
-            text(f"{s.age_days:,}d{'!' * s.stale}", "yellow" if s.stale else ""),
-            f"{s.rows + s.typed:,}",
-            s.source,
+            each.symbol,
+            price(each.price),
+            each.currency,
+            each.first,
+            each.last,
+            _age(each.age_days, stale=each.stale),
+            f"{each.rows + each.typed:,}",
+            each.source,
         )
-        for s in result.symbols
+        for each in result.symbols
     ]
-    headings = ["Symbol", ">Price", "Ccy", "First", "Last", ">Age", ">Days", "Source"]
-    console.print(table(f"Prices on {result.as_of}", headings, rows))
-    if any(s.stale for s in result.symbols):
-        console.print(text("An age marked ! is stale.", "dim"))
+    console.print(table(Message("Prices on {day}", day=result.as_of), headings, rows))
+    if any(each.stale for each in result.symbols):
+        say(console, Message("An age marked ! is stale."), "dim")
 
 
 def imported(console: Console, result: PriceImport) -> None:
-    console.print(text(f"Imported {result.content} from {result.file}: {result.rows:,} rows."))
-    if result.content in ("prices", "events"):
-        headings = ["Symbol", "Currency", ">Days", "First", "Last", ">Dividends", ">Splits"]
-        rows = [
-            (s.symbol, s.currency, f"{s.rows:,}", s.first, s.last, s.dividends, s.splits)
-            for s in result.symbols
-        ]
-        console.print(table("", headings, rows))
+    """Say what a file held, and for prices or events, of which symbols."""
+    said = Counted(
+        "Imported {content} from {file}: {count:,} row.",
+        "Imported {content} from {file}: {count:,} rows.",
+        result.rows,
+        content=label(result.content),
+        file=result.file,
+    )
+    say(console, said)
+    if result.content not in ("prices", "events"):
+        return
+    headings = [
+        Message("Symbol"),
+        Message("Currency"),
+        Figures(Message("Days")),
+        Message("First"),
+        Message("Last"),
+        Figures(Message("Dividends")),
+        Figures(Message("Splits")),
+    ]
+    rows = [
+        (
+            each.symbol,
+            each.currency,
+            f"{each.rows:,}",
+            each.first,
+            each.last,
+            each.dividends,
+            each.splits,
+        )
+        for each in result.symbols
+    ]
+    console.print(table("", headings, rows))
 
 
 def typed(console: Console, result: PriceSet) -> None:
-    price = f"{quantity(result.price)} {result.currency or ''}".strip()
-    verb = "Would set" if result.dry_run else "Set"
-    console.print(text(f"{verb} {result.symbol} to {price} on {result.trade_date}."))
+    """Say which price was typed in."""
+    facts = {
+        "symbol": result.symbol,
+        "price": spaced(quantity(result.price), result.currency),
+        "day": result.trade_date,
+    }
+    if result.dry_run:
+        say(console, Message("Would set {symbol} to {price} on {day}.", **facts))
+    else:
+        say(console, Message("Set {symbol} to {price} on {day}.", **facts))
 
 
 def forgotten(console: Console, result: PricesForgotten) -> None:
-    console.print(text(f"Dropped {result.rows:,} days of {result.symbol}."))
+    """Say how many days of prices were dropped."""
+    said = Counted(
+        "Dropped {count:,} day of {symbol}.",
+        "Dropped {count:,} days of {symbol}.",
+        result.rows,
+        symbol=result.symbol,
+    )
+    say(console, said)
+
+
+def _age(days: int, *, stale: bool) -> Text:
+    if stale:
+        return text(Message("{days:,}d!", days=days), "yellow")
+    return text(Message("{days:,}d", days=days))

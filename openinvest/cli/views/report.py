@@ -1,11 +1,12 @@
-"""The daily report, news and macro readings on a terminal."""
+"""The daily report, news and macro readings, drawn for a terminal."""
 
 from rich.console import Console
 from rich.table import Table
-from rich.text import Text
 
 from openinvest.calc.text.news_selection import NewsEvent
-from openinvest.cli.tables import pairs, table, text
+from openinvest.cli.tables import Figures, pairs, say, spaced, table, text
+from openinvest.model.labels import label
+from openinvest.model.messages import Command, Joined, Message, listed
 from openinvest.services.pricing.live_prices import LivePrices
 from openinvest.services.pricing.news import NewsRefresh, RecentEvents, StoredEvent
 from openinvest.services.report import DailyReport
@@ -15,64 +16,101 @@ _TONES = {"+": "green", "-": "red"}
 
 
 def report(console: Console, result: DailyReport) -> None:
-    console.print(text(title(result), "bold"))
+    """Draw the report's outline, section by section."""
+    say(console, title(result), "bold")
     for section in outline(result):
         console.print()
-        console.print(text(section.title, "bold underline"))
+        say(console, section.title, "bold underline")
         for block in section.blocks:
             if isinstance(block, str):
-                console.print(text(block, "dim"))
+                say(console, block, "dim")
+            elif isinstance(block, Grid):
+                console.print(_grid(block))
             else:
-                console.print(_grid(block) if isinstance(block, Grid) else _bullets(block))
+                console.print(_bullets(block))
     if result.saved_to:
         console.print()
-        console.print(text(f"Saved as {result.saved_to}", "dim"))
+        say(console, Message("Saved as {path}", path=result.saved_to), "dim")
 
 
 def readings(console: Console, result: LivePrices) -> None:
+    """Draw the latest macro readings and exchange rates."""
     console.print(_grid(readings_grid(result.readings)))
 
 
 def event(console: Console, result: StoredEvent) -> None:
+    """Show the news event that was stored."""
     stored = result.event
-    console.print(text("Already stored." if result.status == "duplicate" else "Stored.", "bold"))
-    rows = [("Id", stored.event_id), ("Claim", stored.one_line_claim), ("Grade", _grade(stored))]
-    rows.append(("About", ", ".join((*stored.affected_symbols, *stored.entities))))
-    rows.append(("Sources", ", ".join(source.name for source in stored.sources)))
+    if result.status == "duplicate":
+        say(console, Message("Already stored."), "bold")
+    else:
+        say(console, Message("Stored."), "bold")
+    rows = [
+        (Message("Id"), stored.event_id),
+        (Message("Claim"), stored.one_line_claim),
+        (Message("Grade"), _grade(stored)),
+        (Message("About"), listed([*stored.affected_symbols, *stored.entities])),
+        (Message("Sources"), listed(source.name for source in stored.sources)),
+    ]
     console.print(pairs(rows))
 
 
 def events(console: Console, result: RecentEvents) -> None:
+    """List the stored news."""
     if not result.events:
-        console.print("No news is stored for those days. Try `openinvest news refresh`.")
+        refresh = Command("news refresh")
+        say(console, Message("No news is stored for those days. Try {command}.", command=refresh))
         return
-    rows = [
-        (e.ts.date(), ", ".join(e.affected_symbols), _grade(e), e.one_line_claim, e.event_id)
-        for e in result.events
+    headings = [
+        Message("Date"),
+        Message("About"),
+        Message("Grade"),
+        Message("Claim"),
+        Message("Id"),
     ]
-    drawn = table("", ["Date", "About", "Grade", "Claim", "Id"], rows)
-    drawn.columns[0].no_wrap = drawn.columns[-1].no_wrap = True
+    rows = [
+        (
+            each.ts.date(),
+            listed(each.affected_symbols),
+            _grade(each),
+            each.one_line_claim,
+            each.event_id,
+        )
+        for each in result.events
+    ]
+    drawn = table("", headings, rows)
+    drawn.columns[0].no_wrap = True
+    drawn.columns[-1].no_wrap = True
     console.print(drawn)
     if result.total > len(rows):
-        console.print(text(f"{len(rows)} of {result.total}; -n 0 shows all.", "dim"))
+        note = Message("{shown} of {total}; -n 0 shows all.", shown=len(rows), total=result.total)
+        say(console, note, "dim")
 
 
 def refreshed(console: Console, result: NewsRefresh) -> None:
-    asked = ", ".join(result.symbols) or "no symbol"
-    console.print(text(f"Headlines for {asked}: {result.stored} new, {result.known} known."))
+    """Say how many headlines were fetched."""
+    said = Message(
+        "Headlines for {symbols}: {new} new, {known} known.",
+        symbols=listed(result.symbols) or Message("no symbol"),
+        new=result.stored,
+        known=result.known,
+    )
+    say(console, said)
 
 
 def _grade(stored: NewsEvent) -> str:
-    if stored.rank:
-        return f"{stored.severity} {stored.stance}"
-    return "ungraded"
+    if not (stored.severity and stored.stance):
+        return Message("ungraded")
+    return Message(
+        "{severity} {stance}", severity=label(stored.severity), stance=label(stored.stance)
+    )
 
 
 def _grid(grid: Grid) -> Table:
-    label, *figures = grid.headings
+    first, *figures = grid.headings
     tones = _TONES if grid.gains else {}
     rows = [[text(cell, tones.get(cell[:1], "")) for cell in row] for row in grid.rows]
-    return table("", [label, *(f">{each}" for each in figures)], rows)
+    return table("", [first, *map(Figures, figures)], rows)
 
 
 def _bullets(items: list[Item]) -> Table:
@@ -80,6 +118,7 @@ def _bullets(items: list[Item]) -> Table:
     drawn.add_column()
     drawn.add_column(overflow="fold")
     for item in items:
-        aside = " ".join(filter(None, [item.aside, *(f"{name} {url}" for name, url in item.links)]))
-        drawn.add_row(Text("•"), text(item.text) + text(f" {aside}", "dim"))
+        links = [f"{name} {url}" for name, url in item.links]
+        aside = text(Joined(" ", [item.aside, *links]), "dim")
+        drawn.add_row(text("•"), spaced(item.text, aside))
     return drawn

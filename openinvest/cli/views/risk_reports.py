@@ -1,14 +1,34 @@
 """`check`, `risk` and `discipline`, drawn for a terminal."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import groupby
+from operator import attrgetter
 from typing import TYPE_CHECKING
 
 from rich.console import Console
-from rich.text import Text
+from rich.table import Table
 
-from openinvest.cli.tables import MISSING, change, money, pairs, quantity, table, text
-from openinvest.cli.views.risk import graded, share, verdict
-from openinvest.model.money import cash_text
+from openinvest.cli.tables import (
+    MISSING,
+    Figures,
+    amount,
+    amount_change,
+    cash,
+    filled,
+    pairs,
+    percent_change,
+    quantity,
+    say,
+    share,
+    spaced,
+    table,
+    text,
+)
+from openinvest.cli.views.risk import graded, verdict
+from openinvest.model.labels import label
+from openinvest.model.messages import Counted, Flag, Joined, Message, listed
+from openinvest.model.money import MILLION, millions_text
+from openinvest.risk.headroom import Standing
 from openinvest.risk.result import PortfolioMetrics, RiskResult
 from openinvest.risk.rules import RULES, Limit
 
@@ -20,207 +40,301 @@ if TYPE_CHECKING:
     from openinvest.services.limits.explaining import Explanation
     from openinvest.services.limits.standing import RiskStatus
 
-_FIGURES = {
-    "top_weight": ("Largest weight", "max_single_weight"),
-    "hhi": ("Concentration (HHI)", "max_hhi"),
-    "effective_n": ("Effective holdings (1/HHI)", "min_effective_n"),
-    "portfolio_volatility": ("Yearly volatility", "max_portfolio_volatility"),
-    "expected_shortfall": ("Mean loss on the worst 5% of days", "max_portfolio_volatility"),
-    "weighted_adv": ("Average daily traded value", "min_weighted_adv"),
-    "weighted_range_bps": ("Average daily range", "max_weighted_range_bps"),
+_METRICS = {
+    "top_weight": (Message("Largest weight"), "max_single_weight"),
+    "hhi": (Message("Concentration (HHI)"), "max_hhi"),
+    "effective_n": (Message("Effective holdings (1/HHI)"), "min_effective_n"),
+    "portfolio_volatility": (Message("Yearly volatility"), "max_portfolio_volatility"),
+    "expected_shortfall": (
+        Message("Mean loss on the worst 5% of days"),
+        "max_portfolio_volatility",
+    ),
+    "weighted_adv": (Message("Average daily traded value"), "min_weighted_adv"),
+    "weighted_range_bps": (Message("Average daily range"), "max_weighted_range_bps"),
 }
+"""Each metric's label, and a rule that is measured in the same unit."""
 _EXPOSURES_SHOWN = 6
 
 
 def checked_buy(console: Console, receipt: "Receipt") -> None:
+    """Draw what the gate says of a buy that was not booked."""
     risk = receipt.risk
     if risk is None or risk.case.order is None:
-        console.print(text(receipt.summary))
+        say(console, receipt.summary)
         return
-    console.print(text(f"Checked, not booked: {_proposal(risk)}"))
-    _assessment(console, risk)
+    _checked(console, risk)
     if not risk.refuses and risk.max_units is not None:
-        console.print(text(f"\nThe most you could buy: {quantity(risk.max_units)}."))
+        console.print()
+        say(console, Message("The most you could buy: {units}.", units=quantity(risk.max_units)))
 
 
 def checked_weights(console: Console, result: "WeightsCheck") -> None:
-    console.print(text(f"Checked, not booked: {_proposal(result.risk)}"))
-    _assessment(console, result.risk)
+    """Draw what the gate says of a set of weights."""
+    _checked(console, result.risk)
 
 
 def explanation(console: Console, result: "Explanation") -> None:
+    """Draw a check's record, and the check worked out again from it."""
     record = result.record
     again = result.recomputed
-    agrees = "the same" if result.reproduced else "DIFFERENT"
-    rows: list[tuple[str, object]] = [
-        ("Checked", f"{record.time:%Y-%m-%d %H:%M %z}"),
-        ("Proposal", _proposal(again)),
-        ("Outcome", f"{record.outcome} {record.transaction_id or ''}"),
-        ("Override", record.override),
-        ("Decision", graded(record.decision)),
-        ("Recomputed", graded(again.decision) + text(f" ({agrees})")),
-        ("Without review", again.case.review and graded(result.deterministic_decision)),
-        ("Rules", f"profile {record.profile}, hash {record.rules_hash}"),
-        ("Inputs", f"hash {record.inputs_hash}{'' if result.intact else ' (record was edited)'}"),
-        ("Steps", " > ".join(record.steps)),
-        ("Tools", ", ".join(call.tool for call in record.tool_calls)),
-        ("Models", ", ".join(record.models)),
-        ("Skills", ", ".join(f"{skill.name} {skill.version}" for skill in record.skills)),
+    if result.reproduced:
+        recomputed = Message("{decision} (the same)", decision=graded(again.decision))
+    else:
+        recomputed = Message("{decision} (DIFFERENT)", decision=graded(again.decision))
+    if result.intact:
+        inputs = Message("hash {hash}", hash=record.inputs_hash)
+    else:
+        inputs = Message("hash {hash} (record was edited)", hash=record.inputs_hash)
+    rules = Message("profile {name}, hash {hash}", name=record.profile, hash=record.rules_hash)
+    facts = [
+        (Message("Checked"), f"{record.time:%Y-%m-%d %H:%M %z}"),
+        (Message("Proposal"), _proposal(again)),
+        (Message("Outcome"), spaced(label(record.outcome), record.transaction_id)),
+        (Message("Override"), record.override),
+        (Message("Decision"), graded(record.decision)),
+        (Message("Recomputed"), recomputed),
+        (Message("Without review"), again.case.review and graded(result.deterministic_decision)),
+        (Message("Rules"), rules),
+        (Message("Inputs"), inputs),
+        (Message("Steps"), " > ".join(record.steps)),
+        (Message("Tools"), listed(call.tool for call in record.tool_calls)),
+        (Message("Models"), listed(record.models)),
+        (Message("Skills"), listed(f"{skill.name} {skill.version}" for skill in record.skills)),
     ]
-    console.print(pairs((label, value) for label, value in rows if value))
+    console.print(filled(facts))
     console.print()
     _assessment(console, again)
 
 
 def status(console: Console, result: "RiskStatus") -> None:
-    base = result.base_currency
-    metrics = result.metrics
-    heading = (
-        f"{cash_text(result.total_assets, base)} on {result.as_of}, profile {result.profile}: "
+    """Draw where the portfolio stands against each limit."""
+    heading = Message(
+        "{total} on {day}, profile {profile}:",
+        total=cash(result.total_assets, result.base_currency),
+        day=result.as_of,
+        profile=result.profile,
     )
-    console.print(text(heading, "bold") + graded(result.state))
-    rows = [
-        (
-            f"  {each.subject}" if each.subject else each.rule_id,
-            *(
-                _value(each.rule_id, v)
-                for v in (each.value, each.warn, each.restrict, each.headroom)
-            ),
-            graded(each.state) if each.state != "pass" else "",
-        )
-        for each in result.limits
-    ]
-    for index in reversed(range(len(rows))):
-        each = result.limits[index]
-        if each.subject and (not index or result.limits[index - 1].rule_id != each.rule_id):
-            rows.insert(index, (each.rule_id, ""))
-    console.print(table("", ["Limit", ">Now", ">Warn", ">Restrict", ">Headroom", ""], rows))
+    console.print(spaced(text(heading, "bold"), graded(result.state)))
+    console.print(_limits(result))
     console.print()
-    lists = [("On the blocklist", result.blocklisted), ("On the watchlist", result.watchlisted)]
-    shortfall = [("Worst 5% of days", f"{share(metrics.expected_shortfall)} lost, on average")]
-    shown = [*(shortfall if metrics.expected_shortfall else []), *_exposures(metrics)]
-    console.print(pairs([*shown, *((label, ", ".join(held)) for label, held in lists if held)]))
+    facts = []
+    if shortfall := result.metrics.expected_shortfall:
+        lost = Message("{share} lost, on average", share=share(shortfall))
+        facts.append((Message("Worst 5% of days"), lost))
+    lists = [
+        (Message("On the blocklist"), listed(result.blocklisted)),
+        (Message("On the watchlist"), listed(result.watchlisted)),
+    ]
+    console.print(filled([*facts, *_exposures(result.metrics), *lists]))
     for gap in result.data_gaps:
-        console.print(text("! ", "yellow") + text(gap.message))
+        console.print(spaced(text("!", "yellow"), gap.message))
 
 
 def calibration(console: Console, result: "LimitCalibration") -> None:
-    count = len({symbol for window in result.windows for symbol in window.symbols})
-    console.print(
-        text(
-            f"{result.samples:,} random portfolios of {result.n} from {count} symbols, in each of "
-            f"{len(result.windows)} one-year windows up to {result.as_of} (seed {result.seed})."
-        )
+    """Draw the old and new levels of each profile's limits."""
+    method = Counted(
+        "{samples:,} random portfolios of {size} from {symbols} symbols, in "
+        "{count} one-year window up to {day} (seed {seed}).",
+        "{samples:,} random portfolios of {size} from {symbols} symbols, in each of "
+        "{count} one-year windows up to {day} (seed {seed}).",
+        len(result.windows),
+        samples=result.samples,
+        size=result.n,
+        symbols=len({symbol for window in result.windows for symbol in window.symbols}),
+        day=result.as_of,
+        seed=result.seed,
     )
+    say(console, method)
     for profile in dict.fromkeys(each.profile for each in result.changes):
-        rows = [
-            (
-                each.rule_id + " *" * each.drift_limited,
-                _levels(each.rule_id, each.old),
-                _levels(each.rule_id, each.new),
-                share(each.stress_refused),
-            )
-            for each in result.changes
-            if each.profile == profile
-        ]
         console.print()
-        console.print(
-            table(f"{profile}: warn / restrict", ["Rule", ">Old", ">New", ">Stress"], rows)
-        )
+        console.print(_new_levels(result, profile))
     worst = next(window for window in result.windows if window.most_volatile)
-    notes = f"\n* Held near today's level. Stress: the share refused in the year to {worst.end}."
-    console.print(text(notes, "dim"))
-    done = (
-        "Written to rules.yaml." if result.written else "Nothing was changed. --write saves these."
+    key = Message(
+        "* Held near today's level. Stress: the share refused in the year to {day}.", day=worst.end
     )
-    console.print(text(done))
+    console.print()
+    say(console, key, "dim")
+    if result.written:
+        say(console, Message("Written to rules.yaml."))
+    else:
+        say(console, Message("Nothing was changed. {flag} saves these.", flag=Flag("write")))
 
 
 def discipline(console: Console, result: "Discipline") -> None:
-    if result.summary and (calls := result.summary.inaction).total_verdicts:
-        console.print(text(f"{calls.hold} of {calls.total_verdicts} calls were to hold."))
+    """Draw the buys that the gate refused, and what they would have earned."""
+    if result.summary and result.summary.inaction.total_verdicts:
+        calls = result.summary.inaction
+        holds = Message(
+            "{holds} of {calls} calls were to hold.", holds=calls.hold, calls=calls.total_verdicts
+        )
+        say(console, holds)
     if not result.trades:
-        console.print(text("No buy has been refused or overridden."))
+        say(console, Message("No buy has been refused or overridden."))
         return
+    console.print(_refused_buys(result))
+    console.print()
+    for line in _what_they_earned(result):
+        say(console, line)
+
+
+def _refused_buys(result: "Discipline") -> Table:
     base = result.base_currency
+    title = Message("Buys that the gate said no to, as of {day}", day=result.as_of)
+    headings = [
+        Message("Date"),
+        Message("Symbol"),
+        Message("Outcome"),
+        Figures(Message("Cost {currency}", currency=base)),
+        Figures(Message("Gain since")),
+        Figures(Message("Return")),
+    ]
     rows = [
         (
-            t.trade_date,
-            t.symbol,
-            t.outcome,
-            money(t.cost),
-            change(t.gain),
-            change(t.return_pct, "%"),
+            trade.trade_date,
+            trade.symbol,
+            label(trade.outcome),
+            amount(trade.cost, base),
+            amount_change(trade.gain, base),
+            percent_change(trade.return_pct),
         )
-        for t in result.trades
+        for trade in result.trades
     ]
-    headings = ["Date", "Symbol", "Outcome", f">Cost {base}", ">Gain since", ">Return"]
-    console.print(table(f"Buys that the gate said no to, as of {result.as_of}", headings, rows))
-    console.print()
-    for tally, subject, verb in (
-        (result.refused, "The refused buys", "would have "),
-        (result.overridden, "The overridden buys", "have "),
-    ):
-        if tally.priced:
-            way = "gained" if tally.gain >= 0 else "lost"
-            amount = cash_text(abs(tally.gain), base)
-            console.print(text(f"{subject} {verb}{way} {amount} on {cash_text(tally.cost, base)}."))
+    return table(title, headings, rows)
+
+
+def _what_they_earned(result: "Discipline") -> Iterator[str]:
+    base = result.base_currency
+    refused = result.refused
+    if refused.priced:
+        sums = {"amount": cash(abs(refused.gain), base), "cost": cash(refused.cost, base)}
+        if refused.gain >= 0:
+            yield Message("The refused buys would have gained {amount} on {cost}.", **sums)
+        else:
+            yield Message("The refused buys would have lost {amount} on {cost}.", **sums)
+    overridden = result.overridden
+    if overridden.priced:
+        sums = {"amount": cash(abs(overridden.gain), base), "cost": cash(overridden.cost, base)}
+        if overridden.gain >= 0:
+            yield Message("The overridden buys have gained {amount} on {cost}.", **sums)
+        else:
+            yield Message("The overridden buys have lost {amount} on {cost}.", **sums)
+
+
+def _limits(result: "RiskStatus") -> Table:
+    """Draw the limits. One that applies to several subjects gets a line above them."""
+    headings = [
+        Message("Limit"),
+        Figures(Message("Now")),
+        Figures(Message("Warn")),
+        Figures(Message("Restrict")),
+        Figures(Message("Headroom")),
+        "",
+    ]
+    rows: list[list[object]] = []
+    for rule_id, group in groupby(result.limits, attrgetter("rule_id")):
+        limits = list(group)
+        if limits[0].subject:
+            rows.append([rule_id])
+        rows += map(_limit_row, limits)
+    return table("", headings, rows)
+
+
+def _limit_row(limit: Standing) -> list[object]:
+    name = f"  {limit.subject}" if limit.subject else limit.rule_id
+    figures = (limit.value, limit.warn, limit.restrict, limit.headroom)
+    row: list[object] = [name, *(_value(limit.rule_id, figure) for figure in figures)]
+    if limit.state != "pass":
+        row.append(graded(limit.state))
+    return row
+
+
+def _new_levels(result: "LimitCalibration", profile: str) -> Table:
+    headings = [
+        Message("Rule"),
+        Figures(Message("Old")),
+        Figures(Message("New")),
+        Figures(Message("Stress")),
+    ]
+    rows = []
+    for each in result.changes:
+        if each.profile != profile:
+            continue
+        name = each.rule_id
+        if each.drift_limited:
+            name += " *"
+        old = _levels(each.rule_id, each.old)
+        new = _levels(each.rule_id, each.new)
+        rows.append((name, old, new, share(each.stress_refused)))
+    return table(Message("{profile}: warn / restrict", profile=profile), headings, rows)
+
+
+def _checked(console: Console, risk: RiskResult) -> None:
+    say(console, Message("Checked, not booked: {proposal}", proposal=_proposal(risk)))
+    _assessment(console, risk)
 
 
 def _assessment(console: Console, risk: RiskResult) -> None:
     verdict(console, risk)
     metrics = risk.metrics
-    rows = [
-        (label, *(_value(rule, getattr(m, name)) for m in (metrics.current, metrics.proposed)))
-        for name, (label, rule) in _FIGURES.items()
-        if getattr(metrics.proposed, name) is not None
-    ]
-    rows.append(("Turnover", "", share(metrics.turnover)))
+    rows = []
+    for name, (heading, rule_id) in _METRICS.items():
+        now = getattr(metrics.current, name)
+        proposed = getattr(metrics.proposed, name)
+        if proposed is not None:
+            rows.append((heading, _value(rule_id, now), _value(rule_id, proposed)))
+    rows.append((Message("Turnover"), "", share(metrics.turnover)))
     if metrics.max_adv_ratio is not None:
         ratio = RULES["max_adv_ratio"].text(metrics.max_adv_ratio, digits=2)
-        rows.append(("Share of a day's trading", "", ratio))
+        rows.append((Message("Share of a day's trading"), "", ratio))
     console.print()
-    console.print(table("", ["", ">Now", ">Proposed"], rows))
+    console.print(table("", ["", Figures(Message("Now")), Figures(Message("Proposed"))], rows))
     console.print()
     console.print(pairs(_exposures(metrics.proposed)))
 
 
 def _proposal(risk: RiskResult) -> str:
-    case = risk.case
+    day = risk.case.day
     order = risk.case.order
     if order is None:
-        return f"{_shares(risk.metrics.proposed.weights)} on {case.day}"
-    cost = cash_text(order.units * order.price, order.currency)
-    units = "" if order.by_amount else f"{quantity(order.units)} "
-    return f"{units}{order.symbol} for {cost} on {case.day}"
+        weights = _shares(risk.metrics.proposed.weights)
+        return Message("{weights} on {day}", weights=weights, day=day)
+    cost = cash(order.units * order.price, order.currency)
+    if order.by_amount:
+        return Message("{symbol} for {cost} on {day}", symbol=order.symbol, cost=cost, day=day)
+    return Message(
+        "{units} {symbol} for {cost} on {day}",
+        units=quantity(order.units),
+        symbol=order.symbol,
+        cost=cost,
+        day=day,
+    )
 
 
 def _exposures(metrics: PortfolioMetrics) -> list[tuple[str, str]]:
     industries = metrics.industry_exposure
+    if set(industries) == {"unknown"}:
+        industries = {}
     found = {
-        "Share of risk": metrics.risk_shares,
-        "Currencies": metrics.currency_exposure,
-        "Industries": industries if set(industries) != {"unknown"} else {},
-        "Through funds": metrics.look_through,
+        Message("Share of risk"): metrics.risk_shares,
+        Message("Currencies"): metrics.currency_exposure,
+        Message("Industries"): industries,
+        Message("Through funds"): metrics.look_through,
     }
-    return [(label, _shares(parts)) for label, parts in found.items() if parts]
+    return [(heading, _shares(parts)) for heading, parts in found.items() if parts]
 
 
 def _shares(parts: Mapping[str, float]) -> str:
-    shown = [f"{name} {share(part)}" for name, part in list(parts.items())[:_EXPOSURES_SHOWN]]
-    more = len(parts) - len(shown)
-    return ", ".join(shown) + (f" and {more} more" if more else "")
+    return listed([f"{name} {share(part)}" for name, part in parts.items()], _EXPOSURES_SHOWN)
 
 
-def _levels(rule_id: str, limit: Limit) -> Text:
-    return text(f"{_value(rule_id, limit.warn)} / {_value(rule_id, limit.restrict)}")
+def _levels(rule_id: str, limit: Limit) -> str:
+    return Joined(" / ", [_value(rule_id, limit.warn), _value(rule_id, limit.restrict)])
 
 
 def _value(rule_id: str, value: float | None) -> str:
-    """Large sums are shortened, so that a table fits 80 columns."""
+    """Show a figure in its rule's unit, shortening large sums so that a table fits 80 columns."""
     if value is None:
         return MISSING
-    for size, suffix in ((1e9, "bn"), (1e6, "m")):
-        if abs(value) >= size:
-            return f"{round(value / size, 2):,g}{suffix}"
+    if abs(value) >= MILLION:
+        return millions_text(value)
     return RULES[rule_id].text(value)

@@ -1,10 +1,12 @@
-"""Getting started, and settings."""
+"""Getting started, and settings, drawn for a terminal."""
 
 from typing import TYPE_CHECKING
 
 from rich.console import Console
 
-from openinvest.cli.tables import show_problems, table, text
+from openinvest.cli.tables import say, show_problems, spaced, table, text
+from openinvest.model.labels import label
+from openinvest.model.messages import Command, Message, listed
 
 if TYPE_CHECKING:
     from openinvest.services.upkeep.config import Config
@@ -13,40 +15,59 @@ if TYPE_CHECKING:
 
 
 def demo(console: Console, result: "Demo") -> None:
+    """Draw the sample's status and a refused buy, then what to try next."""
     from openinvest.cli.views.receipt import receipt
     from openinvest.cli.views.status import status
 
-    console.print(text(result.notice, "bold yellow"))
-    console.print(text("\n$ openinvest status", "bold"))
+    say(console, result.notice, "bold yellow")
+    _prompt(console, Command("status"))
     status(console, result.portfolio)
     show_problems(console, result.portfolio.problems)
-    console.print(text(f"\n$ {result.refused_command}", "bold"))
+    _prompt(console, result.refused_command)
     receipt(console, result.refused_buy)
-    *sample, own = result.next_steps
-    console.print(text("\nTry next, on the sample:", "bold"))
-    for step in sample:
+    *on_the_sample, start_own = result.next_steps
+    console.print()
+    say(console, Message("Try next, on the sample:"), "bold")
+    for step in on_the_sample:
         console.print(text(f"  {step}"), soft_wrap=True)
-    console.print(text("Then start your own: ", "bold") + text(own))
+    console.print(spaced(text(Message("Then start your own:"), "bold"), start_own))
 
 
 def initialised(console: Console, result: "Initialised") -> None:
-    made = f"Created {', '.join(result.created)}" if result.created else "Everything is already"
-    console.print(text(f"{made} in {result.path / 'memory'}"))
-    benchmark = result.benchmark_symbol or "none"
-    console.print(text(f"Base currency {result.base_currency}, benchmark {benchmark}."))
+    """Say what `init` made, and what to do next."""
+    folder = result.path / "memory"
+    if result.created:
+        made = Message("Created {files} in {folder}", files=listed(result.created), folder=folder)
+    else:
+        made = Message("Everything is already in {folder}", folder=folder)
+    say(console, made)
+    settings = Message(
+        "Base currency {currency}, benchmark {symbol}.",
+        currency=result.base_currency,
+        symbol=result.benchmark_symbol or Message("none"),
+    )
+    say(console, settings)
     if result.status == "ok":
-        console.print(text("Next: ") + text(result.next_step, "bold"))
+        console.print(spaced(Message("Next:"), text(result.next_step, "bold")))
 
 
 def config(console: Console, result: "Config") -> None:
+    """List the settings, or only the one that was changed."""
+    headings = [Message("Setting"), Message("Value"), Message("From"), Message("Meaning")]
     rows = [
-        (
-            each.key,
-            str(each.value).lower() if isinstance(each.value, bool) else each.value,
-            each.source,
-            each.description,
-        )
+        (each.key, _as_typed(each.value), label(each.source), each.description)
         for each in result.items
         if result.changed in (None, each.key)
     ]
-    console.print(table("", ["Setting", "Value", "From", "Meaning"], rows))
+    console.print(table("", headings, rows))
+
+
+def _prompt(console: Console, command: str) -> None:
+    console.print()
+    say(console, f"$ {command}", "bold")
+
+
+def _as_typed(value: object) -> object:
+    if isinstance(value, bool):
+        return str(value).lower()
+    return value

@@ -1,27 +1,44 @@
-"""The portfolio at a glance."""
+"""The portfolio at a glance, drawn for a terminal."""
 
-from collections.abc import Callable
-from decimal import Decimal
+from collections.abc import Callable, Iterator
 
 from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from openinvest.cli.tables import change, money, percent, quantity, table, text
-from openinvest.model.money import cash_text, rounded, tidy
+from openinvest.cli.tables import (
+    Figures,
+    amount,
+    amount_change,
+    cash,
+    percent_change,
+    price,
+    quantity,
+    say,
+    share,
+    table,
+    text,
+)
+from openinvest.model.messages import Command, Message, listed
+from openinvest.model.money import rounded, units_text
 from openinvest.services.valuation.holding_status import HoldingStatus
+from openinvest.services.valuation.performance import Performance
 from openinvest.services.valuation.status import Status
 
 _WIDE = 118
 
+_Columns = dict[str, Callable[[HoldingStatus], object]]
+
 
 def status(console: Console, result: Status) -> None:
-    total = text(f"{cash_text(result.total_assets, result.base_currency)}", "bold")
-    incomplete = text("" if result.complete else "  incomplete: see below", "yellow")
-    console.print(text("Total ") + total + text(f" on {result.as_of}") + incomplete)
+    """Draw the total, the holdings, the cash and the returns."""
+    console.print(_total(result))
     if not result.all_holdings and not result.cash.all_currencies:
-        command = f"openinvest deposit -c {result.base_currency} -a 10000"
-        console.print(text(f"Nothing here yet. Start with `{command}`, or edit portfolio.md."))
+        deposit = Command("deposit", currency=result.base_currency, amount=10000)
+        advice = Message(
+            "Nothing here yet. Start with {command}, or edit portfolio.md.", command=deposit
+        )
+        say(console, advice)
         return
     if result.all_holdings:
         console.print()
@@ -33,80 +50,106 @@ def status(console: Console, result: Status) -> None:
         console.print(line)
 
 
+def _total(result: Status) -> Text:
+    total = cash(result.total_assets, result.base_currency)
+    line = text(Message("Total {total} on {day}", total=text(total, "bold"), day=result.as_of))
+    if result.complete:
+        return line
+    return Text("  ").join([line, text(Message("incomplete: see below"), "yellow")])
+
+
 def _holdings(result: Status, *, wide: bool) -> Table:
-    """A narrow terminal leaves out the name, the cost and the parts of the profit."""
+    """Draw the holdings. A narrow terminal gets no name, cost or parts of the profit."""
     base = result.base_currency
-    columns: dict[str, Callable[[HoldingStatus], object]] = {
-        "Holding": lambda h: h.symbol + (" (watched)" if h.is_tracking_only else ""),
-        "Name": lambda h: h.display_name or "",
-        ">Units": lambda h: quantity(tidy(rounded(h.units, 8 if h.units < 1 or wide else 4))),
-        ">Avg cost": lambda h: _price(h.avg_cost),
-        ">Price": lambda h: f"{_price(h.current_price)} {h.cost_currency}",
-        ">Day": _day,
-        f">Value {base}": lambda h: money(h.market_value_base),
-        ">Weight": lambda h: percent(h.weight_pct, 1),
-        f">Profit {base}": lambda h: change(h.pnl_base),
-        ">of it FX": lambda h: change(h.pnl_currency_base or None),
+    holdings = result.all_holdings
+    value = Figures(Message("Value {currency}", currency=base))
+    profit = Figures(Message("Profit {currency}", currency=base))
+    columns: _Columns = {Message("Holding"): _symbol}
+    if wide and any(held.display_name for held in holdings):
+        columns[Message("Name")] = lambda held: held.display_name or ""
+    if wide:
+        columns[Figures(Message("Units"))] = lambda held: quantity(rounded(held.units, 8))
+        columns[Figures(Message("Avg cost"))] = lambda held: price(held.avg_cost)
+    else:
+        columns[Figures(Message("Units"))] = lambda held: units_text(held.units)
+    columns |= {
+        Figures(Message("Price")): lambda held: f"{price(held.current_price)} {held.cost_currency}",
+        Figures(Message("Day")): _day,
+        value: lambda held: amount(held.market_value_base, base),
+        Figures(Message("Weight")): lambda held: share(held.weight),
+        profit: lambda held: amount_change(held.pnl_base, base),
     }
-    unneeded = set() if wide else {"Name", ">Avg cost", ">of it FX"}
-    unneeded |= set() if any(h.display_name for h in result.all_holdings) else {"Name"}
-    unneeded |= set() if any(h.pnl_currency_base for h in result.all_holdings) else {">of it FX"}
-    shown = {heading: cell for heading, cell in columns.items() if heading not in unneeded}
-    return table(
-        "", list(shown), [[cell(h) for cell in shown.values()] for h in result.all_holdings]
-    )
+    if wide and any(held.pnl_currency_base for held in holdings):
+        from_currency = Figures(Message("of it FX"))
+        columns[from_currency] = lambda held: amount_change(held.pnl_currency_base or None, base)
+    rows = [[cell(held) for cell in columns.values()] for held in holdings]
+    return table("", list(columns), rows)
 
 
-def _price(price: Decimal | None) -> str:
-    """Two decimals, or four significant digits for a small price."""
-    if price is None or price >= 10 or price == rounded(price):
-        return money(price)
-    return quantity(rounded(price, 3 - price.adjusted()))
+def _symbol(holding: HoldingStatus) -> str:
+    if holding.is_tracking_only:
+        return Message("{symbol} (watched)", symbol=holding.symbol)
+    return holding.symbol
 
 
 def _day(holding: HoldingStatus) -> Text:
     if holding.source in (None, "last_trade"):
-        return text("no price", "yellow")
+        return text(Message("no price"), "yellow")
     if holding.is_stale:
-        return text(f"{holding.price_age_days}d old", "yellow")
-    return change(holding.day_change_pct, "%")
+        return text(Message("{days}d old", days=holding.price_age_days), "yellow")
+    return percent_change(holding.day_change_pct)
 
 
 def _cash(result: Status) -> Table:
-    rows = [
-        ("Cash", cash_text(amount, currency), money(result.cash.in_base.get(currency, 0)))
-        for currency, amount in result.cash.all_currencies.items()
-    ]
-    rows += [
-        (f"Order {o['order_id'][:8]} for {o['symbol']}", cash_text(o["amount"], o["currency"]), "")
-        for o in result.pending_fund_orders
-    ]
-    return table("", ["", ">Balance", f">Value {result.base_currency}"], rows)
+    base = result.base_currency
+    rows = []
+    for currency, balance in result.cash.all_currencies.items():
+        in_base = result.cash.in_base.get(currency, 0)
+        rows.append((Message("Cash"), cash(balance, currency), amount(in_base, base)))
+    for order in result.pending_fund_orders:
+        name = Message("Order {id} for {symbol}", id=order["order_id"][:8], symbol=order["symbol"])
+        rows.append((name, cash(order["amount"], order["currency"]), ""))
+    value = Figures(Message("Value {currency}", currency=base))
+    return table("", ["", Figures(Message("Balance")), value], rows)
 
 
-def _footnotes(result: Status) -> list[Text]:
-    returns = result.performance
-    figures = {"30 days": returns.twr_30d, "this year": returns.twr_ytd, "in all": returns.twr_all}
-    parts = [
-        change(value, "%") + text(f" {label}")
-        for label, value in figures.items()
-        if value is not None
-    ]
-    lines = [text("TWR ") + text(", ").join(parts)] if parts else []
-    if returns.xirr is not None:
-        lines[0] += text("; XIRR ") + change(returns.xirr, "%")
-    lines.append(text(result.income_30d.line))
-    days = sorted(
-        {h.last_updated for h in result.all_holdings if h.last_updated and not h.is_stale}
-    )
-    if days:
-        lines.append(
-            text(f"Prices from {days[0]}" + (f" to {days[-1]}" if days[1:] else ""), "dim")
-        )
-    for h in result.all_holdings:
-        if h.sell_value is not None and h.sell_value != h.market_value:
-            lines.append(
-                text(f"Selling {h.symbol} would fetch {cash_text(h.sell_value, h.cost_currency)}")
-            )
-        lines += [text(f"{h.symbol}: {a.text}", "yellow") for a in h.alerts if a.breached]
-    return lines
+def _footnotes(result: Status) -> Iterator[Text]:
+    if returns := _returns(result.performance):
+        yield text(returns)
+    yield text(result.income_30d.line)
+    if dates := _price_dates(result):
+        yield text(dates, "dim")
+    for held in result.all_holdings:
+        if held.sell_value is not None and held.sell_value != held.market_value:
+            net = cash(held.sell_value, held.cost_currency)
+            yield text(Message("Selling {symbol} would fetch {net}", symbol=held.symbol, net=net))
+        for alert in held.alerts:
+            if alert.breached:
+                said = Message("{symbol}: {alert}", symbol=held.symbol, alert=alert.text)
+                yield text(said, "yellow")
+
+
+def _returns(returns: Performance) -> str:
+    periods = []
+    if returns.twr_30d is not None:
+        periods.append(Message("{change} 30 days", change=percent_change(returns.twr_30d)))
+    if returns.twr_ytd is not None:
+        periods.append(Message("{change} this year", change=percent_change(returns.twr_ytd)))
+    if returns.twr_all is not None:
+        periods.append(Message("{change} in all", change=percent_change(returns.twr_all)))
+    if not periods:
+        return ""
+    if returns.xirr is None:
+        return Message("TWR {periods}", periods=listed(periods))
+    xirr = percent_change(returns.xirr)
+    return Message("TWR {periods}; XIRR {xirr}", periods=listed(periods), xirr=xirr)
+
+
+def _price_dates(result: Status) -> str:
+    fresh = [held for held in result.all_holdings if not held.is_stale]
+    days = {held.last_updated for held in fresh if held.last_updated}
+    if not days:
+        return ""
+    if len(days) == 1:
+        return Message("Prices from {day}", day=min(days))
+    return Message("Prices from {first} to {last}", first=min(days), last=max(days))

@@ -1,4 +1,4 @@
-"""Backups, `doctor` and `migrate`."""
+"""Backups, `doctor` and `migrate`, drawn for a terminal."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -6,9 +6,12 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.padding import Padding
+from rich.text import Text
 
-from openinvest.cli.tables import table, text
+from openinvest.cli.tables import full_stop, minute, say, spaced, table, text
 from openinvest.model.errors import locate
+from openinvest.model.labels import label
+from openinvest.model.messages import Command, Counted, Flag, Message, listed, sentences
 
 if TYPE_CHECKING:
     from openinvest.memory.storage.git import Commit
@@ -20,105 +23,164 @@ if TYPE_CHECKING:
 
 _LINES_SHOWN = 20
 _FINDINGS_OF_A_KIND = 5
+_SEVERITIES = {"fault": (Message("Fault:"), "bold red"), "warning": (Message("Warning:"), "yellow")}
 
 
 def backup(console: Console, result: "Backup") -> None:
-    if result.created:
-        files = _count(len(result.files), "file")
-        console.print(text("Backed up: ", "bold green") + text(f"{files}, as {result.rev}"))
-    else:
-        console.print(text(f"Nothing has changed since backup {result.rev}."))
+    """Say what was backed up."""
+    if not result.created:
+        say(console, Message("Nothing has changed since backup {rev}.", rev=result.rev))
+        return
+    files = Counted(
+        "{count:,} file, as {rev}", "{count:,} files, as {rev}", len(result.files), rev=result.rev
+    )
+    console.print(spaced(text(Message("Backed up:"), "bold green"), files))
 
 
 def backups(console: Console, result: "BackupList") -> None:
-    rows = [(each.rev, f"{each.time:%Y-%m-%d %H:%M}", each.message) for each in result.backups]
-    if not rows:
-        console.print(text("There is no backup yet. Run `openinvest backup`."))
+    """List the backups, newest first."""
+    if not result.backups:
+        say(console, Message("There is no backup yet. Run {command}.", command=Command("backup")))
         return
-    console.print(table("", ["Backup", "Made", "Message"], rows))
+    rows = [(each.rev, minute(each.time), each.message) for each in result.backups]
+    console.print(table("", [Message("Backup"), Message("Made"), Message("Message")], rows))
     if more := result.total - len(rows):
-        console.print(text(f"and {more:,} older; -n shows more", "dim"))
+        note = Message("and {more:,} older; {flag} shows more", more=more, flag=Flag("limit"))
+        say(console, note, "dim")
 
 
 def difference(console: Console, result: "Difference") -> None:
-    end = _named(result.to) if result.to else "now"
-    console.print(text(f"From {_named(result.from_)} to {end}", "dim"))
-    console.print(text(result.summary if result.files else "Nothing changed.", "bold"))
-    _lines(console, "Recorded", result.recorded)
-    _lines(console, "No longer in the ledger", result.removed)
-    _lines(console, "Files", [f"{f.file} {f.change}: {f.summary}" for f in result.files])
+    """Draw what changed since a backup, or between two."""
+    start = _named(result.from_)
+    if result.to:
+        say(console, Message("From {start} to {end}", start=start, end=_named(result.to)), "dim")
+    else:
+        say(console, Message("From {start} to now", start=start), "dim")
+    if result.files:
+        say(console, result.summary, "bold")
+    else:
+        say(console, Message("Nothing changed."), "bold")
+    files = [
+        Message(
+            "{file} {change}: {how}", file=each.file, change=label(each.change), how=each.summary
+        )
+        for each in result.files
+    ]
+    _lines(console, Message("Recorded"), result.recorded)
+    _lines(console, Message("No longer in the ledger"), result.removed)
+    _lines(console, Message("Files"), files)
 
 
 def restored(console: Console, result: "Restored") -> None:
-    lead = text("Would restore ", "bold") if result.dry_run else text("Restored ", "bold green")
-    console.print(lead + text(f"{_named(result.restored)}: {result.restored.message}"))
+    """Say what a restore put back, and how to go back again."""
+    facts = {"backup": _named(result.restored), "title": result.restored.message}
+    if result.dry_run:
+        say(console, Message("Would restore {backup}: {title}", **facts), "bold")
+    else:
+        say(console, Message("Restored {backup}: {title}", **facts), "bold green")
     if result.undone.balances:
-        console.print(text(f"This takes back: {result.undone.summary}"))
-    _lines(console, "Put back", result.written)
-    _lines(console, "Removed, being newer", result.removed)
+        say(console, Message("This takes back: {changes}", changes=result.undone.summary))
+    _lines(console, Message("Put back"), result.written)
+    _lines(console, Message("Removed, being newer"), result.removed)
     if not (result.written or result.removed):
-        console.print(text("The files are like that already."))
+        say(console, Message("The files are like that already."))
     elif result.previous:
-        console.print(text(f"\nTo go back again: openinvest restore {result.previous}"))
+        again = Command("restore", result.previous)
+        console.print()
+        say(console, Message("To go back again: {command}", command=again))
 
 
 def diagnosis(console: Console, result: "Diagnosis") -> None:
+    """Draw what `doctor` found and mended."""
     if result.status == "needs_setup":
-        console.print(text(f"There is no portfolio in {result.home}. {result.next_step}"))
-    kinds: Counter[str] = Counter()
-    for each in result.findings:
-        kinds[each.code] += 1
-        if kinds[each.code] <= _FINDINGS_OF_A_KIND:
-            style = "bold red" if each.severity == "fault" else "yellow"
-            place = locate(each.file.removeprefix(f"{result.home}/"), each.line)
-            console.print(text(f"{each.severity.capitalize()}: ", style) + text(place, "bold"))
-            words = text(each.message.rstrip(".") + ".\n") + text(each.hint, "dim")
-            console.print(Padding(words, (0, 0, 1, 2), expand=False))
-    if hidden := sum(max(count - _FINDINGS_OF_A_KIND, 0) for count in kinds.values()):
-        console.print(text(f"{hidden:,} more of these kinds are listed by --json.\n", "dim"))
+        missing = Message("There is no portfolio in {home}.", home=result.home)
+        say(console, sentences(missing, result.next_step))
+    _findings(console, result)
     for each in result.fixed:
-        console.print(text("Fixed: ", "bold green") + text(each.message))
+        console.print(spaced(text(Message("Fixed:"), "bold green"), each.message))
     if result.backup:
-        console.print(text(f"The files as they were are in backup {result.backup}."))
+        say(console, Message("The files as they were are in backup {rev}.", rev=result.backup))
     if result.status != "needs_setup":
         _verdict(console, result)
 
 
 def migration(console: Console, result: "Migration") -> None:
+    """Say what `migrate` did, or would do."""
     if result.status == "skipped":
-        console.print(text("This home is up to date already."))
+        say(console, Message("This home is up to date already."))
         return
-    done = result.status == "migrated"
-    lead = text("Migrated: ", "bold green") if done else text("Would migrate: ", "bold")
-    cash = ", ".join(result.cash_currencies) or "no currency"
-    console.print(lead + text(f"{_count(result.holdings_count, 'holding')}, and cash in {cash}"))
+    if result.status == "migrated":
+        lead = text(Message("Migrated:"), "bold green")
+        rows_title = Message("Booked")
+    else:
+        lead = text(Message("Would migrate:"), "bold")
+        rows_title = Message("Would book")
+    contents = Counted(
+        "{count:,} holding, and cash in {currencies}",
+        "{count:,} holdings, and cash in {currencies}",
+        result.holdings_count,
+        currencies=listed(result.cash_currencies) or Message("no currency"),
+    )
+    console.print(spaced(lead, contents))
     if result.backup:
-        console.print(text(f"The old file is kept as {result.backup}"), soft_wrap=True)
-    _lines(console, "Booked" if done else "Would book", result.booked)
+        kept = Message("The old file is kept as {path}", path=result.backup)
+        console.print(text(kept), soft_wrap=True)
+    _lines(console, rows_title, result.booked)
+
+
+def _findings(console: Console, result: "Diagnosis") -> None:
+    seen: Counter[str] = Counter()
+    hidden = 0
+    for each in result.findings:
+        seen[each.code] += 1
+        if seen[each.code] > _FINDINGS_OF_A_KIND:
+            hidden += 1
+            continue
+        severity, style = _SEVERITIES[each.severity]
+        place = locate(each.file.removeprefix(f"{result.home}/"), each.line)
+        console.print(spaced(text(severity, style), text(place, "bold")))
+        words = Text("\n").join([full_stop(each.message), text(each.hint, "dim")])
+        console.print(Padding(words, (0, 0, 1, 2), expand=False))
+    if hidden:
+        note = Message(
+            "{count:,} more of these kinds are listed by {flag}.", count=hidden, flag=Flag("json")
+        )
+        say(console, note, "dim")
+        console.print()
 
 
 def _verdict(console: Console, result: "Diagnosis") -> None:
-    counts = f"{_count(result.faults, 'fault')}, {_count(result.warnings, 'warning')}."
-    console.print(text(counts, "bold red" if result.faults else "bold green"))
-    for status, label in (("ok", "In order"), ("skipped", "Not checked")):
-        if names := [each.name for each in result.checks if each.status == status]:
-            console.print(text(f"{label}: {', '.join(names)}", "dim"))
+    counts = Message(
+        "{faults}, {warnings}.",
+        faults=Counted("{count:,} fault", "{count:,} faults", result.faults),
+        warnings=Counted("{count:,} warning", "{count:,} warnings", result.warnings),
+    )
+    say(console, counts, "bold red" if result.faults else "bold green")
+    if passed := listed(each.name for each in result.checks if each.status == "ok"):
+        say(console, Message("In order: {checks}", checks=passed), "dim")
+    if skipped := listed(each.name for each in result.checks if each.status == "skipped"):
+        say(console, Message("Not checked: {checks}", checks=skipped), "dim")
     if fixable := sum(each.fixable for each in result.findings):
-        console.print(text(f"`openinvest doctor --fix` backs up, then mends {fixable:,} of these."))
+        advice = Message(
+            "{command} backs up, then mends {count:,} of these.",
+            command=Command("doctor", fix=True),
+            count=fixable,
+        )
+        say(console, advice)
 
 
 def _lines(console: Console, title: str, lines: Sequence[str]) -> None:
-    if lines:
-        console.print(text(f"\n{title}", "bold"))
-    for line in lines[:_LINES_SHOWN]:
-        console.print(Padding(text(line), (0, 0, 0, 2), expand=False))
-    if len(lines) > _LINES_SHOWN:
-        console.print(text(f"  and {len(lines) - _LINES_SHOWN:,} more; --json lists all", "dim"))
+    if not lines:
+        return
+    console.print()
+    say(console, title, "bold")
+    shown = [text(line) for line in lines[:_LINES_SHOWN]]
+    if more := len(lines) - len(shown):
+        note = Message("and {more:,} more; {flag} lists all", more=more, flag=Flag("json"))
+        shown.append(text(note, "dim"))
+    for line in shown:
+        console.print(Padding(line, (0, 0, 0, 2), expand=False))
 
 
 def _named(commit: "Commit") -> str:
-    return f"{commit.rev} ({commit.time:%Y-%m-%d %H:%M})"
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+    return f"{commit.rev} ({minute(commit.time)})"
