@@ -59,7 +59,7 @@ class Snapshot:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Judgment:
-    """`invalidation` is for people and is never parsed; `rules` are for arithmetic."""
+    """A call on a symbol. `invalidation` is for people, never parsed; `rules` are for code."""
 
     judgment_id: str
     symbol: str
@@ -141,10 +141,13 @@ class Case:
     @property
     def latest(self) -> Outcome | None:
         """The score, else the last review; None if it was never reviewed."""
-        return self.score or (self.outcomes[-1] if self.outcomes else None)
+        if not self.outcomes:
+            return None
+        return self.score or self.outcomes[-1]
 
     @property
     def is_unverifiable(self) -> bool:
+        """Whether it lacks a snapshot to be measured from."""
         return self.judgment.snapshot is None
 
     @property

@@ -35,6 +35,11 @@ class PriceSeries:
     source: str = ""
     splits_complete: bool = False
 
+    @property
+    def quoted_close(self) -> Floats:
+        """The raw close where it is known, and the adjusted one elsewhere."""
+        return np.where(np.isnan(self.close_raw), self.close, self.close_raw)
+
 
 @dataclass(frozen=True, slots=True)
 class TradingSeries:
@@ -72,13 +77,17 @@ class SymbolInfo:
 class MarketData(Protocol):
     """Stored market data, with no bar dated after today."""
 
-    def series(self, symbol: str) -> PriceSeries | None: ...
+    def series(self, symbol: str) -> PriceSeries | None:
+        """Give a symbol's stored closes."""
 
-    def trading(self, symbol: str) -> TradingSeries | None: ...
+    def trading(self, symbol: str) -> TradingSeries | None:
+        """Give a symbol's daily range and money traded."""
 
-    def typed(self, symbol: str) -> Sequence[TypedPrice]: ...
+    def typed(self, symbol: str) -> Sequence[TypedPrice]:
+        """List the prices typed for a symbol, oldest first."""
 
-    def info(self, symbol: str) -> SymbolInfo | None: ...
+    def info(self, symbol: str) -> SymbolInfo | None:
+        """Give what else is known about a symbol."""
 
 
 @dataclass(frozen=True, slots=True)

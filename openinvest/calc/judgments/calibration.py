@@ -9,7 +9,7 @@ from statistics import fmean
 
 from openinvest.calc.judgments.scoring import asset_class
 from openinvest.model.judgment import CREDIT, PROBABILITY, Case, Judgment
-from openinvest.model.money import rounded, rounded_or_none
+from openinvest.model.money import rounded
 
 COIN_FLIP_BRIER = Decimal("0.25")
 ENOUGH_CASES = 30
@@ -35,7 +35,10 @@ class Bucket:
 
 @dataclass(frozen=True, slots=True)
 class Score:
-    """Rates are fractions, and None with no cases. `interval` is the hit rate's, at 95%."""
+    """How a set of judgments fared.
+
+    Rates are fractions, and None with no cases. `interval` is the hit rate's, at 95%.
+    """
 
     n: int
     hit_rate: Decimal | None
@@ -48,35 +51,41 @@ class Score:
 
 
 def credit_of(case: Case) -> float | None:
-    """1, 0.5 or 0; None for a judgment that is open, indeterminate or unverifiable."""
+    """Give a judgment's credit: 1, 0.5 or 0. None if it is open, indeterminate or unverifiable."""
     if case.score:
         return CREDIT.get(case.score.verdict or "")
     return None
 
 
 def score(cases: Iterable[Case]) -> Score:
-    """The figures for any set of judgments. Those with no credit are left out."""
+    """Work out the figures for any set of judgments. Those with no credit are left out."""
     credits: dict[str, list[float]] = {conviction: [] for conviction in PROBABILITY}
     for case in cases:
         if (credit := credit_of(case)) is not None:
             credits[case.judgment.conviction].append(credit)
     pooled = [credit for each in credits.values() for credit in each]
     n = len(pooled)
-    squares = sum((PROBABILITY[c] - credit) ** 2 for c, each in credits.items() for credit in each)
-    gaps = sum(abs(sum(each) - PROBABILITY[c] * len(each)) for c, each in credits.items())
+    squares = 0.0
+    gaps = 0.0
+    buckets = []
+    for conviction, earned in credits.items():
+        claimed = PROBABILITY[conviction]
+        squares += sum((claimed - credit) ** 2 for credit in earned)
+        gaps += abs(sum(earned) - claimed * len(earned))
+        buckets.append(Bucket(conviction, claimed, len(earned), *_rate(earned)))
     return Score(
         n,
         *_rate(pooled),
-        brier=rounded_or_none(squares / n if n else None, 4),
+        brier=_per_case(squares, n),
         coin_flip_brier=COIN_FLIP_BRIER,
-        ece=rounded_or_none(gaps / n if n else None, 4),
+        ece=_per_case(gaps, n),
         sample_too_small=n < ENOUGH_CASES,
-        reliability=[Bucket(c, PROBABILITY[c], len(e), *_rate(e)) for c, e in credits.items()],
+        reliability=buckets,
     )
 
 
 def strata(cases: Iterable[Case]) -> dict[str, dict[str, Score]]:
-    """`score` for each quarter in which judgments were made, each asset class and each author."""
+    """Score each quarter in which judgments were made, each asset class and each author."""
     scored = [case for case in cases if credit_of(case) is not None]
     found = {}
     for name, key in STRATA.items():
@@ -88,10 +97,16 @@ def strata(cases: Iterable[Case]) -> dict[str, dict[str, Score]]:
 
 
 def wilson(hits: float, n: int, z: float = _Z_95) -> tuple[float, float]:
-    """Wilson's score interval for a rate, which stays honest at small n and at 0 or 1."""
+    """Give Wilson's score interval for a rate, which stays honest at small n and at 0 or 1."""
     centre = (hits + z**2 / 2) / (n + z**2)
     half = z * math.sqrt(hits * (n - hits) / n + z**2 / 4) / (n + z**2)
     return max(centre - half, 0.0), min(centre + half, 1.0)
+
+
+def _per_case(total: float, n: int) -> Decimal | None:
+    if not n:
+        return None
+    return rounded(total / n, 4)
 
 
 def _rate(credits: Sequence[float]) -> tuple[Decimal | None, tuple[Decimal, Decimal] | None]:

@@ -8,7 +8,7 @@ from statistics import fmean
 
 from openinvest.calc.judgments.rules import Chart
 from openinvest.model.activity import Action, Activity, Funding
-from openinvest.model.money import rounded, rounded_or_none
+from openinvest.model.money import rounded
 
 FOLLOW_WITHIN = timedelta(days=7)
 """An unlinked trade this soon after a call, and in its direction, is taken to follow it."""
@@ -24,13 +24,15 @@ class Earnings:
 
 
 def earnings(returns: Sequence[Decimal | None]) -> Earnings:
-    """From each call's return, None where it is not settled."""
+    """Sum up the calls from the return of each, which is None where it is not settled."""
     known = [each for each in returns if each is not None]
-    return Earnings(len(returns), len(known), rounded_or_none(fmean(known) if known else None))
+    if not known:
+        return Earnings(len(returns), 0, None)
+    return Earnings(len(returns), len(known), rounded(fmean(known)))
 
 
 def direction_of(a: Activity) -> int:
-    """1 for a purchase that the user chose to make, -1 for a sale, else 0."""
+    """Give 1 for a purchase that the user chose to make, -1 for a sale, else 0."""
     if a.action is Action.SELL:
         return -1
     bought = a.action in (Action.BUY, Action.FUND_ORDER_CONFIRMED)
@@ -38,7 +40,7 @@ def direction_of(a: Activity) -> int:
 
 
 def seems_to_follow(a: Activity, direction: int, day: date, made: datetime | None) -> bool:
-    """Whether a trade that names no judgment went the call's way, soon after it was `made`."""
+    """Tell whether a trade that names no judgment went the call's way, soon after it was made."""
     if a.details.get("judgment_id") or not direction or direction_of(a) != direction:
         return False
     if a.day == day and made:
@@ -50,7 +52,7 @@ def seems_to_follow(a: Activity, direction: int, day: date, made: datetime | Non
 
 
 def trade_gain(a: Activity, chart: Chart, end: date) -> Decimal | None:
-    """What a trade had made by `end` against not trading, after its fee and with payouts.
+    """Work out what a trade had made by `end` against not trading, after its fee and with payouts.
 
     For a sale that is the fall avoided. `chart` is in the trade's currency.
     """
@@ -62,5 +64,7 @@ def trade_gain(a: Activity, chart: Chart, end: date) -> Decimal | None:
     if not (a.price and close and level and last and closed) or closed < a.day:
         return None
     paid = float(a.price) / chart.splits_since(a.day) * level / close
-    fee = a.fee * (a.fx_rate or 1) if a.fee_currency else a.fee
+    fee = a.fee
+    if a.fee_currency and a.fx_rate:
+        fee *= a.fx_rate
     return rounded(direction_of(a) * float(a.amount) * (last / paid - 1) - float(fee), 8)

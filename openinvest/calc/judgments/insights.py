@@ -9,6 +9,7 @@ from statistics import fmean
 
 from openinvest.calc.judgments.calibration import wilson
 from openinvest.model.judgment import CREDIT, Case
+from openinvest.model.messages import Message
 from openinvest.model.money import rounded
 
 LOOKBACK_DAYS = 365
@@ -53,26 +54,37 @@ class Group:
 
     @property
     def key(self) -> tuple[str, str, str]:
+        """What its calls have in common."""
         return self.symbol, self.rating, self.regime
 
 
 def collect(cases: Iterable[Case], today: date) -> list[Signal]:
-    """The judgments scored in the year to `today`, less the indeterminate."""
-    return [
-        Signal(
-            *(j.judgment_id, j.symbol, j.rating, j.snapshot.regime, j.day, j.horizon),
+    """Pick the judgments scored in the year to `today`, less the indeterminate."""
+    signals = []
+    for case in cases:
+        judgment = case.judgment
+        score = case.score
+        if not (judgment.snapshot and score and score.verdict and score.verdict in CREDIT):
+            continue
+        if not 0 <= (today - score.recorded_at.date()).days <= LOOKBACK_DAYS:
+            continue
+        signal = Signal(
+            judgment_id=judgment.judgment_id,
+            symbol=judgment.symbol,
+            rating=judgment.rating,
+            regime=judgment.snapshot.regime,
+            day=judgment.day,
+            horizon=judgment.horizon,
             verdict=score.verdict,
             return_pct=score.return_pct,
             base_rate=_COIN_FLIP if score.base_rate is None else score.base_rate,
         )
-        for j, score in ((case.judgment, case.score) for case in cases)
-        if j.snapshot and score and score.verdict and score.verdict in CREDIT
-        if 0 <= (today - score.recorded_at.date()).days <= LOOKBACK_DAYS
-    ]
+        signals.append(signal)
+    return signals
 
 
 def independent(signals: Iterable[Signal]) -> list[Signal]:
-    """The calls whose spans do not overlap, earliest first, chosen without regard to results."""
+    """Pick the calls whose spans do not overlap, earliest first, without regard to results."""
     kept: list[Signal] = []
     for signal in sorted(signals, key=lambda each: each.day):
         if not kept or signal.day >= kept[-1].horizon:
@@ -81,6 +93,7 @@ def independent(signals: Iterable[Signal]) -> list[Signal]:
 
 
 def grouped(signals: Iterable[Signal]) -> list[Group]:
+    """Group the calls by symbol, rating and regime, and measure each group."""
     members: dict[tuple[str, str, str], list[Signal]] = defaultdict(list)
     for signal in signals:
         members[signal.symbol, signal.rating, signal.regime].append(signal)
@@ -93,12 +106,16 @@ def _group(key: tuple[str, str, str], members: Sequence[Signal]) -> Group:
     n = len(cases)
     bound = rounded(wilson(hits, n, _Z_ONE_SIDED_95)[0], 4)
     base = rounded(fmean(case.base_rate for case in cases), 4)
-    if n < FEWEST_CASES:
-        reason = f"{n} of the {FEWEST_CASES} independent cases needed"
-    else:
-        verb = "beats" if bound > base else "does not clearly beat"
-        reason = f"{hits:g} right of {n} {verb} the base rate of {base:.0%}"
     qualifies = n >= FEWEST_CASES and bound > base
+    figures = {"hits": hits, "n": n, "base": base}
+    if n < FEWEST_CASES:
+        reason = Message("{n} of the {fewest} independent cases needed", n=n, fewest=FEWEST_CASES)
+    elif qualifies:
+        reason = Message("{hits:g} right of {n} beats the base rate of {base:.0%}", **figures)
+    else:
+        reason = Message(
+            "{hits:g} right of {n} does not clearly beat the base rate of {base:.0%}", **figures
+        )
     return Group(
         *key, len(members), tuple(cases), rounded(hits / n, 4), bound, base, qualifies, reason
     )

@@ -1,7 +1,7 @@
 """Freezing what a judgment knew, and working out what became of it."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 from decimal import Decimal
@@ -17,12 +17,15 @@ from openinvest.calc.judgments.rules import (
     overall_state,
     split_factor,
 )
+from openinvest.calc.ledger.instruments import holding_kind
 from openinvest.calc.prices.indicators import regime
 from openinvest.calc.prices.series import Series
+from openinvest.calc.prices.staleness import is_stale
 from openinvest.model.judgment import DIRECTION, Judgment, Outcome, Reading, RuleReading, Snapshot
 from openinvest.model.judgment_rules import Rule, series_of
 from openinvest.model.market import Floats
-from openinvest.model.money import is_currency, plain, rounded, rounded_or_none
+from openinvest.model.messages import Joined, Message
+from openinvest.model.money import ZERO, plain, rounded, rounded_or_none, share_text
 from openinvest.model.symbols import is_fund
 
 ChartOf = Callable[[str], Chart]
@@ -38,9 +41,8 @@ _FEWEST_SPANS = 4
 
 
 def asset_class(symbol: str, kind: str = "") -> str:
-    """`crypto`, `a_share` (mainland listings and funds), or `equity` for everything else."""
-    coin, _, quote = symbol.rpartition("-")
-    if kind == "crypto" or (coin and is_currency(quote)):
+    """Class a symbol as `crypto`, `a_share` (mainland listings and funds), or else `equity`."""
+    if holding_kind(symbol, kind) == "crypto":
         return "crypto"
     if is_fund(symbol) or symbol.endswith((".SS", ".SZ", ".BJ")):
         return "a_share"
@@ -55,7 +57,7 @@ def take_snapshot(
     chart_of: ChartOf,
     now: datetime,
 ) -> Snapshot | None:
-    """What the charts say now; None when the symbol has no price."""
+    """Freeze what the charts say now; None when the symbol has no price."""
     spot = own.reading("spot")
     closes = own.closes
     if spot.value is None or spot.as_of is None:
@@ -64,8 +66,9 @@ def take_snapshot(
     if len(closes) > 1:
         day = date.fromordinal(int(closes.days[-2]))
         previous = Reading(metric="spot", value=figure(closes.values[-2]), as_of=day)
-    unset = Reading(metric="benchmark", note="no benchmark is set")
-    compared = chart_of(benchmark).reading("benchmark") if benchmark else unset
+    compared = Reading(metric="benchmark", note=Message("no benchmark is set"))
+    if benchmark:
+        compared = chart_of(benchmark).reading("benchmark")
     return Snapshot(
         captured_at=now,
         spot=spot.value,
@@ -82,7 +85,7 @@ def take_snapshot(
 
 
 def hold_band_pct(levels: Series, days: int) -> Decimal:
-    """The move that the last year's volatility makes as likely as not over `days`."""
+    """Find the move that the last year's volatility makes as likely as not over `days`."""
     recent = levels.days >= levels.days[-1] - 365
     steps = np.diff(np.log(levels.values[recent]))
     if len(steps) < _FEWEST_RETURNS:
@@ -93,7 +96,7 @@ def hold_band_pct(levels: Series, days: int) -> Decimal:
 
 
 def total_return(judgment: Judgment, chart: Chart, day: date) -> float | None:
-    """The fraction gained from the frozen spot to the last close up to `day`.
+    """Work out the fraction gained from the frozen spot to the last close up to `day`.
 
     If closes before the judgment have arrived since, the latest is the start: a stale spot must
     not credit a move that had already happened.
@@ -117,35 +120,34 @@ def total_return(judgment: Judgment, chart: Chart, day: date) -> float | None:
 def assess(
     judgment: Judgment, own: Chart, chart_of: ChartOf, now: datetime, stale_days: int
 ) -> Outcome:
-    """What arithmetic makes of a judgment now. Only a `verified` outcome has a verdict."""
+    """Work out what arithmetic makes of a judgment now. Only a `verified` outcome has a verdict."""
     found = Outcome(
         judgment_id=judgment.judgment_id, verification_status="unverifiable", recorded_at=now
     )
     snapshot = judgment.snapshot
     until = min(now.date(), judgment.horizon)
     if snapshot is None:
-        return replace(found, note="It has no snapshot to be measured from.")
+        return replace(found, note=Message("It has no snapshot to be measured from."))
     readings = []
     for rule in judgment.rules:
         chart = _chart_for(rule, own, chart_of)
-        factor = split_factor(snapshot, own) if chart is own else chart.splits_since(judgment.day)
+        factor = chart.splits_since(judgment.day)
+        if chart is own:
+            factor = split_factor(snapshot, own)
         readings.append(evaluate_rule(rule, snapshot, chart, factor, until, stale_days))
-    breached = [r for r in readings if r.state == "triggered"]
+    breached = [reading for reading in readings if reading.state == "triggered"]
     first = min(breached, key=lambda reading: reading.as_of or until, default=None)
-    day = (first.as_of if first else None) or until
-    close = own.closes.on(day)
-    gain = total_return(judgment, own, day)
+    day = until
+    if first and first.as_of:
+        day = first.as_of
     closed = own.closes.dated_on(day)
-    found = replace(
-        found,
-        state=overall_state(readings),
-        readings=tuple(readings),
-        price=None if close is None else figure(close * own.splits_since(closed or day)),
-        as_of=closed,
-        return_pct=None if gain is None else rounded(100 * gain, 4),
-    )
+    found = replace(found, state=overall_state(readings), readings=tuple(readings), as_of=closed)
+    if (close := own.closes.on(day)) is not None:
+        found = replace(found, price=figure(close * own.splits_since(closed or day)))
+    if (gain := total_return(judgment, own, day)) is not None:
+        found = replace(found, return_pct=rounded(100 * gain, 4))
     if first:
-        note = f"Invalidated on {day}: {_breach_text(first)}."
+        note = _breach_note(first, day)
         found = replace(found, verification_status="verified", verdict="wrong", note=note)
     elif gain is not None and _has_last_close(judgment, own.closes, now.date()):
         found = _settled(judgment, snapshot, found, gain)
@@ -155,7 +157,7 @@ def assess(
 
 
 def with_base_rate(judgment: Judgment, chart: Chart, outcome: Outcome) -> Outcome:
-    """A score, with how often its rating was right over equal spans in the five years before."""
+    """Add to a score how often its rating was right over equal spans in the five years before."""
     if outcome.verification_status != "verified" or not judgment.snapshot:
         return outcome
     levels = chart.levels()
@@ -188,10 +190,10 @@ def _is_right(rating: str, gains: Floats | float, snapshot: Snapshot) -> NDArray
 
 
 def _has_last_close(judgment: Judgment, closes: Series, today: date) -> bool:
-    """Whether the horizon's close is in: that day's, or the one before a closure that spans it."""
+    """Tell whether the horizon's close is in: that day's, or the last before a closure over it."""
     horizon = judgment.horizon
     last = closes.dated_on(judgment.horizon)
-    if last is None or last < judgment.day or (horizon - last).days > LONGEST_CLOSURE_DAYS:
+    if last is None or last < judgment.day or is_stale(last, horizon, LONGEST_CLOSURE_DAYS):
         return False
     rests = all(date.fromordinal(day).weekday() < 5 for day in closes.days[-30:].tolist())
     weekend = rests and today > horizon and last.weekday() == 4 and (horizon - last).days <= 2
@@ -199,37 +201,77 @@ def _has_last_close(judgment: Judgment, closes: Series, today: date) -> bool:
 
 
 def _settled(judgment: Judgment, snapshot: Snapshot, found: Outcome, gain: float) -> Outcome:
+    """Score a judgment at its horizon, unless a rule that could not be read might overturn it."""
     right = bool(_is_right(judgment.rating, gain, snapshot))
-    note = f"Total return to the close of {found.as_of} was {gain:+.2%}"
-    if judgment.rating == "hold":
-        note += f", {'inside' if right else 'outside'} the band of {_band(snapshot)}%"
+    facts = {"day": found.as_of, "gain": share_text(gain, 2, "+"), "band": _band(snapshot)}
+    is_hold = judgment.rating == "hold"
     if right and found.readings and found.state == "unknown":
-        note += f", but {_unknowns(found)}, so it may have been invalidated."
+        note = _doubtful_note(facts | {"unknowns": _unknowns(found)}, is_hold=is_hold)
         return replace(found, verification_status="pending", note=note)
-    found = replace(found, verification_status="verified", note=f"{note}.")
-    return replace(found, verdict="correct" if right else "wrong")
+    note = _settled_note(facts, is_hold=is_hold, right=right)
+    found = replace(found, verification_status="verified", note=note)
+    if right:
+        return replace(found, verdict="correct")
+    return replace(found, verdict="wrong")
+
+
+def _settled_note(facts: Mapping[str, object], *, is_hold: bool, right: bool) -> Message:
+    if not is_hold:
+        return Message("Total return to the close of {day} was {gain}.", **facts)
+    if right:
+        return Message(
+            "Total return to the close of {day} was {gain}, inside the band of {band}%.", **facts
+        )
+    return Message(
+        "Total return to the close of {day} was {gain}, outside the band of {band}%.", **facts
+    )
+
+
+def _doubtful_note(facts: Mapping[str, object], *, is_hold: bool) -> Message:
+    if is_hold:
+        return Message(
+            "Total return to the close of {day} was {gain}, inside the band of {band}%, "
+            "but {unknowns}, so it may have been invalidated.",
+            **facts,
+        )
+    return Message(
+        "Total return to the close of {day} was {gain}, "
+        "but {unknowns}, so it may have been invalidated.",
+        **facts,
+    )
 
 
 def _unsettled(judgment: Judgment, found: Outcome) -> Outcome:
     today = found.recorded_at.date()
-    horizon = judgment.horizon
-    if np.busday_count(horizon, today) > 0:
-        note = f"There is no close of {judgment.symbol} to settle it at {horizon}."
+    if np.busday_count(judgment.horizon, today) > 0:
+        note = Message(
+            "There is no close of {symbol} to settle it at {day}.",
+            symbol=judgment.symbol,
+            day=judgment.horizon,
+        )
         return replace(found, verification_status="blocked", note=note)
     if found.state == "holding":
         return replace(found, verification_status="watching")
-    why = _unknowns(found) if found.readings else "its invalidation is in words only"
-    return replace(found, verification_status="pending", note=f"Undecided: {why}.")
+    if found.readings:
+        note = Message("Undecided: {unknowns}.", unknowns=_unknowns(found))
+    else:
+        note = Message("Undecided: its invalidation is in words only.")
+    return replace(found, verification_status="pending", note=note)
 
 
-def _unknowns(found: Outcome) -> str:
-    return "; ".join(dict.fromkeys(r.note for r in found.readings if r.state == "unknown"))
+def _unknowns(found: Outcome) -> Joined:
+    notes = (reading.note for reading in found.readings if reading.state == "unknown")
+    return Joined("; ", dict.fromkeys(notes))
 
 
-def _breach_text(reading: RuleReading) -> str:
+def _breach_note(reading: RuleReading, day: date) -> Message:
     rule = Rule(reading.metric, reading.op, reading.threshold)
-    text = f"{rule}, reading {plain(reading.value or Decimal(0))}"
-    split = f" (both divided by {plain(reading.split_factor)} for later splits)"
+    facts = {"day": day, "rule": rule, "value": plain(reading.value or ZERO)}
     if reading.split_factor == 1:
-        return text
-    return text + split
+        return Message("Invalidated on {day}: {rule}, reading {value}.", **facts)
+    return Message(
+        "Invalidated on {day}: {rule}, reading {value} "
+        "(both divided by {factor} for later splits).",
+        factor=plain(reading.split_factor),
+        **facts,
+    )

@@ -4,10 +4,17 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
+from openinvest.model.messages import Message
+
+_PRICE_LINES = ("price_above", "price_below")
+
 
 @dataclass(frozen=True, slots=True)
 class Alert:
-    """`distance_pct` is how far there is to go: percent of the price, or percentage points."""
+    """One alert line against its reading.
+
+    `distance_pct` is how far there is to go: percent of the price, or percentage points.
+    """
 
     rule: str
     threshold: float
@@ -23,23 +30,45 @@ def check_alerts(
     day_change_pct: float | None,
     avg_cost: Decimal | None,
 ) -> list[Alert]:
-    """An alert that lacks its reading is neither breached nor clear."""
+    """Check each line. An alert that lacks its reading is neither breached nor clear."""
     readings = {
         "price_above": price,
         "price_below": price,
         "day_rise_pct": day_change_pct,
-        "day_drop_pct": None if day_change_pct is None else -day_change_pct,
-        "drawdown_from_cost_pct": (1 - price / float(avg_cost)) * 100
-        if price and avg_cost
-        else None,
+        "day_drop_pct": None,
+        "drawdown_from_cost_pct": None,
     }
-    return [_alert(rule, line, readings[rule]) for rule, line in lines.items() if rule in readings]
+    if day_change_pct is not None:
+        readings["day_drop_pct"] = -day_change_pct
+    if price and avg_cost:
+        readings["drawdown_from_cost_pct"] = (1 - price / float(avg_cost)) * 100
+    return [
+        _alert(rule, line, readings[rule], has_price=price is not None)
+        for rule, line in lines.items()
+        if rule in readings
+    ]
 
 
-def _alert(rule: str, line: float, reading: float | None) -> Alert:
+def _alert(rule: str, line: float, reading: float | None, *, has_price: bool) -> Alert:
     if reading is None:
-        return Alert(rule, line, None, None, None, f"{rule} {line:g} cannot be checked: no price")
-    room = reading - line if rule == "price_below" else line - reading
-    distance = round(room / reading * 100 if rule.startswith("price") else room, 2)
-    state = f"is breached at {reading:g}" if room <= 0 else f"is {distance:g}% away"
-    return Alert(rule, line, round(reading, 6), distance, room <= 0, f"{rule} {line:g} {state}")
+        return Alert(rule, line, None, None, None, _unchecked(rule, line, has_price=has_price))
+    room = line - reading
+    if rule == "price_below":
+        room = reading - line
+    distance = round(room, 2)
+    if rule in _PRICE_LINES:
+        distance = round(room / reading * 100, 2)
+    breached = room <= 0
+    if breached:
+        text = Message("{rule} {line:g} is breached at {at:g}", rule=rule, line=line, at=reading)
+    else:
+        text = Message("{rule} {line:g} is {far:g}% away", rule=rule, line=line, far=distance)
+    return Alert(rule, line, round(reading, 6), distance, breached, text)
+
+
+def _unchecked(rule: str, line: float, *, has_price: bool) -> Message:
+    if not has_price:
+        return Message("{rule} {line:g} cannot be checked: no price", rule=rule, line=line)
+    if rule == "drawdown_from_cost_pct":
+        return Message("{rule} {line:g} cannot be checked: no cost", rule=rule, line=line)
+    return Message("{rule} {line:g} cannot be checked: no day's move", rule=rule, line=line)

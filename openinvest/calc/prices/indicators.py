@@ -14,12 +14,12 @@ TREND_GAP = 0.02
 
 
 def ema(closes: Floats, period: int) -> Floats:
-    """The exponential moving average, seeded by the mean of the first `period`; NaN before."""
+    """Work out the exponential moving average, seeded by the first `period`'s mean; NaN before."""
     return _smoothed(closes, period, 2 / (period + 1))
 
 
 def rsi(closes: Floats, period: int = 14) -> Floats:
-    """Wilder's relative strength index: NaN for the first `period` closes, 50 with no movement."""
+    """Work out Wilder's relative strength: NaN for the first `period` closes, 50 if none moved."""
     steps = np.diff(closes)
     gains = _smoothed(np.maximum(steps, 0), period, 1 / period)
     moves = _smoothed(np.abs(steps), period, 1 / period)
@@ -29,7 +29,7 @@ def rsi(closes: Floats, period: int = 14) -> Floats:
 
 
 def regime(closes: Floats) -> Regime:
-    """The kind of market at the last close.
+    """Name the kind of market at the last close.
 
     A crash is 20% under the high of the last 30 closes. A trend has EMA 50 over 2% from EMA 200
     and the close on the same side of EMA 200. Under 200 closes only a crash can be told.

@@ -13,7 +13,10 @@ _PARITY = Series(_ALWAYS, np.array([1.0]), np.array([date.max.toordinal()], dtyp
 
 
 class Rates:
-    """On each day the route observed most recently is used, the more direct one on a tie."""
+    """The exchange rates up to a cutoff.
+
+    On each day the route observed most recently is used, the more direct one on a tie.
+    """
 
     def __init__(self, market: MarketData, cutoff: date) -> None:
         self._market = market
@@ -21,7 +24,7 @@ class Rates:
         self._found: dict[tuple[str, str], Series] = {}
 
     def series(self, currency: str, into: str) -> Series:
-        """`into` per unit of `currency`. Empty when no route is stored: never a rate of 1."""
+        """Give `into` per unit of `currency`. Empty when no route is stored: never a rate of 1."""
         if currency == into:
             return _PARITY
         if (currency, into) not in self._found:
@@ -32,9 +35,10 @@ class Rates:
         return self._found[currency, into]
 
     def _pair(self, symbol: str, inverted: bool) -> Series:
-        stored = self._market.series(symbol)
+        rates = Series.of()
+        if stored := self._market.series(symbol):
+            rates = Series.of(stored.days, stored.close)
         typed = self._market.typed(symbol)
-        rates = Series.of(stored.days, stored.close) if stored else Series.of()
         own = Series.of([each.day.toordinal() for each in typed], [each.price for each in typed])
         rates = rates.overlaid(own).until(self._cutoff)
         if inverted:
@@ -49,12 +53,13 @@ def _cross(first: Series, second: Series) -> Series:
 
 
 def _freshest(routes: list[Series]) -> Series:
-    if len(routes) < 2:
-        if routes:
-            return routes[0]
+    if not routes:
         return Series.of()
+    if len(routes) == 1:
+        return routes[0]
     days = union_of_days(*(route.days for route in routes))
     dated = np.array([route.dated_at(days) for route in routes])
     best = dated.argmax(axis=0)
     each = np.arange(len(days))
-    return Series(days, np.array([r.at(days) for r in routes])[best, each], dated[best, each])
+    values = np.array([route.at(days) for route in routes])
+    return Series(days, values[best, each], dated[best, each])

@@ -10,7 +10,10 @@ from openinvest.model.market import Days, Floats
 
 @dataclass(frozen=True, slots=True)
 class Series:
-    """`dated` is the day each value was really observed: for a cross rate, its older leg's."""
+    """Values by day, each in force until the next.
+
+    `dated` is the day each value was really observed: for a cross rate, its older leg's.
+    """
 
     days: Days
     values: Floats
@@ -18,7 +21,7 @@ class Series:
 
     @classmethod
     def of(cls, days: object = (), values: object = ()) -> "Series":
-        """From points in any order. NaN is dropped, and the later of two on one day wins."""
+        """Make one from points in any order. NaN is dropped; the later of two on one day wins."""
         at = np.asarray(days, dtype=np.int64)
         of = np.asarray(values, dtype=np.float64)
         known = np.isfinite(of)
@@ -33,37 +36,40 @@ class Series:
         return len(self.days)
 
     def at(self, days: Days) -> Floats:
-        """The value in force on each day; NaN before the first."""
+        """Give the value in force on each day; NaN before the first."""
         return np.append(self.values, np.nan)[self._index(days)]
 
     def dated_at(self, days: Days) -> Days:
-        """The day that value was observed; 0 before the first."""
+        """Give the day on which each day's value was observed; 0 before the first."""
         return np.append(self.dated, 0)[self._index(days)]
 
     def on(self, day: date) -> float | None:
+        """Give the value in force on one day."""
         index = int(self.days.searchsorted(day.toordinal(), "right"))
         if index:
             return float(self.values[index - 1])
         return None
 
     def dated_on(self, day: date) -> date | None:
+        """Give the day on which that value was observed."""
         index = int(self.days.searchsorted(day.toordinal(), "right"))
         if index:
             return date.fromordinal(int(self.dated[index - 1]))
         return None
 
     def until(self, day: date) -> "Series":
+        """Cut off the points after a day."""
         end = self.days.searchsorted(day.toordinal(), "right")
         return Series(self.days[:end], self.values[:end], self.dated[:end])
 
     def times(self, factors: Floats | float) -> "Series":
-        """Each value multiplied. A point whose factor is NaN is dropped."""
+        """Multiply each value. A point whose factor is NaN is dropped."""
         values = self.values * factors
         known = np.isfinite(values)
         return Series(self.days[known], values[known], self.dated[known])
 
     def overlaid(self, other: "Series") -> "Series":
-        """The points of both, `other` winning on a day they share."""
+        """Join the points of both, `other` winning on a day they share."""
         if not len(other):
             return self
         return Series.of(np.append(self.days, other.days), np.append(self.values, other.values))
@@ -73,7 +79,7 @@ class Series:
 
 
 def union_of_days(*sets: Days) -> Days:
-    """The days in any of the sets, ascending."""
+    """List the days in any of the sets, ascending."""
     days = np.concatenate([np.empty(0, np.int64), *sets])
     if not len(days):
         return days

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
@@ -10,7 +10,8 @@ from openinvest.calc.prices.day_move import DayMove, last_move
 from openinvest.calc.prices.quotes import Quotes
 from openinvest.calc.valuation.appraisal import Appraisal, HoldingValue
 from openinvest.model.activity import Action
-from openinvest.model.money import ZERO, rounded, tidy
+from openinvest.model.messages import Message
+from openinvest.model.money import ZERO, round_cash, rounded, tidy
 
 __all__ = ["Attribution", "DayMove", "HoldingReturn", "LeftOut", "attribute", "last_move"]
 
@@ -19,8 +20,9 @@ _PLACES = 6
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class HoldingReturn:
-    """`weight` is a fraction of the attributed holdings, at each one's previous close.
+    """One holding's part in the day's return.
 
+    `weight` is a fraction of the attributed holdings, at each one's previous close.
     `return_pct`, in the base currency, is exactly `local_return_pct` (in `currency`) plus
     `currency_return_pct`, which takes the cross term.
     """
@@ -41,14 +43,17 @@ class HoldingReturn:
 
 @dataclass(frozen=True, slots=True)
 class LeftOut:
+    """A holding that has no part in the day's return, and why."""
+
     symbol: str
     reason: str
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Attribution:
-    """`portfolio_return_pct` is exactly the sum of the contributions; cash is no part of it.
+    """The day's return of the holdings, and what each contributed.
 
+    `portfolio_return_pct` is exactly the sum of the contributions; cash is no part of it.
     `as_of` is the day of most holdings' last close. `holdings` come largest contribution first.
     """
 
@@ -76,45 +81,84 @@ class _Leg:
 
 def attribute(appraisal: Appraisal, quotes: Quotes, benchmark: str = "") -> Attribution:
     """Split the day's return of the appraised holdings among them."""
-    found = {each.symbol: _leg(each, quotes, appraisal.day) for each in appraisal.holdings}
-    legs = [leg for leg in found.values() if isinstance(leg, _Leg)]
-    against = last_move(benchmark, quotes, appraisal.day) if benchmark else None
-    index = _percent(against.growth - 1) if isinstance(against, DayMove) else None
+    legs = []
+    excluded = []
+    for holding in appraisal.holdings:
+        leg = _leg(holding, quotes, appraisal.day)
+        if isinstance(leg, _Leg):
+            legs.append(leg)
+        else:
+            excluded.append(LeftOut(holding.symbol, leg))
+    found = _benchmark_alone(benchmark, quotes, appraisal.day, excluded)
+    if not legs:
+        return found
+    index = found.benchmark_return_pct
     opening = math.fsum(leg.opening for leg in legs)
     rows = [_row(leg, leg.opening / opening, index, quotes) for leg in legs]
-    total = tidy(sum((row.contribution_pp for row in rows), ZERO)) if rows else None
+    total = tidy(sum((row.contribution_pp for row in rows), ZERO))
+    if index is not None:
+        found = replace(found, vs_benchmark_pp=total - index)
     days = Counter(row.as_of for row in rows)
-    return Attribution(
-        as_of=max(days, key=lambda day: (days[day], day), default=None),
+    return replace(
+        found,
+        as_of=max(days, key=lambda day: (days[day], day)),
         portfolio_return_pct=total,
-        change_base=sum((row.change_base for row in rows), ZERO) if rows else None,
-        benchmark_symbol=benchmark or None,
-        benchmark_return_pct=index,
-        benchmark_as_of=against.day if isinstance(against, DayMove) else None,
-        benchmark_unavailable=against if isinstance(against, str) else None,
-        vs_benchmark_pp=None if total is None or index is None else total - index,
+        change_base=sum((row.change_base for row in rows), ZERO),
         holdings=sorted(rows, key=lambda row: (-abs(row.contribution_pp), row.symbol)),
-        excluded=[LeftOut(symbol, why) for symbol, why in found.items() if isinstance(why, str)],
     )
 
 
+def _benchmark_alone(
+    benchmark: str, quotes: Quotes, day: date, excluded: list[LeftOut]
+) -> Attribution:
+    """Start an attribution with the benchmark's move and no holdings."""
+    blank = Attribution(
+        as_of=None,
+        portfolio_return_pct=None,
+        change_base=None,
+        benchmark_symbol=benchmark or None,
+        benchmark_return_pct=None,
+        benchmark_as_of=None,
+        benchmark_unavailable=None,
+        vs_benchmark_pp=None,
+        holdings=[],
+        excluded=excluded,
+    )
+    if not benchmark:
+        return blank
+    move = last_move(benchmark, quotes, day)
+    if isinstance(move, str):
+        return replace(blank, benchmark_unavailable=move)
+    return replace(blank, benchmark_return_pct=_percent(move.growth - 1), benchmark_as_of=move.day)
+
+
 def _leg(holding: HoldingValue, quotes: Quotes, day: date) -> _Leg | str:
-    """Gold held by the gram is quoted in dollars, so its local part is the dollar price's."""
+    """Measure one holding's move, or say why it has none.
+
+    Gold held by the gram is quoted in dollars, so its local part is the dollar price's.
+    """
     move = last_move(holding.symbol, quotes, day)
-    held_in = holding.instrument.currency
     if isinstance(move, str):
         return move
-    rates = _rates(quotes, held_in, move)
+    currency = holding.instrument.currency
+    rates = _rates(quotes, currency, move)
     if rates is None:
-        return f"no {held_in} to {quotes.base} rate on {move.previous_day}"
+        return Message(
+            "no {currency} to {base} rate on {day}",
+            currency=currency,
+            base=quotes.base,
+            day=move.previous_day,
+        )
     if not holding.value or holding.value < 0:
-        return "no value"
-    growth = move.growth * rates[1] / rates[0]
+        return Message("no value")
+    before, after = rates
+    growth = move.growth * after / before
+    opening = float(holding.value) / move.growth * before
     quoted = quotes.quote_currency(holding.symbol)
-    quoted_rates = _rates(quotes, quoted, move)
-    currency, (first, second) = (quoted, quoted_rates) if quoted_rates else (held_in, rates)
-    opening = float(holding.value) / move.growth * rates[0]
-    return _Leg(holding.symbol, currency, move, opening, growth - 1, growth * first / second - 1)
+    if quoted_rates := _rates(quotes, quoted, move):
+        currency = quoted
+        before, after = quoted_rates
+    return _Leg(holding.symbol, currency, move, opening, growth - 1, growth * before / after - 1)
 
 
 def _rates(quotes: Quotes, currency: str, move: DayMove) -> tuple[float, float] | None:
@@ -128,6 +172,9 @@ def _rates(quotes: Quotes, currency: str, move: DayMove) -> tuple[float, float] 
 def _row(leg: _Leg, weight: float, index: Decimal | None, quotes: Quotes) -> HoldingReturn:
     total = _percent(leg.total)
     local = _percent(leg.local)
+    lead = None
+    if index is not None:
+        lead = tidy(total - index)
     return HoldingReturn(
         symbol=leg.symbol,
         currency=leg.currency,
@@ -138,26 +185,28 @@ def _row(leg: _Leg, weight: float, index: Decimal | None, quotes: Quotes) -> Hol
         local_return_pct=local,
         currency_return_pct=tidy(total - local),
         contribution_pp=_percent(weight * leg.total),
-        vs_benchmark_pp=None if index is None else tidy(total - index),
-        change_base=rounded(leg.opening * leg.total),
+        vs_benchmark_pp=lead,
+        change_base=round_cash(leg.opening * leg.total, quotes.base),
         notes=_notes(leg.symbol, leg.move, quotes),
     )
 
 
 def _notes(symbol: str, move: DayMove, quotes: Quotes) -> list[str]:
-    """Why the figure may differ from what the user made that day."""
-    stored = quotes.stored(symbol)
+    """Say why the figure may differ from what the user made that day."""
     since = move.previous_day
-    notes = [
-        f"went ex-dividend on {day}; the payout is not in its return"
-        for day, _ in (stored.dividends if stored else ())
-        if since < day <= move.day
-    ]
-    recent = (
-        e.activity for e, _ in quotes.moves(symbol) if since < e.activity.day <= quotes.cutoff
-    )
-    if any(a.action in (Action.BUY, Action.SELL) for a in recent):
-        notes.append(f"was traded after {since}; its weight is that of the units held now")
+    notes: list[str] = []
+    if stored := quotes.stored(symbol):
+        notes += [
+            Message("went ex-dividend on {day}; the payout is not in its return", day=day)
+            for day, _ in stored.dividends
+            if since < day <= move.day
+        ]
+    activities = (entry.activity for entry, _ in quotes.moves(symbol))
+    actions = {each.action for each in activities if since < each.day <= quotes.cutoff}
+    if actions & {Action.BUY, Action.SELL}:
+        notes.append(
+            Message("was traded after {day}; its weight is that of the units held now", day=since)
+        )
     return notes
 
 

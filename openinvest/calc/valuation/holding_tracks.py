@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from datetime import timedelta
+from datetime import date, timedelta
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from openinvest.calc.prices.quotes import Quotes
 from openinvest.calc.prices.splits import later_splits
 from openinvest.calc.valuation.nav import NavHistory
 from openinvest.calc.valuation.track import Flow, Track
-from openinvest.model.activity import Action
+from openinvest.model.activity import Action, Activity
 from openinvest.model.state import Entry, MoveKind
 
 _PAID_AFTER = timedelta(days=45)
@@ -20,7 +20,7 @@ _PAID_AFTER = timedelta(days=45)
 
 
 def holding_tracks(entries: Sequence[Entry], quotes: Quotes, nav: NavHistory) -> dict[str, Track]:
-    """The tracks of the holdings that could be valued throughout."""
+    """Build the tracks of the holdings that could be valued throughout."""
     whole = nav.track
     flows: dict[str, list[Flow]] = defaultdict(list)
     for entry in entries:
@@ -43,34 +43,47 @@ def holding_tracks(entries: Sequence[Entry], quotes: Quotes, nav: NavHistory) ->
 def _flows(
     entry: Entry, at: int, quotes: Quotes, nav: NavHistory
 ) -> Iterator[tuple[str, float, bool]]:
-    a = entry.activity
-    if a.symbol not in nav.held or (a.order_id and not entry.moves):
+    """Give an entry's flows as (symbol, base amount, whether it counts from the close)."""
+    activity = entry.activity
+    if activity.symbol not in nav.held or (activity.order_id and not entry.moves):
         return
-    if a.symbol in nav.income_in_price and a.action in (Action.DIVIDEND, Action.RETURN_OF_CAPITAL):
+    is_payout = activity.action in (Action.DIVIDEND, Action.RETURN_OF_CAPITAL)
+    if is_payout and activity.symbol in nav.income_in_price:
         return
-    paid = paid_from_outside(a) or [(code, -amount) for code, amount in entry.cash]
-    paid = [(a.currency, a.amount)] if a.action is Action.FUND_ORDER_CONFIRMED else paid
-    spent = sum(float(amount) * (quotes.rate(code, a.day) or np.nan) for code, amount in paid)
-    yield a.symbol, spent, False
+    if activity.action is Action.FUND_ORDER_CONFIRMED:
+        paid = [(activity.currency, activity.amount)]
+    else:
+        paid = paid_from_outside(activity) or [(code, -amount) for code, amount in entry.cash]
+    spent = sum(float(size) * (quotes.rate(code, activity.day) or np.nan) for code, size in paid)
+    yield activity.symbol, spent, False
     for move in entry.moves:
-        value = float(move.units) * float(nav.worth[move.symbol][at]) if move.units else 0.0
+        value = 0.0
+        if move.units:
+            value = float(move.units) * float(nav.worth[move.symbol][at])
         if move.kind is MoveKind.CARRY_IN:
             yield move.origin, -value, True
             yield move.symbol, value, True
         elif not paid and move.proceeds is None and move.kind in (MoveKind.ADD, MoveKind.REMOVE):
-            yield move.symbol, value, a.action is Action.CORRECTION
+            yield move.symbol, value, activity.action is Action.CORRECTION
 
 
-def _sold_since_ex_date(dividend: Entry, quotes: Quotes, nav: NavHistory) -> tuple[int, float]:
-    """The day of the last sale since a dividend was earned, and the share of its units now gone."""
-    a = dividend.activity
+def _ex_date(dividend: Activity, quotes: Quotes) -> date:
+    """Find the stored ex-date shortly before a payment, or else assume one."""
+    if stored := quotes.stored(dividend.symbol):
+        earlier = [day for day, _ in stored.dividends if day <= dividend.day]
+        if earlier and dividend.day - earlier[-1] <= 2 * _PAID_AFTER:
+            return earlier[-1]
+    return dividend.day - _PAID_AFTER
+
+
+def _sold_since_ex_date(entry: Entry, quotes: Quotes, nav: NavHistory) -> tuple[int, float]:
+    """Find the day of the last sale since a dividend was earned, and the share of units gone."""
+    dividend = entry.activity
     track = nav.track
-    stored = quotes.stored(dividend.activity.symbol)
-    listed = [day for day, _ in stored.dividends if day <= a.day] if stored else []
-    recent = listed and a.day - listed[-1] <= 2 * _PAID_AFTER
-    ex_date = listed[-1] if recent else a.day - _PAID_AFTER
-    days = slice(max(track.position(ex_date - timedelta(1)), 0), track.position(a.day) + 1)
-    held = nav.held[a.symbol][days] * later_splits(quotes.prices(a.symbol).splits, track.days[days])
+    eve = _ex_date(dividend, quotes) - timedelta(days=1)
+    days = slice(max(track.position(eve), 0), track.position(dividend.day) + 1)
+    recorded = quotes.recorded_splits(dividend.symbol)  # only these changed the units held
+    held = nav.held[dividend.symbol][days] * later_splits(recorded, track.days[days])
     sales = np.flatnonzero(np.diff(held) < -1e-9 * held[:-1])
     if not len(sales) or held[-1] >= held[0]:
         return days.stop - 1, 0.0

@@ -1,4 +1,4 @@
-"""The account's value on every day, and the money that crossed its boundary."""
+"""The portfolio's value on every day, and the money that crossed its boundary."""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
@@ -29,8 +29,9 @@ _Asset = tuple[bool, str]
 
 @dataclass(slots=True)
 class NavHistory:
-    """`track` is the whole account; `worth` is each symbol's base value per unit on its days.
+    """The portfolio's value on every day, and what had to be assumed to find it.
 
+    `track` is the whole portfolio; `worth` is each symbol's base value per unit on its days.
     A flow is unconverted when a price or rate was missing that day: what could not be valued is
     left out, and comes in as a flow on the first day that it can be, so it is never a gain.
     """
@@ -63,17 +64,19 @@ def nav_history(entries: Sequence[Entry], quotes: Quotes, end: date) -> NavHisto
 
 
 class _Builder:
+    """Works out a `NavHistory` in three passes: quantities, values, then flows."""
+
     def __init__(self, entries: Sequence[Entry], quotes: Quotes, end: date) -> None:
         self.entries = entries
         self.quotes = quotes
         self.symbols = list(dict.fromkeys(move.symbol for e in entries for move in e.moves))
-        self.first = entries[0].activity.day
         events = np.array([entry.activity.day.toordinal() for entry in entries] + [end.toordinal()])
         trading = self._trading_days(events[0], events[-1])
         self.days = union_of_days(trading, events)
         self.index: list[int] = self.days.searchsorted(events[:-1]).tolist()
         is_trading = np.isin(self.days, trading)
         self.in_cash = np.ones(len(self.days), dtype=bool)
+        self.filled = np.zeros(len(self.days), dtype=bool)
         track = Track(self.days, np.zeros(len(self.days)), [], is_trading, self.in_cash)
         self.result = NavHistory(track)
         self.quantity: dict[_Asset, Floats] = {}
@@ -92,7 +95,7 @@ class _Builder:
         return found
 
     def count_holdings(self) -> None:
-        """Each asset's quantity at each day's end. An open fund order is cash at face value."""
+        """Count each asset at each day's end. An open fund order is cash at face value."""
         points: dict[_Asset, dict[int, Decimal]] = defaultdict(dict)
         cash: dict[str, Decimal] = defaultdict(Decimal)
         for at, entry in zip(self.index, self.entries, strict=True):
@@ -114,33 +117,40 @@ class _Builder:
             self.quantity[True, currency] += float(amount)
 
     def value_holdings(self) -> None:
-        result = self.result
+        """Find each asset's worth per unit, and add up each day's value."""
         rates = {}
-        filled = np.zeros(len(self.days), dtype=bool)
         for asset, quantity in self.quantity.items():
             is_cash, name = asset
             currency = name if is_cash else self.quotes.instrument(name).currency
             if currency not in rates:
                 rates[currency] = self.quotes.rates(currency).at(self.days)
             worth = rates[currency]
-            held = quantity != 0
             if not is_cash:
-                prices = self.quotes.prices(name)
-                worth = worth * prices.at(self.days) * self.quotes.instrument(name).scale
-                closed = prices.closes.dated_at(self.days)
-                self.in_cash &= ~held
-                filled |= held & (closed > 0) & (closed < self.days)
-                result.worth[name], result.held[name] = worth, quantity
-                if (held & (closed == 0) & ~np.isnan(prices.marks.at(self.days))).any():
-                    result.cost_fallback.append(name)
+                worth = self._price_holding(name, quantity, worth)
             unknown = np.isnan(worth)
-            if (unknown & held).any():
-                result.unvalued.append(name)
-            self.worth[asset], self.valued_from[asset] = worth, int(unknown.sum())
-            result.track.values[:] += np.nan_to_num(quantity * worth)
-        result.filled_days = int((filled & result.track.trading).sum())
+            if (unknown & (quantity != 0)).any():
+                self.result.unvalued.append(name)
+            self.worth[asset] = worth
+            self.valued_from[asset] = int(unknown.sum())
+            self.result.track.values[:] += np.nan_to_num(quantity * worth)
+        self.result.filled_days = int((self.filled & self.result.track.trading).sum())
+
+    def _price_holding(self, symbol: str, quantity: Floats, rates: Floats) -> Floats:
+        """Give a unit's base value on each day, noting the days that had no close of their own."""
+        prices = self.quotes.prices(symbol)
+        worth = rates * prices.at(self.days) * self.quotes.instrument(symbol).scale
+        held = quantity != 0
+        closed = prices.closes.dated_at(self.days)
+        self.in_cash &= ~held
+        self.filled |= held & (closed > 0) & (closed < self.days)
+        self.result.worth[symbol] = worth
+        self.result.held[symbol] = quantity
+        if (held & (closed == 0) & ~np.isnan(prices.marks.at(self.days))).any():
+            self.result.cost_fallback.append(symbol)
+        return worth
 
     def find_flows(self) -> None:
+        """Find what crossed the boundary, counting an asset that first gets a value as doing so."""
         flows = self.result.track.flows
         for asset, at in self.valued_from.items():
             if 0 < at < len(self.days) and self.quantity[asset][at - 1]:
@@ -149,31 +159,38 @@ class _Builder:
                 self.valued_from[asset] += 1
         opening = [((True, code), amount) for code, amount in self.moved_to_opening.items()]
         self.result.opening = self._value(opening, 0)
-        late = {asset for asset, at in self.valued_from.items() if at}
+        any_valued_late = any(self.valued_from.values())
         for at, entry in zip(self.index, self.entries, strict=True):
-            a = entry.activity
             external = is_external(entry.activity)
-            if not (external or late) or self._is_in_price(entry):
-                continue
-            legs = _legs(entry)
-            unconverted = any(at < self.valued_from[asset] for asset, _ in legs)
-            self.result.unconverted_flows += any(np.isnan(self.worth[x][at]) for x, _ in legs)
-            if not (external or unconverted):
-                continue
-            amount = None if unconverted else self._paid(entry)
-            amount = self._value(legs, at) if amount is None else amount
-            if a.action is Action.OPENING and not at:
-                self.result.opening += amount
-            elif a.action is Action.CORRECTION and amount > 0:
-                used = amount * self._share_used(*legs[0], at)
-                flows += [Flow(at, used), Flow(at, amount - used, at_close=True)]
-            elif amount:
-                flows.append(Flow(at, amount))
+            if (external or any_valued_late) and not self._is_in_price(entry):
+                self._add_flows(entry, at, external=external)
         if self.result.opening:
             flows.insert(0, Flow(0, self.result.opening))
 
+    def _add_flows(self, entry: Entry, at: int, *, external: bool) -> None:
+        legs = _legs(entry)
+        if any(np.isnan(self.worth[asset][at]) for asset, _ in legs):
+            self.result.unconverted_flows += 1
+        if any(at < self.valued_from[asset] for asset, _ in legs):
+            amount = self._value(legs, at)
+        elif not external:
+            return
+        elif (paid := self._paid(entry)) is not None:
+            amount = paid
+        else:
+            amount = self._value(legs, at)
+        action = entry.activity.action
+        flows = self.result.track.flows
+        if action is Action.OPENING and not at:
+            self.result.opening += amount
+        elif action is Action.CORRECTION and amount > 0:
+            used = amount * self._share_used(*legs[0], at)
+            flows += [Flow(at, used), Flow(at, amount - used, at_close=True)]
+        elif amount:
+            flows.append(Flow(at, amount))
+
     def _share_used(self, asset: _Asset, added: Decimal, at: int) -> float:
-        """How much of what a correction added was spent or sold that day, and so was at work."""
+        """Find how much of what a correction added was spent or sold that day, so was at work."""
         return min(max(1 - float(self.quantity[asset][at]) / float(added), 0.0), 1.0)
 
     def _paid(self, entry: Entry) -> float | None:
@@ -188,10 +205,10 @@ class _Builder:
         return float(sum(float(size) * self.worth[asset][at] for asset, size in known))
 
     def _is_in_price(self, entry: Entry) -> bool:
-        """Whether this payout is already in the adjusted closes that its symbol is valued at."""
-        a = entry.activity
-        paid_out = a.action in _PAYOUTS and a.symbol in self.symbols
-        return paid_out and self.quotes.prices(a.symbol).basis == "adjusted"
+        """Tell whether a payout is already in the adjusted closes that its symbol is valued at."""
+        activity = entry.activity
+        paid_out = activity.action in _PAYOUTS and activity.symbol in self.symbols
+        return paid_out and self.quotes.prices(activity.symbol).basis == "adjusted"
 
 
 def _cash_legs(entry: Entry) -> Sequence[tuple[str, Decimal]]:

@@ -1,5 +1,6 @@
 """A track's returns as results state them: in percent, each with the reason when it is withheld."""
 
+import math
 from dataclasses import dataclass
 from decimal import Decimal
 
@@ -8,14 +9,17 @@ import numpy as np
 from openinvest.calc.prices.series import Series
 from openinvest.calc.valuation.track import DAYS_A_YEAR, Track
 from openinvest.calc.valuation.xirr import xirr_roots
-from openinvest.model.money import rounded
+from openinvest.model.messages import Message, listed
+from openinvest.model.money import round_cash, rounded
 
 MIN_XIRR_DAYS = 30
+_NO_DECIMALS = 2.0**52
+"""A float this large is a whole number already."""
 
 
 @dataclass(frozen=True, slots=True)
 class MoneyWeighted:
-    """`rate` is None, and `note` says why, unless exactly one rate fits."""
+    """The money-weighted `rate`. Unless exactly one fits it is None, and `note` says why."""
 
     rate: float | None
     note: str | None = None
@@ -24,7 +28,7 @@ class MoneyWeighted:
 
 @dataclass(frozen=True, slots=True)
 class SameDeposits:
-    """The account had every flow bought or sold the benchmark at that day's close instead."""
+    """The portfolio, had every flow bought or sold the benchmark at that day's close instead."""
 
     value: Decimal
     difference: Decimal
@@ -33,7 +37,7 @@ class SameDeposits:
 
 @dataclass(frozen=True, slots=True)
 class Benchmark:
-    """Total return in the base currency. `excess` and `difference` are the account's lead."""
+    """Total return in the base currency. `excess` and `difference` are the portfolio's lead."""
 
     symbol: str
     window: str
@@ -44,40 +48,57 @@ class Benchmark:
 
 
 def percent(fraction: float, places: int = 2) -> float:
-    return round(float(fraction) * 100, places) + 0.0
+    """Turn a fraction into a rounded percentage."""
+    in_percent = float(fraction) * 100
+    if not math.isfinite(in_percent) or abs(in_percent) >= _NO_DECIMALS:
+        return in_percent
+    return float(rounded(in_percent, places))
 
 
 def money_weighted(
     track: Track, year_days: float = DAYS_A_YEAR, final: float | None = None
 ) -> MoneyWeighted:
+    """Work out a track's XIRR, optionally as if it had ended at the value `final`."""
     flows = track.cash_flows(final)
     dated = [day for day, amount in flows if abs(amount) >= 0.005]
     if (dated and 0 < (max(dated) - min(dated)).days < MIN_XIRR_DAYS) or len(track.days) == 1:
-        return MoneyWeighted(
-            None, f"withheld: under {MIN_XIRR_DAYS} days is too short to annualise"
-        )
+        note = Message("withheld: under {days} days is too short to annualise", days=MIN_XIRR_DAYS)
+        return MoneyWeighted(None, note)
     roots = tuple(percent(root) for root in xirr_roots(flows, year_days))
     if not roots:
-        return MoneyWeighted(None, "undefined: no rate fits these flows (no root)")
+        return MoneyWeighted(None, Message("undefined: no rate fits these flows (no root)"))
     if len(roots) > 1:
-        rates = " and ".join(f"{root:g}%" for root in roots)
-        return MoneyWeighted(None, f"more than one rate fits these flows: {rates}", roots)
+        rates = [f"{root:g}%" for root in roots]
+        note = Message(
+            "more than one rate fits these flows: {rates} and {last}",
+            rates=listed(rates[:-1]),
+            last=rates[-1],
+        )
+        return MoneyWeighted(None, note, roots)
     return MoneyWeighted(roots[0], None, roots)
 
 
 def against_benchmark(
-    track: Track, symbol: str, levels: Series, window: str, year_days: float = DAYS_A_YEAR
+    track: Track,
+    symbol: str,
+    levels: Series,
+    window: str,
+    year_days: float = DAYS_A_YEAR,
+    base: str = "USD",
 ) -> Benchmark:
-    """`levels` must have a value on the track's first day."""
+    """Compare a track with a benchmark's `levels`, which must have a value on its first day.
+
+    Money is rounded to the minor unit of `base`.
+    """
     level = levels.at(track.days)
     own = level[-1] / level[0] - 1
-    ours = np.diff(np.log(track.index[track.trading]))
-    theirs = np.diff(np.log(level[track.trading]))
     value = float((track.net_flows / level).sum() * level[-1])
-    same = SameDeposits(
-        rounded(value),
-        rounded(float(track.values[-1])) - rounded(value),
-        money_weighted(track, year_days, value).rate,
-    )
-    beaten = percent((ours > theirs + 1e-12).mean()) if len(ours) else None
+    theirs = round_cash(value, base)
+    ours = round_cash(float(track.values[-1]), base)
+    same = SameDeposits(theirs, ours - theirs, money_weighted(track, year_days, value).rate)
+    our_steps = np.diff(np.log(track.index[track.trading]))
+    their_steps = np.diff(np.log(level[track.trading]))
+    beaten = None
+    if len(our_steps):
+        beaten = percent((our_steps > their_steps + 1e-12).mean())
     return Benchmark(symbol, window, percent(own, 4), percent(track.twr() - own, 4), beaten, same)

@@ -54,14 +54,16 @@ class Track:
     earlier_peak: float = 0.0
 
     def day(self, at: int) -> date:
+        """Give the day at an index."""
         return date.fromordinal(int(self.days[at]))
 
     def position(self, day: date) -> int:
-        """The index of the last day on or before `day`; -1 before the first."""
+        """Find the index of the last day on or before `day`; -1 before the first."""
         return int(self.days.searchsorted(day.toordinal(), "right")) - 1
 
     @cached_property
     def net_flows(self) -> Floats:
+        """Each day's money in, less its money out."""
         return self._summed([flow.amount for flow in self.flows])
 
     @cached_property
@@ -80,9 +82,8 @@ class Track:
         if self.in_cash is None:
             return invested
         idle = self.in_cash & np.append(True, self.in_cash[:-1])
-        leftover = (
-            self.capital < np.maximum.accumulate(self.capital.clip(self.earlier_peak)) * _LEFTOVER
-        )
+        peak = np.maximum.accumulate(self.capital.clip(self.earlier_peak))
+        leftover = self.capital < peak * _LEFTOVER
         invested[idle & leftover & (abs(self._gains) > self.capital * _LEFTOVER)] = False
         return invested
 
@@ -98,18 +99,23 @@ class Track:
         return np.diff(self.values, prepend=0.0) - self.net_flows
 
     def twr(self, after: date | None = None) -> float:
-        """The time-weighted return, as a fraction, since the close of `after` or from the start."""
-        at = self.position(after) if after else -1
-        return float(self.index[-1] / (self.index[at] if at >= 0 else 1.0)) - 1
+        """Give the time-weighted return as a fraction, from the start or the close of `after`."""
+        if after and (at := self.position(after)) >= 0:
+            return float(self.index[-1] / self.index[at]) - 1
+        return float(self.index[-1]) - 1
 
     def between(self, first: date | None, last: date) -> "Track":
-        """The days from `first` to `last`, opening with the value at the close before them."""
+        """Cut out the days from `first` to `last`, opening at the value of the close before."""
         end = self.position(last) + 1
-        start = self.position(date.fromordinal(first.toordinal() - 1)) if first else -1
+        start = -1
+        if first:
+            start = self.position(date.fromordinal(first.toordinal() - 1))
         flows = [flow for flow in self.flows if start < flow.at < end]
         part = slice(max(start, 0), end)
         days = self.days[part]
-        in_cash = None if self.in_cash is None else self.in_cash[part]
+        in_cash = None
+        if self.in_cash is not None:
+            in_cash = self.in_cash[part]
         if first and start >= 0:
             days = np.append(first.toordinal() - 1, days[1:])
             shifted = [Flow(flow.at - start, flow.amount, flow.at_close) for flow in flows]
@@ -118,11 +124,14 @@ class Track:
         return Track(days, self.values[part], flows, self.trading[part], in_cash, peak)
 
     def cash_flows(self, final: float | None = None) -> list[tuple[date, float]]:
-        """As the investor sees them: money paid in is negative, and the last value comes back."""
+        """List the flows as the investor sees them: paid in is negative; the last value returns."""
+        if final is None:
+            final = float(self.values[-1])
         paid = [(self.day(flow.at), -flow.amount) for flow in self.flows]
-        return [*paid, (self.day(-1), float(self.values[-1]) if final is None else final)]
+        return [*paid, (self.day(-1), final)]
 
     def drawdown(self) -> Drawdown:
+        """Find the deepest fall from a peak."""
         levels = np.append(1.0, self.index)
         falls = levels / np.maximum.accumulate(levels) - 1
         trough = int(falls.argmin())
@@ -133,7 +142,7 @@ class Track:
         return Drawdown(pct, self.day(max(peak - 1, 0)), self.day(trough - 1))
 
     def volatility(self) -> float | None:
-        """The standard deviation of log returns between trading days with capital, annualised.
+        """Annualise the standard deviation of log returns between trading days with capital.
 
         A year is 252 days, or the track's own number when it has weekends or is mostly gaps.
         """
@@ -142,9 +151,11 @@ class Track:
         returns = np.diff(np.log(self.index[self.trading]), prepend=0.0)[invested]
         if len(returns) < 2:
             return None
-        own = (len(days) - 1) / float(days[-1] - days[0]) * DAYS_A_YEAR
-        irregular = ((days - 1) % 7 >= 5).any() or own < _SPARSE_DAYS_A_YEAR
-        return float(returns.std(ddof=1)) * math.sqrt(own if irregular else TRADING_DAYS_A_YEAR)
+        days_a_year = (len(days) - 1) / float(days[-1] - days[0]) * DAYS_A_YEAR
+        has_weekends = ((days - 1) % 7 >= 5).any()
+        if not has_weekends and days_a_year >= _SPARSE_DAYS_A_YEAR:
+            days_a_year = TRADING_DAYS_A_YEAR
+        return float(returns.std(ddof=1)) * math.sqrt(days_a_year)
 
     def _summed(self, amounts: list[float]) -> Floats:
         places = np.array([flow.at for flow in self.flows], dtype=np.int64)

@@ -14,7 +14,7 @@ _STEPS = 0.05 * np.sinh(np.linspace(-10.2, 10.2, 801))
 
 
 def xirr_roots(flows: Iterable[tuple[date, float]], year_days: float = 365.25) -> list[float]:
-    """The rates, as fractions, lowest first. Empty when there is none.
+    """Find the rates, as fractions, lowest first. Empty when there is none.
 
     The search brackets every change of sign and bisects it, so it needs no guess.
     """
@@ -27,15 +27,19 @@ def xirr_roots(flows: Iterable[tuple[date, float]], year_days: float = 365.25) -
     if not changes:
         return []
     years = (np.array(days) - days[0]) / year_days
-    steps = _STEPS if changes > 1 else _STEPS[[0, -1]]
+    steps = _STEPS
+    if changes == 1:  # one change of sign has at most one root
+        steps = _STEPS[[0, -1]]
     positive = np.array([_worth(amounts, years, step) > 0 for step in steps])
     brackets = np.flatnonzero(positive[1:] != positive[:-1])
     return [math.expm1(_bisect(amounts, years, steps[i], steps[i + 1])) for i in brackets]
 
 
 def _worth(amounts: Floats, years: Floats, log_rate: float) -> float:
-    """The flows' value at whichever end keeps every factor at most 1, so that none overflows."""
-    return float(amounts @ np.exp(-log_rate * (years if log_rate > 0 else years - years[-1])))
+    """Value the flows at whichever end keeps every factor at most 1, so that none overflows."""
+    if log_rate <= 0:
+        years = years - years[-1]
+    return float(amounts @ np.exp(-log_rate * years))
 
 
 def _bisect(amounts: Floats, years: Floats, low: float, high: float) -> float:

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import partial
@@ -21,20 +21,19 @@ from openinvest.market.store import StoreError, read_store, write_store
 from openinvest.market.stored import store_problem
 from openinvest.memory.books.manual_prices import load_typed_prices
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Command, Message, listed
 from openinvest.services.books.workspace import Workspace
 
 Progress = Callable[[int, int], None]
 
 
 _BUSY_IN_BUDGET = 0.5
-
-
 _NAMED_AT_MOST = 8
 
 
 @dataclass(frozen=True, slots=True)
 class RefreshedSymbol:
-    """`outcome` is loaded (for the first time), reloaded, updated or failed."""
+    """What a refresh did for a symbol: loaded (for the first time), reloaded, updated or failed."""
 
     symbol: str
     outcome: str
@@ -49,7 +48,7 @@ def refresh_within(
     currencies: Mapping[str, date],
     budget_seconds: float,
 ) -> list[Problem]:
-    """What `refresh_stale` does when there is a network."""
+    """Fetch what is stale until the time runs out: `refresh_stale`, when there is a network."""
     deadline = time.monotonic() + budget_seconds
     now = workspace.now()
     run = FetchRun(workspace, _BUSY_IN_BUDGET)
@@ -95,6 +94,7 @@ class FetchRun:
     def fetch(
         self, jobs: Sequence[Job], deadline: float | None = None, progress: Progress | None = None
     ) -> None:
+        """Fetch and store the jobs, stopping at `deadline` on the monotonic clock."""
         if not jobs:
             return
         with self._write():
@@ -107,7 +107,8 @@ class FetchRun:
 
     def give_up(self, symbols: Sequence[str], seconds: float) -> None:
         """Note what ran out of time. It is tried again at once only if others got through."""
-        error = FetchError(TIMED_OUT, f"no answer came within {seconds:g} seconds")
+        reason = Message("no answer came within {seconds:g} seconds", seconds=seconds)
+        error = FetchError(TIMED_OUT, reason)
         self.errors.update(dict.fromkeys(symbols, error))
         if symbols and all(each.error for each in self.outcomes.values()):
             with self._write() as db:
@@ -148,29 +149,58 @@ class FetchRun:
                 recording.record_description(db, fetched.description, self._now.date())
             recording.record_success(db, job.symbol, self._now)
         if fetched.error:
-            message = f"{job.symbol}'s industry and holdings were not fetched: {fetched.error}"
-            hint = "Its prices were. `prices import` also reads these from a CSV file."
-            self.problems.append(Problem("description_missing", message, hint, symbol=job.symbol))
-        outcome = "updated" if not fetched.whole else "reloaded" if known else "loaded"
+            self.problems.append(_description_missing(job.symbol, fetched.error))
+        if not fetched.whole:
+            outcome = "updated"
+        elif known:
+            outcome = "reloaded"
+        else:
+            outcome = "loaded"
         self.outcomes[job.symbol] = RefreshedSymbol(
             job.symbol, outcome, len(history.bars), history.bars[-1].day
         )
 
 
-def failure_problems(errors: Mapping[str, FetchError]) -> list[Problem]:
-    """One problem for each cause, however many symbols it stopped."""
+def symbols_by_failure(
+    errors: Iterable[tuple[str, FetchError]],
+) -> dict[tuple[str, str], list[str]]:
+    """Group symbols by the code and the reason of the error that stopped them."""
     groups: dict[tuple[str, str], list[str]] = {}
-    for symbol, error in sorted(errors.items()):
+    for symbol, error in errors:
         groups.setdefault((error.code, error.message), []).append(symbol)
+    return groups
+
+
+def failure_problems(errors: Mapping[str, FetchError]) -> list[Problem]:
+    """Report each cause of failure once, however many symbols it stopped."""
     problems = []
-    for (code, reason), symbols in groups.items():
-        named = ", ".join(symbols[:_NAMED_AT_MOST])
-        named += f" and {len(symbols) - _NAMED_AT_MOST} more" * (len(symbols) > _NAMED_AT_MOST)
-        hint = (
-            "Check the spelling and its exchange suffix, or type a price with `prices set`."
-            if code == NOT_FOUND
-            else "Stored prices are used. Try `openinvest prices refresh` later."
-        )
+    for (code, reason), symbols in symbols_by_failure(sorted(errors.items())).items():
+        named = listed(symbols, _NAMED_AT_MOST)
+        message = Message("{symbols} not refreshed: {reason}", symbols=named, reason=reason)
         only = symbols[0] if len(symbols) == 1 else None
-        problems.append(Problem(code, f"{named} not refreshed: {reason}", hint, symbol=only))
+        problems.append(Problem(code, message, _failure_hint(code), symbol=only))
     return problems
+
+
+def _failure_hint(code: str) -> Message:
+    if code == NOT_FOUND:
+        return Message(
+            "Check the spelling and its exchange suffix, or type a price with {command}.",
+            command=Command("prices set"),
+        )
+    return Message(
+        "Stored prices are used. Try {command} later.", command=Command("prices refresh")
+    )
+
+
+def _description_missing(symbol: str, error: FetchError) -> Problem:
+    message = Message(
+        "{symbol}'s industry and holdings were not fetched: {reason}",
+        symbol=symbol,
+        reason=error.message,
+    )
+    hint = Message(
+        "Its prices were. {command} also reads these from a CSV file.",
+        command=Command("prices import"),
+    )
+    return Problem("description_missing", message, hint, symbol=symbol)

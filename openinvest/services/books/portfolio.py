@@ -19,7 +19,7 @@ from openinvest.model.activity import Activity
 from openinvest.model.errors import Problem
 from openinvest.model.settings import Settings
 from openinvest.model.state import Entry, LedgerState
-from openinvest.model.symbols import GOLD, implied_currency
+from openinvest.model.symbols import GOLD, US_CURRENCY, implied_currency
 from openinvest.services.books.loading import Books
 
 if TYPE_CHECKING:
@@ -196,7 +196,7 @@ class Portfolio:
         currency = self.currency_of(symbol) or ""
         is_plain_ticker = "." not in symbol and "^" not in symbol
         if not currency and is_plain_ticker:
-            currency = "USD"
+            currency = US_CURRENCY
         info = self.market.info(symbol)
         return instrument(symbol, currency, holding, own, percent_of_face=of_face, info=info)
 

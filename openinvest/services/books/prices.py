@@ -18,7 +18,7 @@ _PACK_ABOVE_BYTES = 4 * 2**20
 
 
 def open_market(workspace: Workspace) -> Market:
-    """The stored and typed prices up to today. Uses no network and writes nothing."""
+    """Open the stored and typed prices up to today. Uses no network and writes nothing."""
     typed = load_typed_prices(workspace.home.manual_prices)
     return Market(workspace.home.price_store, workspace.today(), typed.by_symbol, typed.problems)
 
@@ -27,7 +27,8 @@ def pack_large_store(workspace: Workspace) -> None:
     """Give a large store that another program filled its packed closes, if it can be written."""
     path = workspace.home.price_store
     with suppress(StoreError, OSError):
-        worthwhile = path.stat().st_size > _PACK_ABOVE_BYTES and path.stat().st_mode & S_IWUSR
+        status = path.stat()
+        worthwhile = status.st_size > _PACK_ABOVE_BYTES and status.st_mode & S_IWUSR
         if worthwhile and read_store(path, reading.read_unpacked):
             from openinvest.market.writing import pack
 

@@ -9,15 +9,17 @@ from openinvest.memory.calls.judgments import read_cases
 from openinvest.model.errors import Problem
 from openinvest.model.jsontext import FLATTEN
 from openinvest.model.judgment import Case
-from openinvest.model.symbols import parse_symbol
+from openinvest.model.messages import Message
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.judgments.records import unconfirmed_judgments
+from openinvest.services.judgments.selection import Selection
 
 
 @dataclass(frozen=True, slots=True)
 class JudgmentCalibration:
-    """`strata` has `quarter`, `asset_class` and `author`, each a score by label.
+    """How well conviction has matched results.
 
+    `strata` has `quarter`, `asset_class` and `author`, each a score by label.
     `open`, `indeterminate`, `unverifiable` and `never_confirmed` count what `n` leaves out.
     `scored_by_hand` is the part of `n` whose verdict a person or an agent gave.
     """
@@ -36,18 +38,15 @@ class JudgmentCalibration:
 def calibration(
     workspace: Workspace, *, symbol: str | None = None, author: str | None = None
 ) -> JudgmentCalibration:
-    """From the recorded scores alone, so no later price moves it."""
+    """Measure the track record from the recorded scores alone, so no later price moves it."""
     workspace.require_home()
-    symbol = parse_symbol(symbol) if symbol else None
+    selection = Selection.of(workspace, symbol, author)
     every, problems = read_cases(workspace.home)
     unconfirmed, more = unconfirmed_judgments(workspace, every)
 
     def matching(cases: Sequence[Case]) -> list[Case]:
         return [
-            case
-            for case in cases
-            if symbol in (None, case.judgment.symbol)
-            and (not author or author.casefold() == case.judgment.author.casefold())
+            case for case in cases if selection.takes(case.judgment.symbol, case.judgment.author)
         ]
 
     cases = matching(list(every.values()))
@@ -68,9 +67,9 @@ def calibration(
 
 
 def _standing(case: Case) -> str:
+    if case.is_unverifiable:
+        return "unverifiable"
     if not case.score:
-        if case.is_unverifiable:
-            return "unverifiable"
         return "open"
     if credit_of(case) is None:
         return "indeterminate"
@@ -81,9 +80,16 @@ def _standing(case: Case) -> str:
 
 def _note(overall: Score) -> str:
     if overall.interval is None:
-        return "No judgment has been scored yet: the sample is too small to say anything."
+        return Message("No judgment has been scored yet: the sample is too small to say anything.")
     if overall.sample_too_small:
-        return f"The sample is too small to conclude anything: {overall.n} of {ENOUGH_CASES}."
+        return Message(
+            "The sample is too small to conclude anything: {n} of {enough}.",
+            n=overall.n,
+            enough=ENOUGH_CASES,
+        )
     low, high = overall.interval
-    side = "above" if 2 * low > 1 else "below" if 2 * high < 1 else "not clearly different from"
-    return f"The hit rate is {side} a coin flip's."
+    if 2 * low > 1:
+        return Message("The hit rate is above a coin flip's.")
+    if 2 * high < 1:
+        return Message("The hit rate is below a coin flip's.")
+    return Message("The hit rate is not clearly different from a coin flip's.")

@@ -20,7 +20,10 @@ _VERDICT_SPAN = timedelta(days=30)
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CallOutcome:
-    """`return_pct` is the symbol's. `actual_returns`, `hits` and `macro_shock` are 0.67's."""
+    """What became of a call.
+
+    `return_pct` is the symbol's. `actual_returns`, `hits` and `macro_shock` are 0.67's.
+    """
 
     settled: bool
     verification_status: str | None = None
@@ -34,8 +37,9 @@ class CallOutcome:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Call:
-    """`decision_id` is a judgment's id, or DATE/SYMBOL for a verdict that never became one.
+    """A judgment, or a committee's verdict.
 
+    `decision_id` is a judgment's id, or DATE/SYMBOL for a verdict that never became one.
     `alias` is the other of the two, where a verdict was staged as a judgment.
     """
 
@@ -55,11 +59,12 @@ class Call:
 
     @property
     def direction(self) -> int:
+        """1 for a call to buy, -1 for one to sell, else 0."""
         return DIRECTION.get(self.verdict.lower(), 0)
 
 
 def read_calls(workspace: Workspace) -> tuple[list[Call], list[Problem]]:
-    """Newest first. A verdict that was confirmed as a judgment is one call."""
+    """Read every call, newest first. A verdict that was confirmed as a judgment is one call."""
     cases, problems = read_cases(workspace.home)
     verdicts, unreadable = read_verdicts(workspace.home)
     reviews, more = read_verdict_reviews(workspace.home)
@@ -103,20 +108,21 @@ def _of_judgment(case: Case) -> Call:
     )
 
 
+def _of_review(review: VerdictReview, horizon: date) -> CallOutcome:
+    outcome = CallOutcome(settled=False, actual_returns=review.actual_returns, hits=review.hits)
+    if isinstance(review.macro_shock, dict) and review.hits:
+        outcome = replace(outcome, macro_shock=review.macro_shock.get("detected"))
+    gain = review.actual_returns.get("30d")
+    if gain is None:
+        return outcome
+    return replace(outcome, settled=True, return_pct=gain.scaleb(2), as_of=horizon)
+
+
 def _of_verdict(verdict: StoredVerdict, review: VerdictReview | None) -> Call:
     horizon = min(verdict.day, date.max - _VERDICT_SPAN) + _VERDICT_SPAN
     outcome = None
     if review:
-        gain = review.actual_returns.get("30d")
-        shock = review.macro_shock
-        outcome = CallOutcome(
-            settled=gain is not None,
-            return_pct=None if gain is None else gain.scaleb(2),
-            as_of=None if gain is None else horizon,
-            actual_returns=review.actual_returns,
-            hits=review.hits,
-            macro_shock=shock.get("detected") if isinstance(shock, dict) and review.hits else None,
-        )
+        outcome = _of_review(review, horizon)
     return Call(
         decision_id=verdict.decision_id,
         alias=verdict.staged_as,

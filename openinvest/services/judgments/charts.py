@@ -9,7 +9,7 @@ import numpy as np
 
 from openinvest.calc.judgments.rules import Chart
 from openinvest.calc.ledger.instruments import GOLD_BY_GRAM, Instrument
-from openinvest.calc.prices.quotes import Quotes
+from openinvest.calc.prices.quotes import Prices, Quotes
 from openinvest.calc.prices.series import Series
 from openinvest.market.reading import read_catalogue
 from openinvest.market.store import StoreError, read_store
@@ -50,11 +50,11 @@ class Charts:
 
     @property
     def problems(self) -> list[Problem]:
-        """Of fetching and of the price files. Ask last: prices load lazily."""
+        """The problems of fetching and of the price files. Ask last: prices load lazily."""
         return [*self._fetching, *self.account.market.problems]
 
     def chart(self, symbol: str, currency: str = "") -> Chart:
-        """In `currency`, by default the one the symbol is held or quoted in."""
+        """Chart a symbol in `currency`, by default the one the symbol is held or quoted in."""
         if (symbol, currency) not in self._charts:
             self._charts[symbol, currency] = self._build(self._instrument(symbol, currency))
         return self._charts[symbol, currency]
@@ -77,47 +77,45 @@ class Charts:
         found = portfolio.instrument(symbol)
         if symbol != GOLD:
             return replace(found, currency=currency or found.currency)
-        known = portfolio.books.snapshot.holding(symbol) or portfolio.base == "CNY"
-        currency = currency or (found.currency if known else "USD")
-        if currency == found.currency:
+        is_by_the_gram = portfolio.books.snapshot.holding(symbol) or portfolio.base == "CNY"
+        if not currency and not is_by_the_gram:
+            currency = "USD"
+        if currency in ("", found.currency):
             return found
-        per = GOLD_BY_GRAM if currency == "CNY" else "direct"
-        return replace(found, currency=currency, proxy_kind=per)
+        if currency == "CNY":
+            return replace(found, currency=currency, proxy_kind=GOLD_BY_GRAM)
+        return replace(found, currency=currency, proxy_kind="direct")
 
     def _quotes(self, instrument: Instrument) -> Quotes:
+        """Quote one instrument in its own currency, so that an index with none needs no rate."""
         portfolio = self.account
-        return Quotes(
-            portfolio.market,
-            instrument.currency,  # as the base, so that an index with none needs no rate
-            portfolio.today,
-            portfolio.history.entries,
-            lambda name: instrument if name == instrument.symbol else portfolio.instrument(name),
-        )
+
+        def describe(symbol: str) -> Instrument:
+            if symbol == instrument.symbol:
+                return instrument
+            return portfolio.instrument(symbol)
+
+        entries = portfolio.history.entries
+        return Quotes(portfolio.market, instrument.currency, portfolio.today, entries, describe)
 
     def _build(self, instrument: Instrument) -> Chart:
         symbol = instrument.symbol
         today = self.account.today
         prices = self._quotes(instrument).prices(symbol)
-        stored = prices.stored
-        days = prices.closes.days
-        splits = prices.splits_until(today)
         closes = prices.in_units_of(today)
-        typed = {each.day.toordinal() for each in self.account.market.typed(symbol)}
-        if not stored or (len(days) and int(days[-1]) in typed):
-            source = "typed" if len(days) else ""
-            fetched_at = None
-        else:
-            source = stored.source
-            fetched_at = self._fetched_at.get(stored.symbol)
-            last = date.fromordinal(int(stored.days[-1]))
-            if self._closed_only and fetched_at and _was_trading(stored, last, fetched_at):
-                closes = closes.until(last - timedelta(days=1))
-        payouts = Series.of()
-        if stored and prices.basis == "raw":
-            payouts = Series.of(stored.days, stored.close / stored.close_raw)
-            if len(payouts) and payouts.days[0] > stored.days[0]:  # no step where raw closes begin
-                payouts = payouts.overlaid(Series.of(np.array([1]), payouts.values[:1]))
-        return Chart(symbol, closes, payouts, splits, instrument.currency, source, fetched_at)
+        splits = prices.splits_until(today)
+        chart = Chart(symbol, closes, _payouts(prices), splits, instrument.currency)
+        stored = prices.stored
+        typed_days = {each.day for each in self.account.market.typed(symbol)}
+        if not stored and not len(closes):
+            return chart
+        if not stored or closes.dated_on(today) in typed_days:
+            return replace(chart, source="typed")
+        fetched_at = self._fetched_at.get(stored.symbol)
+        last = date.fromordinal(int(stored.days[-1]))
+        if self._closed_only and fetched_at and _was_trading(stored, last, fetched_at):
+            closes = closes.until(last - timedelta(days=1))
+        return replace(chart, closes=closes, source=stored.source, fetched_at=fetched_at)
 
     @cached_property
     def _fetched_at(self) -> dict[str, datetime]:
@@ -129,9 +127,22 @@ class Charts:
         return {name: datetime.fromtimestamp(int(at), zone) for name, at in log.items()}
 
 
+def _payouts(prices: Prices) -> Series:
+    """Give what a close is multiplied by to reinvest payouts. Adjusted closes need nothing."""
+    stored = prices.stored
+    if not stored or prices.basis != "raw":
+        return Series.of()
+    payouts = Series.of(stored.days, stored.close / stored.close_raw)
+    if len(payouts) and payouts.days[0] > stored.days[0]:  # no step where raw closes begin
+        return payouts.overlaid(Series.of(np.array([1]), payouts.values[:1]))
+    return payouts
+
+
 def _was_trading(stored: PriceSeries, day: date, fetched_at: datetime) -> bool:
-    """Whether that day's session could still have been open, going by the quote's currency."""
+    """Tell whether that day's session could still have been open, going by the quote's currency."""
     all_day = "=" in stored.symbol or stored.symbol.endswith(f"-{stored.currency}")
-    hours = 24 if all_day else _CLOSED_BY_UTC_HOUR.get(stored.currency or "", 24)
+    hours = _CLOSED_BY_UTC_HOUR.get(stored.currency or "", 24)
+    if all_day:
+        hours = 24
     closed = datetime.combine(day, time(), UTC) + timedelta(hours=hours)
     return stored.source == _LIVE_SOURCE and fetched_at < closed

@@ -15,6 +15,7 @@ from openinvest.calc.judgments.following import (
     seems_to_follow,
     trade_gain,
 )
+from openinvest.calc.prices.conversion import convert
 from openinvest.memory.calls.verdicts import Execution, read_executions, read_interventions
 from openinvest.memory.logs.audit import read_audit
 from openinvest.model.activity import Activity
@@ -22,20 +23,22 @@ from openinvest.model.errors import InvestError, Problem
 from openinvest.model.jsontext import FLATTEN
 from openinvest.model.judgment import Rating
 from openinvest.model.judgment_rules import parse_choice
-from openinvest.model.money import ZERO, round_cash, rounded_or_none
-from openinvest.model.symbols import parse_symbol
+from openinvest.model.messages import Command, Message
+from openinvest.model.money import ZERO, rounded
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.judgments.calls import Call, read_calls
 from openinvest.services.judgments.charts import Charts
 from openinvest.services.judgments.execution import record_execution
+from openinvest.services.judgments.selection import Selection, traded_as
 
 __all__ = ["Decision", "Decisions", "Summary", "Trade", "decisions", "record_execution"]
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Trade:
-    """`linked` is False for a trade matched only by its direction and date.
+    """A trade that followed a call.
 
+    `linked` is False for a trade matched only by its direction and date.
     `earned` is in the base currency, against not trading, up to the call's settlement or today.
     """
 
@@ -53,8 +56,9 @@ class Trade:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Decision:
-    """`executed` is None while it is too soon to say, and for a hold that nobody marked.
+    """A call, and what was done about it.
 
+    `executed` is None while it is too soon to say, and for a hold that nobody marked.
     `risk` is the gate's verdict on its last trade or, with none, on a buy refused in the week
     after it. `call_return_pct` is the settled return in the called direction.
     """
@@ -70,8 +74,9 @@ class Decision:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Summary:
-    """All but `total` and `overridden_by_rule` are of the calls to buy or sell.
+    """How often calls were followed, and what came of it.
 
+    All but `total` and `overridden_by_rule` are of the calls to buy or sell.
     `adoption_rate` is a fraction of those known to be followed or not. `earned` sums the trades,
     each once, and is None if any cannot be valued.
     """
@@ -91,7 +96,7 @@ class Summary:
 
 @dataclass(frozen=True, slots=True)
 class Decisions:
-    """Newest first. `count` and `summary` cover all that matched, whatever the limit."""
+    """Calls, newest first. `count` and `summary` cover all that matched, whatever the limit."""
 
     count: int
     returned: int
@@ -111,28 +116,32 @@ def decisions(
     limit: int = 20,
     for_agent: bool = False,
 ) -> Decisions:
-    """The calls of the last `days`, and the judgments that ran into them. 0 lifts either limit.
+    """List the calls of the last `days`, and the judgments that ran into them. 0 lifts a limit.
 
     `for_agent` leaves out outcomes and earnings unless `share_track_record` is on.
     """
     if days < 0 or limit < 0:
-        raise InvestError("days and limit cannot be negative", "Use 0 for all.")
-    symbol = parse_symbol(symbol) if symbol else None
-    rating = parse_choice(verdict, (*get_args(Rating), "unclear"), "a verdict") if verdict else None
+        raise InvestError(Message("days and limit cannot be negative"), Message("Use 0 for all."))
+    selection = Selection.of(workspace, symbol)
+    rating = None
+    if verdict:
+        rating = parse_choice(verdict, (*get_args(Rating), "unclear"), Message("a verdict"))
     joiner = _Joiner(workspace)
-    (calls, problems) = read_calls(workspace)
+    calls, problems = read_calls(workspace)
     found = [
         joiner.join(call)
         for call in calls
-        if symbol in (None, call.symbol)
+        if selection.takes(call.symbol, call.author)
         and rating in (None, call.verdict.lower())
         and _is_recent(call, joiner.today, days)
     ]
     withheld = for_agent and not workspace.settings.share_track_record
-    found = list(map(_without_results, found)) if withheld else found
+    if withheld:
+        found = [_without_results(each) for each in found]
+        summary = replace(_summary(found), earned=None)
+    else:
+        summary = _summary(found)
     shown = found[: limit or None]
-    summary = _summary(found)
-    summary = replace(summary, earned=None) if withheld else summary
     problems += joiner.problems + joiner.charts.problems
     base = workspace.settings.base_currency
     return Decisions(len(found), len(shown), base, summary, shown, withheld, problems)
@@ -152,6 +161,7 @@ class _Joiner:
         self._interventions, more = read_interventions(home)
         self._refusals, unreadable = read_audit(home, '"refused"')
         self.problems += more + unreadable
+        self._traded_as: dict[str, list[str]] = {}
         self._trades: dict[str, list[Activity]] = defaultdict(list)
         for entry in self.charts.account.entries:
             if direction_of(entry.activity):
@@ -160,37 +170,44 @@ class _Joiner:
         self._replaced = {a.id: a.replaces for a in ledger if a.replaces}
 
     def join(self, call: Call) -> Decision:
-        names = {call.decision_id.upper(), call.alias}
-        noted = [self._executions[name] for name in names & self._executions.keys()]
-        execution = max(noted)[1] if noted else None
-        symbols = self.charts.account.quotes.names(call.symbol)
-        own = [a for symbol in symbols for a in self._trades.get(symbol, ())]
+        """Put a call beside its trades, its risk verdict and what was noted about it."""
+        execution = self._last_note(call)
+        if call.symbol not in self._traded_as:
+            self._traded_as[call.symbol] = traded_as(self.charts.account, call.symbol)
+        own = [a for symbol in self._traded_as[call.symbol] for a in self._trades.get(symbol, ())]
         linked = [a for a in own if self._is_linked(a, call, execution)]
-        matched = [a for a in own if seems_to_follow(a, call.direction, call.date, call.made)]
-        trades = linked if linked or execution else matched
-        outcome = call.outcome
-        gain = outcome.return_pct if outcome and outcome.settled and call.direction else None
+        trades = linked
+        if not linked and not execution:
+            trades = [a for a in own if seems_to_follow(a, call.direction, call.date, call.made)]
+        filed_under = call.judgment_id or call.alias or call.decision_id
         return Decision(
             call=call,
             risk=self._risk(call, trades),
-            intervention=self._interventions.get(
-                call.judgment_id or call.alias or call.decision_id
-            ),
+            intervention=self._interventions.get(filed_under),
             executed=execution.executed if execution else self._executed(call, trades),
             execution=execution,
             matched_trades=[self._trade(call, a, linked=bool(linked)) for a in trades],
-            call_return_pct=None if gain is None else rounded_or_none(call.direction * gain),
+            call_return_pct=_return_in_its_direction(call),
         )
 
+    def _last_note(self, call: Call) -> Execution | None:
+        names = {call.decision_id.upper(), call.alias}
+        noted = [self._executions[name] for name in names & self._executions.keys()]
+        if not noted:
+            return None
+        _, execution = max(noted)
+        return execution
+
     def _is_linked(self, a: Activity, call: Call, execution: Execution | None) -> bool:
-        """By the row's judgment, or by a noted trade id, which outlives an amendment."""
+        """Tell whether a trade names the call, or was noted for it, even before an amendment."""
         if a.details.get("judgment_id") == call.decision_id:
             return True
+        if not execution or not execution.trade_ids:
+            return False
         ids = [a.id]
         while (earlier := self._replaced.get(ids[-1])) and earlier not in ids:
             ids.append(earlier)
-        noted = execution.trade_ids or () if execution else ()
-        return any(each.partition(".")[0] in noted for each in ids)
+        return any(each.partition(".")[0] in execution.trade_ids for each in ids)
 
     def _executed(self, call: Call, trades: Sequence[Activity]) -> bool | None:
         if not call.direction:
@@ -212,26 +229,18 @@ class _Joiner:
             record = entry.record
             order = entry.record.inputs.get("order")
             soon = 0 <= (record.time.date() - call.date).days <= FOLLOW_WITHIN.days
-            same = isinstance(order, dict) and order.get("symbol") == call.symbol
+            names = self._traded_as[call.symbol]
+            same = isinstance(order, dict) and order.get("symbol") in names
             if soon and same and record.outcome == "refused":
                 return {"decision": record.decision, "trace_id": record.trace_id, "refused": True}
         return None
 
     def _trade(self, call: Call, a: Activity, *, linked: bool) -> Trade:
-        settled = call.outcome.as_of if call.outcome and call.outcome.settled else None
-        end = min(settled or call.horizon, self.today)
-        end = end if a.day <= end else self.today
-        portfolio = self.charts.account
-        gain = trade_gain(a, self.charts.chart(a.symbol, a.currency), end)
-        rate = portfolio.quotes.rate(a.currency, end)
-        earned = None
-        if gain is not None and rate is not None:
-            earned = round_cash(gain * Decimal(f"{rate:.15g}"), portfolio.base) + ZERO
-        else:
-            lacking = f"close of {a.symbol}" if gain is None else f"{a.currency} rate"
-            message = f"trade {a.id} cannot be valued: no {lacking} from {a.day} to {end}"
-            problem = Problem("no_price", message, "Run `openinvest prices refresh`.")
-            self.problems += [] if problem in self.problems else [problem]
+        end = call.horizon
+        if call.outcome and call.outcome.settled and call.outcome.as_of:
+            end = call.outcome.as_of
+        if not a.day <= end <= self.today:
+            end = self.today
         return Trade(
             id=a.id,
             ts=a.details.get("ts"),
@@ -241,8 +250,40 @@ class _Joiner:
             price=a.price,
             currency=a.currency,
             linked=linked,
-            earned=earned,
+            earned=self._earned(a, end),
         )
+
+    def _earned(self, trade: Activity, end: date) -> Decimal | None:
+        """Value a trade's gain up to `end` in the base currency, or note what that lacks."""
+        gain = trade_gain(trade, self.charts.chart(trade.symbol, trade.currency), end)
+        earned = convert(self.charts.account.quotes, gain, trade.currency, end).rounded
+        if earned is not None:
+            return earned
+        span = {"id": trade.id, "start": trade.day, "end": end}
+        if gain is None:
+            message = Message(
+                "trade {id} cannot be valued: no close of {symbol} from {start} to {end}",
+                symbol=trade.symbol,
+                **span,
+            )
+        else:
+            message = Message(
+                "trade {id} cannot be valued: no {currency} rate from {start} to {end}",
+                currency=trade.currency,
+                **span,
+            )
+        hint = Message("Run {command}.", command=Command("prices refresh"))
+        problem = Problem("no_price", message, hint)
+        if problem not in self.problems:
+            self.problems.append(problem)
+        return None
+
+
+def _return_in_its_direction(call: Call) -> Decimal | None:
+    outcome = call.outcome
+    if not (outcome and outcome.settled and call.direction) or outcome.return_pct is None:
+        return None
+    return rounded(call.direction * outcome.return_pct)
 
 
 def _is_recent(call: Call, today: date, days: int) -> bool:
@@ -266,6 +307,9 @@ def _summary(found: Sequence[Decision]) -> Summary:
     known = len(followed) + len(ignored)
     earned = {t.id: t.earned for each in reversed(followed) for t in each.matched_trades}
     valued = [amount for amount in earned.values() if amount is not None]
+    adoption_rate = None
+    if known:
+        adoption_rate = rounded(len(followed) / known, 4)
     return Summary(
         total=len(found),
         directional=len(directional),
@@ -274,7 +318,7 @@ def _summary(found: Sequence[Decision]) -> Summary:
         unknown=len(directional) - known,
         overridden_by_rule=sum(each.intervention is not None for each in found),
         with_reason=sum(bool(each.execution and each.execution.reason) for each in directional),
-        adoption_rate=rounded_or_none(len(followed) / known if known else None, 4),
+        adoption_rate=adoption_rate,
         followed=earnings([each.call_return_pct for each in followed]),
         ignored=earnings([each.call_return_pct for each in ignored]),
         earned=sum(valued, ZERO) if len(valued) == len(earned) else None,

@@ -8,13 +8,14 @@ from pathlib import Path
 from openinvest.calc.judgments.insights import LOOKBACK_DAYS, Group, Signal, collect, grouped
 from openinvest.memory.calls.judgments import read_cases
 from openinvest.memory.pages import insights
-from openinvest.memory.pages.notes import INSIGHTS, load_pages
+from openinvest.memory.pages.notes import INSIGHTS, Page, load_pages
 from openinvest.memory.storage.files import locked, read_text, replace_file
 from openinvest.memory.storage.home import Home
 from openinvest.memory.storage.journal import Journal
 from openinvest.memory.storage.markdown import escaped
 from openinvest.model import jsontext
 from openinvest.model.errors import Problem
+from openinvest.model.messages import Message
 from openinvest.services.books.backups import back_up_if_asked
 from openinvest.services.books.index import refresh_index
 from openinvest.services.books.workspace import Workspace
@@ -22,7 +23,7 @@ from openinvest.services.books.workspace import Workspace
 
 @dataclass(frozen=True, slots=True)
 class InsightChange:
-    """`path` is inside memory/, and `judgments` are the ids that the page cites."""
+    """One insight's page. `path` is inside memory/, and `judgments` are the ids that it cites."""
 
     path: str
     title: str
@@ -32,7 +33,9 @@ class InsightChange:
 
 @dataclass(frozen=True, slots=True)
 class Dream:
-    """`kept` are insights that still hold unchanged. `untouched` are the pages in insights/ that
+    """What one consolidation found and changed.
+
+    `kept` are insights that still hold unchanged. `untouched` are the pages in insights/ that
     the user or openinvest 0.67 wrote, which are never changed.
     """
 
@@ -74,20 +77,31 @@ def _consolidate(home: Home, today: date, *, dry_run: bool) -> tuple[Dream, list
     for key in sorted({*groups, *ours}):
         group = groups.get(key)
         page = ours.get(key)
-        active = page is not None and not insights.is_retired(page)
         if group and group.qualifies:
-            path = home.memory / page.path if page else insights.free_path(home, group)
-            same = page is not None and insights.is_current(page, group)
-            into = result.kept if same else result.updated if active else result.promoted
-            into.append(_change(home, path, group))
-            if not same and not dry_run:
-                insights.write_insight(path, group, today)
-        elif page and active:
-            reason = group.reason if group else f"no case settled in {LOOKBACK_DAYS} days"
+            _keep_insight(home, result, group, page)
+        elif page and not insights.is_retired(page):
+            reason: str = Message("no case settled in {days} days", days=LOOKBACK_DAYS)
+            if group:
+                reason = group.reason
             result.retired.append(InsightChange(page.path, insights.title(key), reason))
             if not dry_run:
-                insights.retire_insight(home.memory / page.path, reason, today)
+                insights.retire_insight(home.memory / page.path, str(reason), today)
     return result, signals
+
+
+def _keep_insight(home: Home, result: Dream, group: Group, page: Page | None) -> None:
+    """Write the page of a group that qualifies, unless it already says the same."""
+    path = home.memory / page.path if page else insights.free_path(home, group)
+    change = _change(home, path, group)
+    if page and insights.is_current(page, group):
+        result.kept.append(change)
+        return
+    if page and not insights.is_retired(page):
+        result.updated.append(change)
+    else:
+        result.promoted.append(change)
+    if not result.dry_run:
+        insights.write_insight(path, group, result.date)
 
 
 def _change(home: Home, path: Path, group: Group) -> InsightChange:

@@ -2,7 +2,9 @@
 
 import secrets
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from datetime import date, timedelta
+from decimal import Decimal
 from typing import Any, get_args
 
 from openinvest.calc.judgments.rules import breaches
@@ -19,8 +21,9 @@ from openinvest.model.judgment_rules import (
     parse_rule,
     series_of,
 )
+from openinvest.model.messages import Command, Message, sentences
 from openinvest.model.money import plain
-from openinvest.model.symbols import parse_symbol
+from openinvest.services.books.symbols import Symbols, symbols_in
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.judgments.charts import Charts
 from openinvest.services.judgments.records import CANDIDATE_LIFE, JudgmentResult, ListedJudgment
@@ -50,22 +53,23 @@ def propose_judgment(
     """
     workspace.require_home()
     now = workspace.now().replace(microsecond=0)
-    symbol = parse_symbol(symbol)
+    symbols = symbols_in(workspace)
+    symbol = symbols.resolve_new(symbol)
     ends = _horizon(horizon, now.date())
-    rated: Rating = parse_choice(rating, get_args(Rating), "a rating")
-    claimed: Conviction = parse_choice(conviction, get_args(Conviction), "a conviction")
-    parsed = _rules(rules, now.date(), ends)
-    thesis = checked_text(thesis, "the thesis", required=True)
-    invalidation = checked_text(invalidation, "the invalidation", required=not parsed)
-    author = checked_text(" ".join(author.split()), "the author", limit=MAX_AUTHOR_CHARS) or "user"
+    rated: Rating = parse_choice(rating, get_args(Rating), Message("a rating"))
+    claimed: Conviction = parse_choice(conviction, get_args(Conviction), Message("a conviction"))
+    parsed = _rules(symbols, rules, now.date(), ends)
+    thesis = checked_text(thesis, Message("the thesis"), required=True)
+    invalidation = checked_text(invalidation, Message("the invalidation"), required=not parsed)
+    author = checked_author(author) or "user"
     benchmark = workspace.settings.benchmark_symbol
     wanted = filter(None, [symbol, benchmark, *(series_of(rule.metric) for rule in parsed)])
     charts = Charts(workspace, dict.fromkeys(wanted, now.date()))
     own = charts.chart(symbol)
     problems = []
     for rule in parsed:
-        series = series_of(rule.metric)
-        problems += _check(rule, (charts.chart(series) if series else own).reading(rule.metric))
+        chart = charts.chart(series_of(rule.metric) or symbol)
+        problems += _check(rule, chart.reading(rule.metric))
     judgment = Judgment(
         judgment_id=secrets.token_hex(6),
         symbol=symbol,
@@ -80,7 +84,7 @@ def propose_judgment(
         created_at=now,
         snapshot=take_snapshot(own, parsed, ends, benchmark, charts.chart, now),
     )
-    problems = [*_price_problems(workspace, judgment), *problems, *charts.problems]
+    problems = [*_price_problems(charts, judgment), *problems, *charts.problems]
     candidate_journal(workspace.home).append(row(judgment))
     staged = ListedJudgment(judgment=judgment, stage="candidate", expires_at=now + CANDIDATE_LIFE)
     return JudgmentResult("ok", staged, problems=problems)
@@ -89,64 +93,117 @@ def propose_judgment(
 def checked_text(
     text: str, what: str, *, required: bool = False, limit: int = MAX_TEXT_CHARS
 ) -> str:
-    """Text for a journal row: trimmed, within its limit, and present if it must be."""
+    """Trim text for a journal row, refusing it if too long, or empty when it is `required`."""
     if len(text) > limit:
-        raise InvestError(f"{what} is over {limit:,} characters", "Shorten it.")
+        message = Message("{what} is over {limit:,} characters", what=what, limit=limit)
+        raise InvestError(message, Message("Shorten it."))
     if required and not text.strip():
-        raise InvestError(f"{what} is empty", "Say it in a sentence.")
+        raise InvestError(Message("{what} is empty", what=what), Message("Say it in a sentence."))
     return text.strip().encode(errors="replace").decode()
 
 
+def checked_author(name: str) -> str:
+    """Put an author's name on one line, refusing one that is too long."""
+    return checked_text(" ".join(name.split()), Message("the author"), limit=MAX_AUTHOR_CHARS)
+
+
 def _horizon(given: date | str, today: date) -> date:
-    day = parse_day(given, "the horizon")
+    day = parse_day(given, Message("the horizon"))
     if day <= today:
-        raise InvestError(f"the horizon {day} is not in the future", f"Today is {today}.")
+        message = Message("the horizon {day} is not in the future", day=day)
+        raise InvestError(message, Message("Today is {today}.", today=today))
     if day - today > LONGEST_HORIZON:
-        raise InvestError(f"the horizon {day} is over 30 years away", "Check the year.")
+        message = Message("the horizon {day} is over 30 years away", day=day)
+        raise InvestError(message, Message("Check the year."))
     return day
 
 
 def _rules(
-    given: Sequence[Rule | Mapping[str, Any] | str], today: date, horizon: date
+    symbols: Symbols, given: Sequence[Rule | Mapping[str, Any] | str], today: date, horizon: date
 ) -> tuple[Rule, ...]:
+    if isinstance(given, str):
+        given = [given]
     if len(given) > MAX_RULES:
-        raise InvestError(f"{len(given)} rules are too many", f"The limit is {MAX_RULES}.")
-    rules = tuple(dict.fromkeys(map(parse_rule, [given] if isinstance(given, str) else given)))
-    for rule in rules:
+        message = Message("{count} rules are too many", count=len(given))
+        raise InvestError(message, Message("The limit is {limit}.", limit=MAX_RULES))
+    rules = []
+    for rule in map(parse_rule, given):
         if rule.horizon and not today < rule.horizon <= horizon:
-            hint = f"Use a day after {today}, and no later than {horizon}."
-            raise InvestError(f"the rule {rule} ends outside the judgment's time", hint)
-    return rules
+            message = Message("the rule {rule} ends outside the judgment's time", rule=rule)
+            hint = Message(
+                "Use a day after {today}, and no later than {last}.", today=today, last=horizon
+            )
+            raise InvestError(message, hint)
+        if _names_a_symbol(rule):
+            rules.append(replace(rule, metric=symbols.resolve(rule.metric)))
+        else:
+            rules.append(rule)
+    return tuple(dict.fromkeys(rules))
+
+
+def _names_a_symbol(rule: Rule) -> bool:
+    return series_of(rule.metric) == rule.metric
 
 
 def _check(rule: Rule, baseline: Reading) -> list[Problem]:
     """Refuse a rule that is breached or names nothing; warn of one that cannot be read yet."""
     if baseline.value is not None:
         if breaches(rule.op, float(baseline.value), float(rule.threshold)):
-            raise InvestError(
-                f"the rule {rule} is already breached: {rule.metric} was "
-                f"{plain(baseline.value)} on {baseline.as_of}",
-                "A rule says what would prove the call wrong. Move the threshold or turn the "
-                "comparison round.",
-            )
+            raise _already_breached(rule, baseline.value, baseline.as_of)
         return []
-    fetch = f"`openinvest prices refresh {baseline.symbol}` or `prices import`"
-    if series_of(rule.metric) == rule.metric:
+    commands = {
+        "refresh": Command("prices refresh", baseline.symbol),
+        "load": Command("prices import"),
+    }
+    if _names_a_symbol(rule):
+        message = Message("{metric} is neither a metric nor a stored series", metric=rule.metric)
         near = did_you_mean(rule.metric, [SPOT, "RSI_14", "EMA_50", "EMA_200", *MACRO_SERIES], 0.6)
-        hint = f"{near} Use spot, RSI_n, EMA_n, US10Y, VIX, or a symbol stored by {fetch}."
-        raise InvestError(f"{rule.metric} is neither a metric nor a stored series", hint.strip())
-    message = f"the rule {rule} has no baseline ({baseline.note}), so it may stay unknown"
-    return [Problem("no_baseline", message, f"Store prices with {fetch}.", symbol=baseline.symbol)]
+        hint = Message(
+            "Use spot, RSI_n, EMA_n, US10Y, VIX, or a symbol stored by {refresh} or {load}.",
+            **commands,
+        )
+        raise InvestError(message, sentences(near, hint))
+    message = Message(
+        "the rule {rule} has no baseline ({why}), so it may stay unknown",
+        rule=rule,
+        why=baseline.note,
+    )
+    hint = Message("Store prices with {refresh} or {load}.", **commands)
+    return [Problem("no_baseline", message, hint, symbol=baseline.symbol)]
 
 
-def _price_problems(workspace: Workspace, judgment: Judgment) -> list[Problem]:
+def _already_breached(rule: Rule, value: Decimal, day: date | None) -> InvestError:
+    message = Message(
+        "the rule {rule} is already breached: {metric} was {value} on {day}",
+        rule=rule,
+        metric=rule.metric,
+        value=plain(value),
+        day=day,
+    )
+    hint = Message(
+        "A rule says what would prove the call wrong. "
+        "Move the threshold or turn the comparison round."
+    )
+    return InvestError(message, hint)
+
+
+def _price_problems(charts: Charts, judgment: Judgment) -> list[Problem]:
     symbol = judgment.symbol
     snapshot = judgment.snapshot
-    hint = f"Run `openinvest prices refresh {symbol}` or `prices set`, and propose it again."
+    hint = Message(
+        "Run {refresh} or {set_by_hand}, and propose it again.",
+        refresh=Command("prices refresh", symbol),
+        set_by_hand=Command("prices set"),
+    )
     if snapshot is None:
-        message = f"{symbol} has no price, so this judgment has no snapshot and is unverifiable"
+        message = Message(
+            "{symbol} has no price, so this judgment has no snapshot and is unverifiable",
+            symbol=symbol,
+        )
         return [Problem("no_snapshot", message, hint, symbol=symbol)]
-    if (judgment.day - snapshot.as_of).days > workspace.settings.price_stale_days:
-        message = f"the frozen price of {symbol} is of {snapshot.as_of}"
+    if charts.account.is_stale(snapshot.as_of):
+        message = Message(
+            "the frozen price of {symbol} is of {day}", symbol=symbol, day=snapshot.as_of
+        )
         return [Problem("stale_price", message, hint, symbol=symbol)]
     return []

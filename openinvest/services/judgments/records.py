@@ -1,6 +1,6 @@
 """Confirming, discarding and reading judgments. Reads here use no prices and write nothing."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -14,6 +14,7 @@ from openinvest.memory.calls.judgments import (
     read_cases,
     row,
 )
+from openinvest.model import messages
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.jsontext import FLATTEN
 from openinvest.model.judgment import (
@@ -26,16 +27,17 @@ from openinvest.model.judgment import (
     Verification,
 )
 from openinvest.model.judgment_rules import Rule, parse_choice
-from openinvest.model.messages import Message
+from openinvest.model.messages import Command, Message, sentences
 from openinvest.model.money import plain
-from openinvest.model.symbols import parse_symbol
 from openinvest.services.books.backups import back_up_if_asked
 from openinvest.services.books.index import refresh_index
 from openinvest.services.books.workspace import Workspace
+from openinvest.services.judgments.selection import Selection
 
 Stage = Literal["candidate", "open", "settled", "unverifiable", "expired", "discarded"]
 
 CANDIDATE_LIFE = timedelta(days=1)
+_LIVE_STAGES = ("candidate", "open", "settled", "unverifiable")
 _SHORTEST_PREFIX = 4
 
 
@@ -111,12 +113,13 @@ class JudgmentResult:
 
     @property
     def judgment_id(self) -> str:
+        """The judgment's full id."""
         return self.listed.judgment.judgment_id
 
 
 @dataclass(frozen=True, slots=True)
 class JudgmentList:
-    """Newest first. `total` counts the confirmed judgments that matched, before any limit."""
+    """Judgments, newest first. `total` counts the confirmed that matched, before any limit."""
 
     judgments: list[ListedJudgment]
     candidates: list[ListedJudgment]
@@ -131,10 +134,14 @@ def confirm_judgment(workspace: Workspace, judgment_id: str) -> JudgmentResult:
         found = show_judgment(workspace, judgment_id)
         stage = found.listed.stage
         judgment = found.listed.judgment
-        if stage in ("expired", "discarded"):
-            why = "expired a day after it was proposed" if stage == "expired" else "was discarded"
-            hint = "Propose it again, at today's prices."
-            raise InvestError(f"candidate {judgment.judgment_id} {why}", hint)
+        again = Message("Propose it again, at today's prices.")
+        if stage == "expired":
+            message = Message(
+                "candidate {id} expired a day after it was proposed", id=found.judgment_id
+            )
+            raise InvestError(message, again)
+        if stage == "discarded":
+            raise InvestError(Message("candidate {id} was discarded", id=found.judgment_id), again)
         if stage != "candidate":
             return replace(found, status="duplicate")
         judgment = replace(judgment, confirmed_at=workspace.now().replace(microsecond=0))
@@ -152,17 +159,20 @@ def discard_judgment(workspace: Workspace, judgment_id: str) -> JudgmentResult:
         if found.listed.stage == "discarded":
             return replace(found, status="duplicate")
         if found.listed.stage not in ("candidate", "expired"):
-            raise InvestError(
-                f"judgment {found.judgment_id} is confirmed, and stays on the record",
-                "If it can no longer be judged, record the verdict `indeterminate` and say why.",
+            message = Message(
+                "judgment {id} is confirmed, and stays on the record", id=found.judgment_id
             )
+            hint = Message(
+                "If it can no longer be judged, record the verdict `indeterminate` and say why."
+            )
+            raise InvestError(message, hint)
         now = workspace.now().replace(microsecond=0)
         candidate_journal(workspace.home).append(row(Discard(found.judgment_id, now)))
     return replace(found, listed=replace(found.listed, stage="discarded", expires_at=None))
 
 
 def show_judgment(workspace: Workspace, judgment_id: str) -> JudgmentResult:
-    """A judgment or candidate, by its id or the first four or more characters of it."""
+    """Find a judgment or candidate by its id or the first four or more characters of it."""
     workspace.require_home()
     cases, problems = read_cases(workspace.home)
     unconfirmed, more = unconfirmed_judgments(workspace, cases)
@@ -181,15 +191,18 @@ def list_judgments(
     stage: str | None = None,
     limit: int | None = None,
 ) -> JudgmentList:
-    """The confirmed judgments, and the candidates that can still be confirmed.
+    """List the confirmed judgments, and the candidates that can still be confirmed.
 
     Expired and discarded candidates are listed only when `stage` asks for them.
     """
     workspace.require_home()
     if limit is not None and limit < 1:
-        raise InvestError(f"the limit must be 1 or more, not {limit}", "Leave it out to see all.")
-    symbol = parse_symbol(symbol) if symbol else None
-    stages = [parse_choice(stage, get_args(Stage), "a stage")] if stage else get_args(Stage)[:4]
+        message = Message("the limit must be 1 or more, not {limit}", limit=limit)
+        raise InvestError(message, Message("Leave it out to see all."))
+    selection = Selection.of(workspace, symbol, author)
+    stages: Sequence[str] = _LIVE_STAGES
+    if stage:
+        stages = [parse_choice(stage, get_args(Stage), Message("a stage"))]
     cases, problems = read_cases(workspace.home)
     unconfirmed, more = unconfirmed_judgments(workspace, cases)
 
@@ -197,9 +210,7 @@ def list_judgments(
         return [
             item
             for item in reversed(list(items))
-            if item.stage in stages
-            and symbol in (None, item.judgment.symbol)
-            and (not author or author.casefold() == item.judgment.author.casefold())
+            if item.stage in stages and selection.takes(item.judgment.symbol, item.judgment.author)
         ]
 
     found = matching(map(listed, cases.values()))
@@ -208,25 +219,29 @@ def list_judgments(
 
 
 def require_judgment(workspace: Workspace, judgment_id: str) -> str:
-    """The full id of a confirmed judgment, for a trade that follows it."""
+    """Give the full id of a confirmed judgment, for a trade that follows it."""
     found = show_judgment(workspace, judgment_id)
-    if found.listed.stage == "candidate":
-        hint = f"Run `openinvest judgment confirm {found.judgment_id}` first."
-        raise InvestError(f"judgment {found.judgment_id} is only a candidate", hint)
-    if found.listed.stage in ("expired", "discarded"):
-        hint = "Propose and confirm it again."
-        raise InvestError(f"candidate {found.judgment_id} is {found.listed.stage}", hint)
-    return found.judgment_id
+    key = found.judgment_id
+    stage = found.listed.stage
+    if stage == "candidate":
+        hint = Message("Run {command} first.", command=Command("judgment confirm", key))
+        raise InvestError(Message("judgment {id} is only a candidate", id=key), hint)
+    again = Message("Propose and confirm it again.")
+    if stage == "expired":
+        raise InvestError(Message("candidate {id} is expired", id=key), again)
+    if stage == "discarded":
+        raise InvestError(Message("candidate {id} is discarded", id=key), again)
+    return key
 
 
 def listed(case: Case) -> ListedJudgment:
-    """A confirmed judgment as every door shows it."""
-    stage: Stage = "unverifiable" if case.is_unverifiable else "settled" if case.score else "open"
-    if not (last := case.latest):
-        return ListedJudgment(judgment=case.judgment, stage=stage)
+    """Describe a confirmed judgment as every door shows it."""
+    last = case.latest
+    if last is None:
+        return ListedJudgment(judgment=case.judgment, stage=_stage(case))
     return ListedJudgment(
         judgment=case.judgment,
-        stage=stage,
+        stage=_stage(case),
         state=last.state,
         verification_status="unverifiable" if case.is_unverifiable else last.verification_status,
         verdict=last.verdict,
@@ -239,33 +254,47 @@ def listed(case: Case) -> ListedJudgment:
 def unconfirmed_judgments(
     workspace: Workspace, confirmed: Iterable[str]
 ) -> tuple[dict[str, ListedJudgment], list[Problem]]:
-    """Every proposal that is not among `confirmed`: waiting, expired or discarded."""
+    """List every proposal that is not among `confirmed`: waiting, expired or discarded."""
     proposed, discarded, problems = read_candidates(workspace.home)
     now = workspace.now().timestamp()
     taken = set(confirmed)
     found = {}
     for key, judgment in proposed.items():
-        if key in discarded and key not in taken:
+        if key in taken:
+            continue
+        ends = judgment.created_at + CANDIDATE_LIFE
+        if key in discarded:
             found[key] = ListedJudgment(judgment=judgment, stage="discarded")
-        elif key not in taken:
-            ends = judgment.created_at + CANDIDATE_LIFE
-            stage: Stage = "candidate" if now <= ends.timestamp() else "expired"
-            found[key] = ListedJudgment(judgment=judgment, stage=stage, expires_at=ends)
+        elif now <= ends.timestamp():
+            found[key] = ListedJudgment(judgment=judgment, stage="candidate", expires_at=ends)
+        else:
+            found[key] = ListedJudgment(judgment=judgment, stage="expired", expires_at=ends)
     return found, problems
 
 
 def find_id(given: str, known: Iterable[str], problems: Iterable[Problem] = ()) -> str:
-    """The one known id that is, or starts with, `given`. `problems` may say why there is none."""
+    """Find the one known id that is, or starts with, `given`. `problems` may say why none is."""
     wanted = given.strip().lower()
-    ids = list(known)
-    exact = [key for key in ids if key.lower() == wanted]
-    long_enough = len(wanted) >= _SHORTEST_PREFIX
-    found = exact[:1] or [key for key in ids if long_enough and key.lower().startswith(wanted)]
-    if len(found) > 1:
-        hint = f"Use one: {', '.join(found[:10])}."
-        raise InvestError(f"{wanted} fits {len(found)} judgments", hint)
-    if not found:
-        hint = "".join(f" {problem.message}." for problem in list(problems)[:1])
-        hint = f"`openinvest judgment list` shows their ids.{hint}"
-        raise InvestError(f"there is no judgment {given[:40]!r}", hint)
-    return found[0]
+    found = []
+    for key in known:
+        if key.lower() == wanted:
+            return key
+        if len(wanted) >= _SHORTEST_PREFIX and key.lower().startswith(wanted):
+            found.append(key)
+    if len(found) == 1:
+        return found[0]
+    if found:
+        message = Message("{id} fits {count} judgments", id=wanted, count=len(found))
+        raise InvestError(message, Message("Use one: {ids}.", ids=messages.listed(found[:10])))
+    hint: str = Message("{command} shows their ids.", command=Command("judgment list"))
+    if cause := next(iter(problems), None):
+        hint = sentences(hint, Message("{problem}.", problem=cause.message))
+    raise InvestError(Message("there is no judgment {id!r}", id=given[:40]), hint)
+
+
+def _stage(case: Case) -> Stage:
+    if case.is_unverifiable:
+        return "unverifiable"
+    if case.score:
+        return "settled"
+    return "open"

@@ -8,13 +8,15 @@ from typing import get_args
 from openinvest.calc.judgments.rules import Chart
 from openinvest.calc.judgments.scoring import assess, with_base_rate
 from openinvest.memory.calls.judgments import judgment_journal, read_cases, row
+from openinvest.model import messages
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.judgment import Case, Judgment, Outcome, Verdict, Verification
 from openinvest.model.judgment_rules import parse_choice, series_of
+from openinvest.model.messages import Command, Message
 from openinvest.services.books.backups import back_up_if_asked
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.judgments.charts import Charts
-from openinvest.services.judgments.proposal import MAX_AUTHOR_CHARS, checked_text
+from openinvest.services.judgments.proposal import checked_author, checked_text
 from openinvest.services.judgments.records import (
     JudgmentResult,
     ListedJudgment,
@@ -49,14 +51,17 @@ def review_judgments(
     workspace.require_home()
     now = workspace.now().replace(microsecond=0)
     cases, problems = read_cases(workspace.home)
-    only = require_judgment(workspace, judgment_id) if judgment_id else None
+    only = None
+    if judgment_id:
+        only = require_judgment(workspace, judgment_id)
     due = [
         case.judgment
         for key, case in cases.items()
         if case.is_open and only in (None, key) and case.judgment.day <= now.date()
     ]
     if not due:
-        return Review(now, [listed(cases[only])] if only else [], [], 0, dry_run, problems)
+        asked_for = [listed(case) for key, case in cases.items() if key == only]
+        return Review(now, asked_for, [], 0, dry_run, problems)
     charts = _charts(workspace, due)
     found = [_assess(workspace, charts, judgment) for judgment in due]
     news: list[Outcome] = []
@@ -67,7 +72,8 @@ def review_judgments(
             news = [outcome for outcome in found if _is_news(cases[outcome.judgment_id], outcome)]
             if news:
                 append(*map(row, news))
-    problems += back_up_if_asked(workspace, "judgment review") if news else []
+    if news:
+        problems += back_up_if_asked(workspace, "judgment review")
     after = [listed(_with(cases[outcome.judgment_id], outcome)) for outcome in found]
     attention = [j.judgment.judgment_id for j in after if j.verification_status != "watching"]
     return Review(now, after, attention, len(news), dry_run, problems + charts.problems)
@@ -89,18 +95,22 @@ def record_outcome(
     """
     key = require_judgment(workspace, judgment_id)
     verification, answer = _answer(verdict, status)
-    note = checked_text(note, "the note")
-    author = checked_text(" ".join(author.split()), "the author", limit=MAX_AUTHOR_CHARS)
+    note = checked_text(note, Message("the note"))
+    author = checked_author(author)
+    if author in ("", BY_ARITHMETIC):
+        author = "user"
     judgment = read_cases(workspace.home)[0][key].judgment
+    if judgment.snapshot is None:
+        verification = "unverifiable"
     charts = _charts(workspace, [judgment])
     computed = _assess(workspace, charts, judgment)
     outcome = replace(
         computed,
-        verification_status=verification if judgment.snapshot else "unverifiable",
+        verification_status=verification,
         verdict=answer,
         note=note,
         base_rate=None,
-        recorded_by="user" if author in ("", BY_ARITHMETIC) else author,
+        recorded_by=author,
     )
     outcome = with_base_rate(judgment, _own_chart(charts, judgment), outcome)
     with judgment_journal(workspace.home).writing() as append:
@@ -122,7 +132,9 @@ def _charts(workspace: Workspace, judgments: Sequence[Judgment]) -> Charts:
 
 
 def _own_chart(charts: Charts, judgment: Judgment) -> Chart:
-    return charts.chart(judgment.symbol, judgment.snapshot.currency if judgment.snapshot else "")
+    if judgment.snapshot:
+        return charts.chart(judgment.symbol, judgment.snapshot.currency)
+    return charts.chart(judgment.symbol)
 
 
 def _assess(workspace: Workspace, charts: Charts, judgment: Judgment) -> Outcome:
@@ -136,7 +148,7 @@ def _with(case: Case, outcome: Outcome) -> Case:
 
 
 def _is_news(case: Case, outcome: Outcome) -> bool:
-    """Whether it is still open, and this day's review has not already said the same."""
+    """Tell whether it is still open, and this day's review has not already said the same."""
     day = outcome.recorded_at.date()
     same_day = (each for each in case.outcomes if each.recorded_at.date() == day)
     said = [replace(each, recorded_at=outcome.recorded_at) for each in same_day]
@@ -145,33 +157,50 @@ def _is_news(case: Case, outcome: Outcome) -> bool:
 
 
 def _answer(verdict: str | None, status: str | None) -> tuple[Verification, Verdict | None]:
-    stated = parse_choice(status, ("verified", *_OPEN_STATUSES), "a status") if status else None
-    if verdict and stated in (None, "verified"):
-        return "verified", parse_choice(verdict, get_args(Verdict), "a verdict")
+    stated: Verification = "verified"
+    if status:
+        stated = parse_choice(status, ("verified", *_OPEN_STATUSES), Message("a status"))
+    if verdict and stated == "verified":
+        return stated, parse_choice(verdict, get_args(Verdict), Message("a verdict"))
     if not verdict and stated in _OPEN_STATUSES:
-        return parse_choice(stated, _OPEN_STATUSES, "a status"), None
-    raise InvestError(
-        "an outcome needs either a verdict or an open status",
-        f"Score it with a verdict ({', '.join(get_args(Verdict))}), or leave it open with a "
-        f"status ({', '.join(_OPEN_STATUSES)}).",
+        return stated, None
+    hint = Message(
+        "Score it with a verdict ({verdicts}), or leave it open with a status ({statuses}).",
+        verdicts=messages.listed(get_args(Verdict)),
+        statuses=messages.listed(_OPEN_STATUSES),
     )
+    raise InvestError(Message("an outcome needs either a verdict or an open status"), hint)
 
 
 def _require_unscored(case: Case, answer: Verdict | None) -> None:
     given = case.score or next((each for each in case.outcomes if each.verdict), None)
-    if given:
-        raise InvestError(
-            f"judgment {case.judgment.judgment_id} was already scored {given.verdict} on "
-            f"{given.recorded_at.date()}",
-            "A judgment is scored once. Propose a new one for a new view." if answer else "",
-        )
+    if not given:
+        return
+    message = Message(
+        "judgment {id} was already scored {verdict} on {day}",
+        id=case.judgment.judgment_id,
+        verdict=given.verdict,
+        day=given.recorded_at.date(),
+    )
+    hint = ""
+    if answer:
+        hint = Message("A judgment is scored once. Propose a new one for a new view.")
+    raise InvestError(message, hint)
 
 
 def _against_arithmetic(computed: Outcome, answer: Verdict | None) -> list[Problem]:
     if computed.state == "triggered" and answer != "wrong":
-        hint = "`openinvest judgment review` scores it. If a price is at fault, mend that first."
-        raise InvestError(f"this judgment is wrong by its own rule. {computed.note}", hint)
+        message = Message("this judgment is wrong by its own rule. {note}", note=computed.note)
+        hint = Message(
+            "{command} scores it. If a price is at fault, mend that first.",
+            command=Command("judgment review"),
+        )
+        raise InvestError(message, hint)
     if answer and computed.verdict not in (None, answer):
-        message = f"prices alone would have scored it {computed.verdict}. {computed.note}"
+        message = Message(
+            "prices alone would have scored it {verdict}. {note}",
+            verdict=computed.verdict,
+            note=computed.note,
+        )
         return [Problem("verdict_differs", message)]
     return []

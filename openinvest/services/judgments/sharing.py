@@ -19,7 +19,7 @@ _RECENT = 10
 
 @dataclass(frozen=True, slots=True)
 class TrackRecord:
-    """`recent` are the last ten judgments to be scored; `insights` those that still hold."""
+    """The record in figures, the last ten judgments scored, and the insights that still hold."""
 
     calibration: JudgmentCalibration
     recent: list[ListedJudgment]
@@ -27,7 +27,7 @@ class TrackRecord:
 
 
 def shared_track_record(workspace: Workspace) -> TrackRecord | None:
-    """All of the track record that may enter a prompt or context: None unless the setting is on."""
+    """Give what of the track record may enter a prompt or context: None unless it is shared."""
     if not workspace.settings.share_track_record:
         return None
     settled = list_judgments(workspace, stage="settled").judgments
@@ -58,11 +58,14 @@ def shareable_result(workspace: Workspace, result: JudgmentResult) -> JudgmentRe
 
 
 def may_share(workspace: Workspace, path: Path | str) -> bool:
-    """Whether a file may be shown whole to an agent. A relative path is from memory/."""
+    """Tell whether a file may be shown whole to an agent. A relative path is from memory/."""
     if workspace.settings.share_track_record:
         return True
-    target, *private = (
-        Path(str((workspace.home.memory / name).resolve()).lower())
-        for name in (path, *_TRACK_RECORD)
-    )
-    return not any(map(target.is_relative_to, private))
+    memory = workspace.home.memory
+    target = _real_path(memory / path)
+    return not any(target.is_relative_to(_real_path(memory / name)) for name in _TRACK_RECORD)
+
+
+def _real_path(path: Path) -> Path:
+    """Follow links and fold case, so that no other spelling of a private file gets through."""
+    return Path(str(path.resolve()).lower())

@@ -5,14 +5,13 @@ from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from decimal import Decimal
 
-import numpy as np
-
-from openinvest.calc.prices.splits import later_splits
+from openinvest.calc.prices.splits import as_traded
 from openinvest.market import reading, recording
 from openinvest.market.sources.fund_calendar import BEIJING, CUT_OFF, next_trading_day
 from openinvest.market.sources.provider import RELAY_VARIABLE, FetchError
 from openinvest.market.store import StoreError, read_store, write_store
 from openinvest.market.stored import Market
+from openinvest.model.messages import Message
 from openinvest.model.money import tidy
 from openinvest.model.symbols import parse_fund_symbol
 from openinvest.services.books.prices import open_market
@@ -26,7 +25,10 @@ _SEARCHED = timedelta(days=120)
 
 @dataclass(frozen=True, slots=True)
 class FundProfile:
-    """`fund_kind` is default, qdii, fof or money_market; `lag_source` is profile or default."""
+    """A fund's name, and how many days its orders take to confirm.
+
+    `fund_kind` is default, qdii, fof or money_market; `lag_source` is profile or default.
+    """
 
     name: str | None
     fund_kind: str
@@ -45,7 +47,7 @@ class FundNav:
 
 
 def fund_profile(workspace: Workspace, symbol: str) -> FundProfile:
-    """The stored profile, else Eastmoney's (which is then stored), else a lag of one day."""
+    """Find the stored profile, else Eastmoney's (which is then stored), else a lag of one day."""
     symbol = parse_fund_symbol(symbol)
     facts = reading.Facts()
     with suppress(StoreError):
@@ -65,7 +67,7 @@ def fund_profile(workspace: Workspace, symbol: str) -> FundProfile:
 
 
 def fund_nav(workspace: Workspace, symbol: str, nav_date: date) -> FundNav:
-    """The unit NAV of `nav_date` or, if the fund published none that day, the next one.
+    """Find the unit NAV of `nav_date` or, if the fund published none that day, the next one.
 
     A later price on file is taken only when nothing can lie between: an adjusted close, or the
     next price that happens to be typed, would confirm the order at the wrong NAV.
@@ -80,7 +82,8 @@ def fund_nav(workspace: Workspace, symbol: str, nav_date: date) -> FundNav:
         return FundNav(known[day], day, None)
     now = workspace.now().astimezone(BEIJING)
     if now < datetime.combine(nav_date, CUT_OFF, BEIJING):
-        return FundNav(None, None, NOT_PUBLISHED, f"the market has not closed on {nav_date} yet")
+        detail = Message("the market has not closed on {day} yet", day=nav_date)
+        return FundNav(None, None, NOT_PUBLISHED, detail)
     fetched = _fetch_nav(workspace, symbol, nav_date, now.date())
     if fetched.nav or day is None:
         return fetched
@@ -93,30 +96,32 @@ def fund_nav(workspace: Workspace, symbol: str, nav_date: date) -> FundNav:
 
 def _fetch_nav(workspace: Workspace, symbol: str, nav_date: date, today: date) -> FundNav:
     if workspace.offline:
-        return FundNav(None, None, FETCH_FAILED, f"offline, with no NAV stored for {nav_date}")
+        detail = Message("offline, with no NAV stored for {day}", day=nav_date)
+        return FundNav(None, None, FETCH_FAILED, detail)
     from openinvest.market.sources.eastmoney import Eastmoney
 
     source = Eastmoney(_relay(workspace))
     try:
         for span in (_LONGEST_CLOSURE, _SEARCHED):
             if navs := source.navs(symbol, nav_date, min(nav_date + span, today)):
-                return FundNav(_exact(navs[0][1]), navs[0][0], None)
+                day, nav = navs[0]
+                return FundNav(_exact(nav), day, None)
             if nav_date + span >= today:
                 break
     except FetchError as error:
         return FundNav(None, None, FETCH_FAILED, error.message)
-    return FundNav(None, None, NOT_PUBLISHED, f"Eastmoney has no NAV for {nav_date} yet")
+    detail = Message("Eastmoney has no NAV for {day} yet", day=nav_date)
+    return FundNav(None, None, NOT_PUBLISHED, detail)
 
 
 def _stored_navs(market: Market, symbol: str) -> dict[date, Decimal]:
     series = market.series(symbol)
     if series is None:
         return {}
-    navs = series.close_raw * later_splits(series.splits, series.days)
-    known = ~np.isnan(navs)
+    navs = as_traded(series, series.close_raw)
     return {
         date.fromordinal(day): _exact(nav)
-        for day, nav in zip(series.days[known].tolist(), navs[known].tolist(), strict=True)
+        for day, nav in zip(navs.days.tolist(), navs.values.tolist(), strict=True)
     }
 
 

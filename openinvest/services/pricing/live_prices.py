@@ -4,23 +4,25 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
 
+from openinvest.calc.prices.day_move import move_of
 from openinvest.calc.prices.series import Series
 from openinvest.model.errors import Problem
 from openinvest.model.jsontext import FLATTEN
+from openinvest.model.messages import Command, Message, listed
 from openinvest.model.money import round_price, rounded, rounded_or_none, tidy
 from openinvest.model.symbols import GOLD, GRAMS_PER_OUNCE
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
 
-MACRO_SERIES = {"^TNX": ("US 10-year yield", "percent"), "^VIX": ("VIX", "points")}
+MACRO_SERIES = {"^TNX": (Message("US 10-year yield"), "percent"), "^VIX": ("VIX", "points")}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reading:
-    """`unit` is percent, points or rate. Changes are since the reading before, on `previous_date`.
+    """The latest value of one series, or None with nothing stored.
 
-    With nothing stored, `value` is None.
+    `unit` is percent, points or rate. The changes are the day's move, since `previous_date`.
     """
 
     symbol: str
@@ -49,7 +51,7 @@ class FixedQuotes:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class LivePrices:
-    """`tnx`, `vix` and `fx` repeat the values of `readings`; a rate is base per unit."""
+    """The readings. `tnx`, `vix` and `fx` repeat their values; a rate is base per unit."""
 
     status: str = "ok"
     as_of: date
@@ -63,60 +65,69 @@ class LivePrices:
 
 
 def live_prices(workspace: Workspace, as_of: date | str | None = None) -> LivePrices:
-    """The latest readings, after a few seconds' try at fetching stale ones."""
+    """Give the latest readings, after a few seconds' try at fetching stale ones."""
     portfolio, problems = PortfolioManager(workspace).read_fresh(as_of, also=list(MACRO_SERIES))
     result = live_prices_of(portfolio)
     return replace(result, problems=result.problems + portfolio.market.problems + problems)
 
 
 def live_prices_of(portfolio: Portfolio) -> LivePrices:
-    """As `live_prices`, for an account that is already loaded. Uses no network."""
+    """Give the readings for a portfolio that is already loaded. Uses no network."""
     appraisal = portfolio.appraise()
     quotes = portfolio.quotes
     macro = [
-        _read(portfolio, Reading(symbol=symbol, name=name, unit=unit), quotes.prices(symbol).closes)
+        _read(portfolio, Reading(symbol=symbol, name=name, unit=unit), portfolio.closes(symbol))
         for symbol, (name, unit) in MACRO_SERIES.items()
     ]
-    currencies = {each.currency for each in (*appraisal.cash, *appraisal.pending) if each.amount}
-    for each in appraisal.holdings:
-        currencies |= {each.instrument.currency, quotes.quote_currency(each.symbol)}
+    quoted_in = {quotes.quote_currency(each.symbol) for each in appraisal.holdings}
+    currencies = appraisal.currencies | quoted_in
     rates = [
         _read(portfolio, _rate(currency, portfolio.base), quotes.rates(currency))
         for currency in sorted(currencies - {portfolio.base, ""})
     ]
-    missing = [each.symbol for each in (*macro, *rates) if each.value is None]
-    hint = f"Run `openinvest prices refresh {' '.join(missing)}`."
+    tnx, vix = macro
     return LivePrices(
         as_of=portfolio.day,
         base_currency=portfolio.base,
-        tnx=macro[0].value,
-        vix=macro[1].value,
+        tnx=tnx.value,
+        vix=vix.value,
         fx={each.symbol.removesuffix("=X").lower(): each.value for each in rates},
         readings=macro + rates,
-        fixed=replace(_fixed_quotes(portfolio), TNX=macro[0].value, VIX=macro[1].value),
-        problems=[Problem("no_reading", f"Nothing is stored for {', '.join(missing)}", hint)]
-        * bool(missing),
+        fixed=replace(_fixed_quotes(portfolio), TNX=tnx.value, VIX=vix.value),
+        problems=_nothing_stored(macro + rates),
     )
 
 
+def _nothing_stored(readings: list[Reading]) -> list[Problem]:
+    missing = [each.symbol for each in readings if each.value is None]
+    if not missing:
+        return []
+    message = Message("Nothing is stored for {symbols}", symbols=listed(missing))
+    hint = Message("Run {command}.", command=Command("prices refresh", *missing))
+    return [Problem("no_reading", message, hint)]
+
+
 def _fixed_quotes(portfolio: Portfolio) -> FixedQuotes:
-    gold, ndq = (_last_close(portfolio, symbol) for symbol in (GOLD, "NDQ.AX"))
-    usd, aud = (portfolio.quotes.rate(code, portfolio.day, "CNY") for code in ("USD", "AUD"))
+    gold = _last_close(portfolio, GOLD)
+    usd_cny = portfolio.quotes.rate("USD", portfolio.day, "CNY")
+    aud_cny = portfolio.quotes.rate("AUD", portfolio.day, "CNY")
+    per_gram = None
+    if gold and usd_cny:
+        per_gram = rounded(gold * usd_cny / GRAMS_PER_OUNCE)
     return FixedQuotes(
         GC_F_usd_per_oz=rounded_or_none(gold),
-        gold_cny_per_gram_spot=rounded(gold * usd / GRAMS_PER_OUNCE) if gold and usd else None,
-        USDCNY=rounded_or_none(usd, 4),
-        AUDCNY=rounded_or_none(aud, 4),
-        NDQ_AX=rounded_or_none(ndq),
+        gold_cny_per_gram_spot=per_gram,
+        USDCNY=rounded_or_none(usd_cny, 4),
+        AUDCNY=rounded_or_none(aud_cny, 4),
+        NDQ_AX=rounded_or_none(_last_close(portfolio, "NDQ.AX")),
     )
 
 
 def _last_close(portfolio: Portfolio, symbol: str) -> float | None:
-    """As the provider quotes it, whatever unit or currency it is held in."""
+    """Give the close as the provider quotes it, whatever unit or currency it is held in."""
     if not (stored := portfolio.market.series(symbol)):
         return None
-    adjusted = Series.of(stored.days, stored.close)
-    return adjusted.overlaid(Series.of(stored.days, stored.close_raw)).on(portfolio.day)
+    return Series.of(stored.days, stored.quoted_close).on(portfolio.day)
 
 
 def _rate(currency: str, base: str) -> Reading:
@@ -128,16 +139,14 @@ def _read(portfolio: Portfolio, blank: Reading, stored: Series) -> Reading:
     day = series.dated_on(portfolio.day)
     if day is None:
         return blank
-    value = float(series.values[-1])
-    stale = portfolio.settings.price_stale_days
-    reading = replace(
-        blank, value=round_price(value), as_of=day, is_stale=(portfolio.day - day).days > stale
-    )
-    if len(series) < 2 or not (before := float(series.values[-2])):
+    value = round_price(float(series.values[-1]))
+    reading = replace(blank, value=value, as_of=day, is_stale=portfolio.is_stale(day))
+    move = move_of(series, portfolio.day)
+    if isinstance(move, str):
         return reading
     return replace(
         reading,
-        previous_date=date.fromordinal(int(series.days[-2])),
-        change=tidy(round_price(value) - round_price(before)),
-        change_pct=tidy(rounded((value / before - 1) * 100, 4)),
+        previous_date=move.previous_day,
+        change=tidy(value - round_price(float(series.values[-2]))),
+        change_pct=tidy(rounded(move.change_pct, 4)),
     )

@@ -15,6 +15,7 @@ from openinvest.memory.preferences.macro_file import (
     save_thresholds,
 )
 from openinvest.model.errors import Problem
+from openinvest.model.messages import Command, Message
 from openinvest.risk.macro import (
     MIN_CHANGES,
     MacroReading,
@@ -28,7 +29,7 @@ from openinvest.services.books.prices import Market, open_market
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.pricing.macro_refresh import refresh_macro
 
-_REMEDY = "Run `openinvest macro --refresh`."
+_REMEDY = Message("Run {command}.", command=Command("macro", refresh=True))
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +42,7 @@ class MacroData:
     problems: list[Problem]
 
     def readings(self) -> list[MacroReading]:
+        """Grade each series' latest change against its thresholds."""
         return [
             read_series(name, series.origin, self.points[name], series.scale, self.day)
             for name, series in self.config.series.items()
@@ -49,7 +51,7 @@ class MacroData:
 
 @dataclass(frozen=True, slots=True)
 class MacroStatus:
-    """`severity` is the worst of the series', and None when none could be graded."""
+    """Every series, graded. `severity` is the worst, and None when none could be graded."""
 
     as_of: date
     severity: int | None
@@ -59,7 +61,7 @@ class MacroStatus:
 
 @dataclass(frozen=True, slots=True)
 class SeriesThresholds:
-    """A series that was `skipped` says why, and keeps its old levels."""
+    """One series' old and proposed levels. One that was `skipped` says why, and keeps the old."""
 
     name: str
     unit: str
@@ -73,6 +75,8 @@ class SeriesThresholds:
 
 @dataclass(frozen=True, slots=True)
 class MacroCalibration:
+    """The proposed thresholds, and whether they were saved to `file`."""
+
     as_of: date
     file: Path
     written: bool
@@ -81,9 +85,11 @@ class MacroCalibration:
 
 
 def read_macro(workspace: Workspace, day: date, *, fetch: bool = False) -> MacroData:
-    """What is stored. `fetch` first tries for a few seconds to top it up, unless offline."""
+    """Read what is stored. `fetch` first tries for a few seconds to top it up, unless offline."""
     config = load_macro(workspace.home)
-    problems = refresh_macro(workspace, config, day) if fetch and not workspace.offline else []
+    problems = []
+    if fetch and not workspace.offline:
+        problems = refresh_macro(workspace, config, day)
     market = open_market(workspace)
     points = {}
     for name, series in config.series.items():
@@ -98,12 +104,12 @@ def read_macro(workspace: Workspace, day: date, *, fetch: bool = False) -> Macro
 def macro_status(
     workspace: Workspace, as_of: date | str | None = None, *, refresh: bool = False
 ) -> MacroStatus:
-    """Each series' latest change against its thresholds. `refresh` fetches even fresh ones."""
+    """Grade each series' latest change. `refresh` fetches even those that are fresh."""
     workspace.require_home()
-    day = workspace.day(as_of, "as-of date")
-    fetched = (
-        refresh_macro(workspace, load_macro(workspace.home), day, force=True) if refresh else []
-    )
+    day = workspace.day(as_of, Message("as-of date"))
+    fetched = []
+    if refresh:
+        fetched = refresh_macro(workspace, load_macro(workspace.home), day, force=True)
     data = read_macro(workspace, day, fetch=not refresh)
     readings = data.readings()
     graded = [each.severity for each in readings if each.severity is not None]
@@ -120,7 +126,7 @@ def calibrate_macro(
 ) -> MacroCalibration:
     """Propose thresholds from three years of changes, and with `write` save them."""
     workspace.require_home()
-    data = read_macro(workspace, workspace.day(as_of, "as-of date"), fetch=True)
+    data = read_macro(workspace, workspace.day(as_of, Message("as-of date")), fetch=True)
     found = []
     levels = {}
     for name, series in data.config.series.items():
@@ -128,21 +134,24 @@ def calibrate_macro(
         skipped = None
         sizes = recent_changes(data.points[name], scale, data.day)
         if len(sizes) < MIN_CHANGES:
-            skipped = f"under {MIN_CHANGES} changes in three years"
-        elif not (pair := thresholds(sizes))[1]:
-            skipped = "it hardly ever changes"
+            skipped = Message("under {fewest} changes in three years", fewest=MIN_CHANGES)
         else:
-            levels[name] = pair
+            warn, restrict = thresholds(sizes)
+            if restrict:
+                levels[name] = (warn, restrict)
+            else:
+                skipped = Message("it hardly ever changes")
         old = (scale.warn, scale.restrict)
         new = levels.get(name, old)
         found.append(SeriesThresholds(name, scale.unit, len(sizes), *old, *new, skipped))
-    if written := write and bool(levels):
+    written = write and bool(levels)
+    if written:
         save_thresholds(workspace.home, levels)
     return MacroCalibration(data.day, macro_path(workspace.home), written, found, data.problems)
 
 
 def _stored(workspace: Workspace, market: Market, series: MacroSeries) -> list[Point]:
-    """A Yahoo series is the symbol's closes in the price store, under any that were typed."""
+    """Read a series' values. Yahoo's are its closes in the price store, under any typed ones."""
     if series.source != "yahoo":
         return stored_values(workspace.home.price_store, series.origin)
     closes = {}

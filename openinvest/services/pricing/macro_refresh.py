@@ -1,6 +1,7 @@
 """Fetching macro series. Whatever cannot be fetched is a problem, and what is stored stands."""
 
 import time
+from contextlib import suppress
 from datetime import date, timedelta
 from functools import partial
 
@@ -11,6 +12,7 @@ from openinvest.market.store import StoreError
 from openinvest.market.stored import store_problem
 from openinvest.memory.preferences.macro_file import MacroConfig, MacroSeries
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Flag, Message
 from openinvest.risk.macro import CALIBRATION_DAYS
 from openinvest.services.books.prices import refresh_stale
 from openinvest.services.books.workspace import Workspace
@@ -25,11 +27,12 @@ def refresh_macro(
 ) -> list[Problem]:
     """Fetch the three years to `day` of each series that is not fresh, or with `force` of all."""
     if workspace.offline:
-        raise InvestError("macro series cannot be fetched offline", "Leave out --offline.")
+        hint = Message("Leave out {flag}.", flag=Flag("offline"))
+        raise InvestError(Message("macro series cannot be fetched offline"), hint)
     start = day - timedelta(CALIBRATION_DAYS)
     symbols = [each.symbol for each in config.series.values() if each.source == "yahoo"]
     try:
-        problems = _refresh_yahoo(workspace, symbols, start, force=force) if symbols else []
+        problems = _refresh_yahoo(workspace, symbols, start, force=force)
         return problems + _refresh_others(workspace, config, start, force=force)
     except StoreError as error:
         return [store_problem(error)]
@@ -38,6 +41,8 @@ def refresh_macro(
 def _refresh_yahoo(
     workspace: Workspace, symbols: list[str], start: date, *, force: bool
 ) -> list[Problem]:
+    if not symbols:
+        return []
     if not force:
         wanted = dict.fromkeys(symbols, start)
         return refresh_stale(workspace, wanted, {}, budget_seconds=_QUICK_SECONDS)
@@ -62,7 +67,8 @@ def _refresh_others(
         try:
             values = _fetch_by(deadline, workspace, series, start)
         except FetchError as error:
-            problems.append(Problem(error.code, f"{name} was not fetched: {error.message}"))
+            message = Message("{name} was not fetched: {reason}", name=name, reason=error.message)
+            problems.append(Problem(error.code, message))
         else:
             store_values(path, series.origin, values, LastFetch(now, start))
     return problems
@@ -81,12 +87,12 @@ def _fetch_by(
         fetch = partial(fetch_tushare, query, workspace.env.get(TOKEN_VARIABLE, "").strip())
     relay = workspace.env.get(RELAY_VARIABLE, "").strip()
     left = deadline - time.monotonic()
-    try:
-        values = within(left, lambda: fetch(start, relay)) if left > 0 else None
-    except TimeoutError:
-        values = None
+    values = None
+    if left > 0:
+        with suppress(TimeoutError):
+            values = within(left, lambda: fetch(start, relay))
     if values is None:
-        raise FetchError(TIMED_OUT, "no answer came in time")
+        raise FetchError(TIMED_OUT, Message("no answer came in time"))
     if not values:
-        raise FetchError(NOT_FOUND, "its source has no values for the last three years")
+        raise FetchError(NOT_FOUND, Message("its source has no values for the last three years"))
     return values

@@ -10,18 +10,19 @@ from openinvest.market.planning import Job
 from openinvest.market.store import BUSY_SECONDS, read_store
 from openinvest.market.stored import Market
 from openinvest.model.errors import InvestError, Problem
-from openinvest.model.listings import listing_symbol
-from openinvest.model.symbols import parse_symbol
+from openinvest.model.messages import Command, Flag, Message
 from openinvest.services.books.fetching import FetchRun, Progress, RefreshedSymbol, failure_problems
 from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.symbols import symbols_in
 from openinvest.services.books.workspace import Workspace
+from openinvest.services.pricing.listing import stored_symbol
 
 DEFAULT_HISTORY = timedelta(days=5 * 366)
 
 
 @dataclass(frozen=True, slots=True)
 class Refresh:
-    """`status` is `error` when there was something to fetch and none of it arrived."""
+    """What a refresh did. `status` is `error` when it asked for something and nothing came."""
 
     status: str
     refreshed: int
@@ -46,17 +47,24 @@ def refresh_prices(
     """
     _require_network(workspace)
     today = workspace.today()
-    earliest = workspace.day(since, "--since") if since else None
-    named = [_fetchable(text) for text in symbols]
-    needed, currencies = ({}, {}) if named else _wanted(workspace)
+    earliest = None
+    if since:
+        earliest = workspace.day(since, Flag("since"))
+    known = symbols_in(workspace)
+    named = [known.resolve(text) for text in symbols]
+    needed: Mapping[str, date] = {}
+    currencies: Mapping[str, date] = {}
+    if not named:
+        needed, currencies = PortfolioManager(workspace).read().wanted_prices()
 
     def plan(db: sqlite3.Connection) -> list[Job]:
         catalogue = reading.read_catalogue(db)
         base = workspace.settings.base_currency
         wanted = planning.with_rates(needed, currencies, base, catalogue.spellings)
         for symbol in named:
-            is_new = symbol not in catalogue.spellings and not earliest
-            wanted[symbol] = today - DEFAULT_HISTORY if is_new else today
+            wanted[symbol] = today
+            if symbol not in catalogue.spellings and not earliest:
+                wanted[symbol] = today - DEFAULT_HISTORY
         return [
             planning.plan_job(
                 db, catalogue, symbol, min(first, earliest or first), full=full, describe_on=today
@@ -71,14 +79,15 @@ def backfill_raw_close(
     workspace: Workspace, symbols: Iterable[str] = (), *, progress: Progress | None = None
 ) -> Refresh:
     """Load anew each symbol with rows that lack a raw close, so that both closes share a date."""
-    only = {parse_symbol(text) for text in symbols}
+    known = symbols_in(workspace)
+    texts = list(symbols)
 
     def plan(db: sqlite3.Connection) -> list[Job]:
         catalogue = reading.read_catalogue(db)
+        only = {stored_symbol(known, catalogue.spellings, text) for text in texts}
         if unknown := sorted(only - catalogue.spellings.keys()):
-            raise InvestError(
-                f"nothing is stored for {unknown[0]}", "See `openinvest prices list`."
-            )
+            message = Message("nothing is stored for {symbol}", symbol=unknown[0])
+            raise InvestError(message, Message("See {command}.", command=Command("prices list")))
         return [
             planning.plan_job(db, catalogue, symbol, workspace.today(), full=True)
             for symbol, spellings in catalogue.spellings.items()
@@ -97,31 +106,21 @@ def _refresh(workspace: Workspace, jobs: Sequence[Job], progress: Progress | Non
     outcomes = [run.outcomes[job.symbol] for job in jobs]
     market = Market(workspace.home.price_store, workspace.today(), {})
     for job in jobs:
-        market.series(job.symbol)
+        market.series(job.symbol)  # loading a series is what finds the faults in it
     problems = failure_problems(run.errors) + run.problems + market.problems
     failed = len(run.errors)
     if jobs and failed == len(jobs):
-        return Refresh(
-            "error", 0, failed, outcomes, problems, problems[0].message, problems[0].hint
-        )
+        cause = problems[0]
+        return Refresh("error", 0, failed, outcomes, problems, cause.message, cause.hint)
     return Refresh("ok", len(jobs) - failed, failed, outcomes, problems)
-
-
-def _fetchable(text: str) -> str:
-    """Short numbers are left alone: outside a table of mainland codes, 700 is not 000700."""
-    symbol = parse_symbol(text)
-    if len(symbol) >= 6:
-        return listing_symbol(symbol)
-    return symbol
-
-
-def _wanted(workspace: Workspace) -> tuple[Mapping[str, date], Mapping[str, date]]:
-    return PortfolioManager(workspace).read().wanted_prices()
 
 
 def _require_network(workspace: Workspace) -> None:
     if workspace.offline:
-        raise InvestError(
-            "prices cannot be fetched offline",
-            "Leave out --offline and unset INVEST_OFFLINE, or use `prices import` or `prices set`.",
+        hint = Message(
+            "Leave out {flag} and unset INVEST_OFFLINE, or use {load} or {set_by_hand}.",
+            flag=Flag("offline"),
+            load=Command("prices import"),
+            set_by_hand=Command("prices set"),
         )
+        raise InvestError(Message("prices cannot be fetched offline"), hint)
