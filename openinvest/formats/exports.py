@@ -7,7 +7,7 @@ from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
 from io import StringIO
-from typing import Any
+from typing import Any, NamedTuple
 
 from openinvest.calc.ledger.instruments import Instrument
 from openinvest.calc.ledger.narration import narrate
@@ -21,8 +21,19 @@ from openinvest.model.state import Entry, MoveKind
 _PRICE_DECIMALS = Decimal("1e-10")
 
 
+class _Row(NamedTuple):
+    """One of Ghostfolio's activities. `kind` is its type."""
+
+    kind: str
+    symbol: str
+    currency: str
+    units: Decimal
+    money: Decimal
+    fee: Decimal
+
+
 def write_csv(activities: Sequence[Activity]) -> str:
-    """One row for each activity. No text cell starts a spreadsheet formula."""
+    """Write one row for each activity. No text cell starts a spreadsheet formula."""
     out = StringIO()
     writer = csv.DictWriter(out, COLUMNS)
     writer.writeheader()
@@ -32,6 +43,7 @@ def write_csv(activities: Sequence[Activity]) -> str:
 
 
 def write_json(activities: Sequence[Activity], base_currency: str, day: date) -> str:
+    """Write the activities as our own JSON."""
     head = {"format": FORMAT, "version": 1, "as_of": day, "base_currency": base_currency}
     return dumps(head | {"activities": [fields_of(a) for a in activities]}, indent=2) + "\n"
 
@@ -53,8 +65,11 @@ def write_ghostfolio(
     base_currency: str,
     now: datetime,
 ) -> str:
-    """Ghostfolio has no splits or cash flows: trades are restated in today's units, and each
-    currency's cash is the balance of an account."""
+    """Write Ghostfolio's JSON.
+
+    It has no splits or cash flows, so trades are restated in today's units, and each currency's
+    cash is the balance of an account.
+    """
     activities = list(_ghostfolio_activities(entries, instruments))
     labels = sorted({each["accountId"] for each in activities})
     accounts = [(label or "openinvest", base_currency, ZERO) for label in labels]
@@ -85,55 +100,75 @@ def _ghostfolio_activities(
         if a.action is Action.SPLIT and a.ratio:
             later[a.symbol] = later.get(a.symbol, Fraction(1)) * a.ratio
         found = [*_ghostfolio_trades(entry, later), *_ghostfolio_payments(a)]
-        for kind, symbol, currency, units, money, fee in reversed(found):
-            known = instruments.get(symbol)
-            quoted = known and known.proxy_kind == "direct" and known.price_symbol == symbol
-            rows.append(
-                {
-                    "accountId": a.account,
-                    "comment": a.note or (narrate(a) if a.action.upper() != kind else None),
-                    "currency": currency,
-                    "dataSource": "YAHOO"
-                    if quoted and kind not in ("FEE", "INTEREST")
-                    else "MANUAL",
-                    "date": f"{a.day}T00:00:00.000Z",
-                    "fee": fee,
-                    "quantity": units,
-                    "symbol": symbol or kind.capitalize(),
-                    "type": kind,
-                    "unitPrice": tidy((money / units).quantize(_PRICE_DECIMALS)) if units else ZERO,
-                }
-            )
+        for row in reversed(found):
+            rows.append(_ghostfolio_activity(a, row, instruments.get(row.symbol)))
     yield from reversed(rows)
 
 
-_Row = tuple[str, str, str, Decimal, Decimal, Decimal]
-"""The type, symbol, currency, quantity, money and fee."""
+def _ghostfolio_activity(a: Activity, row: _Row, instrument: Instrument | None) -> dict[str, Any]:
+    comment = a.note or None
+    if not comment and a.action.upper() != row.kind:
+        comment = narrate(a)
+    price = ZERO
+    if row.units:
+        price = tidy((row.money / row.units).quantize(_PRICE_DECIMALS))
+    return {
+        "accountId": a.account,
+        "comment": comment,
+        "currency": row.currency,
+        "dataSource": _data_source(row, instrument),
+        "date": f"{a.day}T00:00:00.000Z",
+        "fee": row.fee,
+        "quantity": row.units,
+        "symbol": row.symbol or row.kind.capitalize(),
+        "type": row.kind,
+        "unitPrice": price,
+    }
+
+
+def _data_source(row: _Row, instrument: Instrument | None) -> str:
+    if instrument is None or row.kind in ("FEE", "INTEREST"):
+        return "MANUAL"
+    if instrument.proxy_kind == "direct" and instrument.price_symbol == row.symbol:
+        return "YAHOO"
+    return "MANUAL"
 
 
 def _ghostfolio_trades(entry: Entry, later: Mapping[str, Fraction]) -> Iterator[_Row]:
-    """Every change in units but a split, at its price or else at its cost."""
+    """Yield every change in units but a split, at its price or else at its cost."""
     a = entry.activity
     for move in entry.moves:
-        if move.units and move.kind is not MoveKind.SCALE:
-            traded = a.action in (Action.BUY, Action.SELL)
-            money = a.amount if traded else move.proceeds or move.cost or ZERO
-            fee = a.fee if traded and not a.fee_currency else ZERO
-            units = scaled_units(abs(move.units), later.get(move.symbol, Fraction(1)))
-            kind = "BUY" if move.units > 0 else "SELL"
-            yield kind, move.symbol, move.currency, units, abs(money), fee
+        if not move.units or move.kind is MoveKind.SCALE:
+            continue
+        money = move.proceeds or move.cost or ZERO
+        fee = ZERO
+        if a.action in (Action.BUY, Action.SELL):
+            money = a.amount
+            if not a.fee_currency:
+                fee = a.fee
+        units = scaled_units(abs(move.units), later.get(move.symbol, Fraction(1)))
+        kind = "SELL"
+        if move.units > 0:
+            kind = "BUY"
+        yield _Row(kind, move.symbol, move.currency, units, abs(money), fee)
 
 
 def _ghostfolio_payments(a: Activity) -> Iterator[_Row]:
-    """Ghostfolio takes no negative figures, so a reversal changes sides."""
+    """Yield income and charges. Ghostfolio has no negatives, so a reversal changes sides."""
     if a.action in (Action.DIVIDEND, Action.RETURN_OF_CAPITAL, Action.INTEREST) and a.amount > 0:
-        kind = "DIVIDEND" if a.symbol and a.action is not Action.INTEREST else "INTEREST"
-        yield kind, a.symbol, a.currency, ONE, a.amount, max(a.tax_withheld, ZERO)
+        kind = "INTEREST"
+        if a.symbol and a.action is not Action.INTEREST:
+            kind = "DIVIDEND"
+        yield _Row(kind, a.symbol, a.currency, ONE, a.amount, max(a.tax_withheld, ZERO))
     elif a.action in (Action.DIVIDEND, Action.INTEREST) and a.amount:
-        yield "FEE", "", a.currency, ZERO, ZERO, abs(a.amount - a.tax_withheld)
+        yield _fee(abs(a.amount - a.tax_withheld), a.currency)
     elif a.action in (Action.FEE, Action.TAX) and a.amount < 0:
-        yield "INTEREST", "", a.currency, ONE, -a.amount, ZERO
+        yield _Row("INTEREST", "", a.currency, ONE, -a.amount, ZERO)
     elif a.action in (Action.FEE, Action.TAX):
-        yield "FEE", "", a.currency, ZERO, ZERO, a.amount
+        yield _fee(a.amount, a.currency)
     if a.fee and (a.fee_currency or a.action is Action.EXCHANGE):
-        yield "FEE", "", a.fee_currency or a.currency, ZERO, ZERO, a.fee
+        yield _fee(a.fee, a.fee_currency or a.currency)
+
+
+def _fee(size: Decimal, currency: str) -> _Row:
+    return _Row("FEE", "", currency, ZERO, ZERO, size)

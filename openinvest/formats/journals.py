@@ -37,7 +37,7 @@ _OTHER_SIDE = {
 
 @dataclass(frozen=True, slots=True)
 class _Posting:
-    """`paid` is the whole price of the units, in `paid_in`."""
+    """One line of a transaction. `paid` is the whole price of the units, in `paid_in`."""
 
     account: str
     size: Decimal
@@ -47,9 +47,12 @@ class _Posting:
 
 
 def write_beancount(entries: Sequence[Entry], state: LedgerState, base: str, today: date) -> str:
+    """Write the books as a Beancount file."""
     names = _beancount_names(entries)
     transactions = _transactions(entries)
-    first = transactions[0][0].day if transactions else today
+    first = today
+    if transactions:
+        first = transactions[0][0].day
     lines = [
         f'option "operating_currency" "{base}"',
         'option "inferred_tolerance_default" "*:0.000000001"',
@@ -65,30 +68,26 @@ def write_beancount(entries: Sequence[Entry], state: LedgerState, base: str, tod
         lines += [f"  {key}: {_quoted(value)}" for key, value in facts.items() if value]
         lines += [_line(posting, names) for posting in postings]
     lines.append("")
+    tomorrow = today + timedelta(days=1)
     for each in _balances(state):
         if each.account in accounts:
-            name = (
-                names.get(each.commodity, each.commodity)
-                if each.account == SECURITIES
-                else each.commodity
-            )
-            lines.append(
-                f"{today + timedelta(days=1)} balance {each.account} {plain(each.size)} {name}"
-            )
+            name = _commodity(each, names)
+            lines.append(f"{tomorrow} balance {each.account} {plain(each.size)} {name}")
     return "\n".join(lines) + "\n"
 
 
 def write_hledger(entries: Sequence[Entry], state: LedgerState, base: str, today: date) -> str:
+    """Write the books as an hledger journal."""
     transactions = _transactions(entries)
     symbols = dict.fromkeys(move.symbol for entry in entries for move in entry.moves)
-    names = {s: f'"{s}.SEC"' if is_currency(s) else f'"{s}"' for s in symbols}
+    names = {symbol: _hledger_name(symbol) for symbol in symbols}
     every = [posting for _, postings in transactions for posting in postings]
     accounts = sorted({posting.account for posting in every})
     currencies = {base, *(p.paid_in or p.commodity for p in every if p.paid_in or not _is_units(p))}
     lines = ["decimal-mark .", "", *(f"account {account}" for account in accounts), ""]
     places: dict[str, int] = defaultdict(lambda: 2)
     for posting in every:
-        name = names[posting.commodity] if _is_units(posting) else posting.commodity
+        name = _commodity(posting, names)
         places[name] = max(places[name], -int(posting.size.as_tuple().exponent))
     declared = (*sorted(currencies), *names.values())
     lines += [f"commodity 1000.{'0' * places[name]} {name}" for name in declared]
@@ -99,7 +98,7 @@ def write_hledger(entries: Sequence[Entry], state: LedgerState, base: str, today
     if stated := [each for each in _balances(state) if each.account in accounts]:
         lines += ["", f"{today} * Balances in openinvest"]
         for each in stated:
-            name = names[each.commodity] if each.account == SECURITIES else each.commodity
+            name = _commodity(each, names)
             lines.append(f"  {each.account:<24}  0 {name} = {plain(each.size)} {name}")
     return "\n".join(lines) + "\n"
 
@@ -110,29 +109,31 @@ def _transactions(entries: Sequence[Entry]) -> list[tuple[Activity, list[_Postin
 
 
 def _balanced(entry: Entry) -> list[_Posting]:
-    """The entry's postings, and the other side of whatever they leave over."""
+    """List an entry's postings, and the other side of whatever they leave over."""
     a = entry.activity
     postings = [each for each in _postings(entry) if each.size]
     left: dict[tuple[bool, str], Decimal] = defaultdict(Decimal)
     for each in postings:
         if each.paid:
-            left[False, each.paid_in] += each.paid if each.size > 0 else -each.paid
+            left[False, each.paid_in] += each.paid.copy_sign(each.size)
         else:
             left[_is_units(each), each.commodity] += each.size
     other = _OTHER_SIDE.get(a.action, _OUTSIDE)
     for (is_units, commodity), size in left.items():
-        if size:
-            postings.append(_Posting(f"{other}:Units" if is_units else other, -size, commodity))
+        if size and is_units:
+            postings.append(_Posting(f"{other}:Units", -size, commodity))
+        elif size:
+            postings.append(_Posting(other, -size, commodity))
     return postings
 
 
 def _postings(entry: Entry) -> Iterator[_Posting]:
     a = entry.activity
     for move in entry.moves:
-        paid = _price_paid(a, move)
-        yield _Posting(
-            SECURITIES, tidy(move.units), move.symbol, paid, move.currency if paid else ""
-        )
+        if paid := _price_paid(a, move):
+            yield _Posting(SECURITIES, tidy(move.units), move.symbol, paid, move.currency)
+        else:
+            yield _Posting(SECURITIES, tidy(move.units), move.symbol)
     if a.action is Action.EXCHANGE:
         yield _Posting(CASH, a.to_amount, a.to_currency, a.amount, a.currency)
         yield _Posting(CASH, -a.amount, a.currency)
@@ -142,20 +143,22 @@ def _postings(entry: Entry) -> Iterator[_Posting]:
     yield _Posting(PENDING, entry.pending, a.currency)
     if a.action in (Action.BUY, Action.SELL, Action.EXCHANGE):
         yield _Posting(_FEES, a.fee, a.fee_currency or a.currency)
-        yield _Posting(_INTEREST, a.accrued if a.action is Action.BUY else -a.accrued, a.currency)
+    if a.action is Action.BUY:
+        yield _Posting(_INTEREST, a.accrued, a.currency)
+    elif a.action in (Action.SELL, Action.EXCHANGE):
+        yield _Posting(_INTEREST, -a.accrued, a.currency)
     yield _Posting(_TAXES, a.tax_withheld, a.currency)
 
 
 def _price_paid(a: Activity, move: Move) -> Decimal:
-    """What units were bought or sold for. Those that merely arrive or leave have no price."""
+    """Give what units were bought or sold for. Those that merely arrive or leave have no price."""
     if a.action in (Action.BUY, Action.SELL, Action.FUND_ORDER_CONFIRMED):
         priced = a.amount or a.funding is Funding.CASH
         if priced and move.currency == a.currency:
             return abs(a.amount)
         return ZERO
-    sold = move.kind is MoveKind.REMOVE and move.proceeds
-    if sold:
-        return round_cash(move.proceeds or ZERO, move.currency)
+    if move.kind is MoveKind.REMOVE and move.proceeds:
+        return round_cash(move.proceeds, move.currency)
     return ZERO
 
 
@@ -170,28 +173,47 @@ def _is_units(posting: _Posting) -> bool:
     return posting.account == SECURITIES or posting.account.endswith(":Units")
 
 
+def _commodity(posting: _Posting, names: dict[str, str]) -> str:
+    """Spell what a posting moves: a security by its name in the journal, or a currency."""
+    if _is_units(posting):
+        return names.get(posting.commodity, posting.commodity)
+    return posting.commodity
+
+
 def _line(posting: _Posting, names: dict[str, str]) -> str:
-    name = names[posting.commodity] if _is_units(posting) else posting.commodity
-    price = f" @@ {plain(posting.paid)} {posting.paid_in}" if posting.paid else ""
-    return f"  {posting.account:<24}  {plain(posting.size):>14} {name}{price}"
+    line = f"  {posting.account:<24}  {plain(posting.size):>14} {_commodity(posting, names)}"
+    if posting.paid:
+        return f"{line} @@ {plain(posting.paid)} {posting.paid_in}"
+    return line
+
+
+def _hledger_name(symbol: str) -> str:
+    if is_currency(symbol):
+        return f'"{symbol}.SEC"'
+    return f'"{symbol}"'
 
 
 def _beancount_names(entries: Sequence[Entry]) -> dict[str, str]:
-    """A commodity starts with a letter, ends with a letter or digit, and is at most 24 long."""
+    """Give each symbol a commodity's name that no other symbol or currency has."""
     names: dict[str, str] = {}
     for symbol in dict.fromkeys(move.symbol for entry in entries for move in entry.moves):
-        name = re.sub(r"[^A-Z0-9._-]", "-", symbol).strip("._-")
-        reserved = is_currency(name) or name in ("TRUE", "FALSE", "NULL")
-        name = (name if name[:1].isalpha() and len(name) > 1 and not reserved else f"X{name or 0}")[
-            :21
-        ]
-        stem = name = name.rstrip("._-")
+        stem = _beancount_stem(symbol)
+        name = stem
         count = 1
         while name in names.values() or is_currency(name):
             count += 1
             name = f"{stem}-{count}"
         names[symbol] = name
     return names
+
+
+def _beancount_stem(symbol: str) -> str:
+    """Make a name that starts with a letter, ends with a letter or digit, and is short enough."""
+    name = re.sub(r"[^A-Z0-9._-]", "-", symbol).strip("._-")
+    reserved = is_currency(name) or name in ("TRUE", "FALSE", "NULL")
+    if reserved or len(name) < 2 or not name[0].isalpha():
+        name = f"X{name or 0}"
+    return name[:21].rstrip("._-")
 
 
 def _one_line(text: str) -> str:
@@ -203,5 +225,5 @@ def _quoted(text: str) -> str:
 
 
 def _comment(text: str) -> str:
-    """hledger reads `word:` in a comment as a tag, and `[2024-01-02]` as a date."""
+    """Keep hledger from reading `word:` in a comment as a tag, and `[2024-01-02]` as a date."""
     return _one_line(text).replace(":", " :").replace("[", "(").replace("]", ")")

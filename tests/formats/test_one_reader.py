@@ -81,6 +81,13 @@ def test_a_number_is_the_same_to_both(prices, written):
     assert closes("KO") == {"2025-06-27": 1234.5}
 
 
+def test_a_sign_that_is_not_the_rows_currency_is_pointed_out():
+    text = "date,action,amount,currency\n2025-01-02,deposit,$5,EUR\n2025-01-03,deposit,$5,AUD\n"
+    euros, dollars = statement(text.encode()).entries
+    assert euros.caution == "a figure in $ is read as USD, though the row's currency is EUR"
+    assert (euros.currency, dollars.currency, dollars.caution) == ("USD", "AUD", "")
+
+
 def test_a_currency_beside_a_close_is_its_unit(bare_cli):
     import_text(bare_cli, "Date,Close\n2025-06-27,450 GBp", "--symbol VOD.L")
     assert (market().series("VOD.L").currency, closes("VOD.L")) == ("GBP", {"2025-06-27": 4.5})

@@ -5,8 +5,14 @@ from collections import defaultdict
 from dataclasses import replace
 from decimal import Decimal
 
-from openinvest.formats.parsing.meaning import DONE, Reading
-from openinvest.formats.parsing.statement import Entry, Kind, Security
+from openinvest.formats.parsing.meaning import DONE
+from openinvest.formats.parsing.row import Reading
+from openinvest.formats.parsing.statement import (
+    MOVES_NOTHING,
+    Entry,
+    Kind,
+    Security,
+)
 from openinvest.model.listings import listing_symbol
 from openinvest.model.money import ONE, ZERO
 from openinvest.model.symbols import FUND_PREFIX, implied_currency
@@ -31,18 +37,18 @@ def mend_cut_names(content: bytes) -> bytes:
 
 
 def read_slip(reading: Reading) -> None:
+    """Name a row's security, and book the cash lent in a repo or put up for a new issue."""
     entry = reading.entry
     record = reading.record
     words = " ".join((*record.texts("action"), *record.texts("detail"), record.text("exchange")))
     entry.security = _security(reading, words)
-    entry.id = f"{entry.day}:{entry.id}" if entry.id.strip("0") else ""  # numbered afresh each day
+    entry.id = _unique_id(entry)
     code = entry.security.ticker
     cash = record.number("cash")
     if reading.word in ("position", "ignore", "option"):
         return
     if cash == 0 and (entry.security.name.endswith("配号") or not record.number("units")):
-        reading.word = "ignore"
-        entry.reason = "it moves no cash and no units"
+        reading.ignore(MOVES_NOTHING)
     elif cash and _REPO.fullmatch(code):
         _read_repo(reading, cash)
     elif cash and code and (_NEW_ISSUE.search(words) or _pays_for_nothing(reading, cash)):
@@ -50,7 +56,7 @@ def read_slip(reading: Reading) -> None:
 
 
 def sign_units(reading: Reading) -> None:
-    """A consolidation lists the units lost without a sign; a Hong Kong price is in its dollars."""
+    """Sign the units lost in a consolidation, and put a Hong Kong price in its dollars."""
     entry = reading.entry
     record = reading.record
     if entry.kind is Kind.SPLIT and re.search("合并|缩股", record.text("action")):
@@ -62,14 +68,16 @@ def sign_units(reading: Reading) -> None:
 
 
 def settle_allotments(entries: list[Entry]) -> None:
-    """Units that arrive free of payment were bought with the cash put up for them earlier."""
+    """Buy units that arrive free of payment with the cash put up for them earlier."""
     put_up: dict[tuple[str, str], Decimal] = defaultdict(Decimal)
     for entry in entries:
         key = (entry.account, entry.security.ticker)
         if entry.security.symbol.startswith("IPO:"):
             put_up[key] += entry.units
         elif entry.kind is Kind.TRANSFER and entry.units > 0 and put_up.get(key, ZERO) > 0:
-            paid = min(put_up[key], entry.units * entry.price) if entry.price else put_up[key]
+            paid = put_up[key]
+            if entry.price:
+                paid = min(paid, entry.units * entry.price)
             put_up[key] -= paid
             released = entry.add_part(Kind.TRADE, paid)
             released.security = Security(symbol=f"IPO:{key[1]}", kind="other")
@@ -77,6 +85,13 @@ def settle_allotments(entries: list[Entry]) -> None:
             released.price = ONE
             entry.kind = Kind.TRADE
             entry.cash = -paid
+
+
+def _unique_id(entry: Entry) -> str:
+    """Put the day before a row's number, since rows are numbered afresh each day."""
+    if not entry.id.strip("0"):
+        return ""
+    return f"{entry.day}:{entry.id}"
 
 
 def _security(reading: Reading, words: str) -> Security:
@@ -95,14 +110,16 @@ def _security(reading: Reading, words: str) -> Security:
         symbol = f"{code.lstrip('0').zfill(4)}.HK"
         return replace(security, ticker=code.zfill(5), symbol=symbol, currency="HKD")
     code = code.zfill(6)
-    is_fund = code.isdigit() and _OPEN_END.search(words) and not _LISTED_FUND.fullmatch(code)
-    symbol = FUND_PREFIX + code if is_fund else listing_symbol(code)
-    return replace(security, ticker=code, symbol=symbol)
+    if code.isdigit() and _OPEN_END.search(words) and not _LISTED_FUND.fullmatch(code):
+        return replace(security, ticker=code, symbol=FUND_PREFIX + code)
+    return replace(security, ticker=code, symbol=listing_symbol(code))
 
 
 def _is_converted(reading: Reading) -> bool:
-    """Whether the amount is units times price at about the Hong Kong dollar's rate."""
-    units, price, gross = map(reading.record.number, ("units", "price", "gross"))
+    """Tell whether the amount is units times price at about the Hong Kong dollar's rate."""
+    units = reading.record.number("units")
+    price = reading.record.number("price")
+    gross = reading.record.number("gross")
     return bool(units and price and gross and 0.75 < abs(gross / units / price) < 0.97)
 
 
@@ -111,9 +128,12 @@ def _pays_for_nothing(reading: Reading, cash: Decimal) -> bool:
 
 
 def _read_repo(reading: Reading, cash: Decimal) -> None:
-    """Cash lent overnight is held as units worth one yuan each, and comes back with interest."""
-    gross, lots = (abs(reading.record.number(name) or ZERO) for name in ("gross", "units"))
-    sizes = (gross if not gross % 100 else ZERO, lots * 100, lots * 1000)
+    """Hold cash lent overnight as units worth one yuan each. It comes back with interest."""
+    gross = abs(reading.record.number("gross") or ZERO)
+    lots = abs(reading.record.number("units") or ZERO)
+    sizes = [lots * 100, lots * 1000]
+    if gross % 100 == 0:
+        sizes.insert(0, gross)
     lent = next((size for size in sizes if abs(cash) * 9 / 10 < size <= abs(cash)), abs(cash))
     symbol = f"REPO:{reading.entry.security.ticker}"
     if cash < 0:

@@ -4,9 +4,15 @@ import re
 from decimal import Decimal
 from itertools import product
 
-from openinvest.formats.parsing.meaning import DONE, Reading
-from openinvest.formats.parsing.statement import Kind, Security
+from openinvest.formats.parsing.meaning import DONE
+from openinvest.formats.parsing.row import Reading
+from openinvest.formats.parsing.statement import (
+    Kind,
+    Security,
+    directed,
+)
 from openinvest.model.errors import InvestError
+from openinvest.model.messages import Message
 from openinvest.model.money import ZERO, major_unit
 
 _BUY = "buy|koop|kauf|achat|compra|acquisto|kupno|köp|køb|nákup"
@@ -22,6 +28,7 @@ _ORDER_ID_LENGTH = 18
 
 
 def read_description(reading: Reading) -> None:
+    """Read a trade from its row's sentence, and ignore a row that moves no cash."""
     entry = reading.entry
     record = reading.record
     entry.group = entry.group[:_ORDER_ID_LENGTH]
@@ -33,11 +40,10 @@ def read_description(reading: Reading) -> None:
         return
     if trade and reading.word != "interest":
         if cash is None and not trade["event"]:
-            raise InvestError("the trade has no amount")
+            raise InvestError(Message("the trade has no amount"))
         _read_trade(reading, trade, cash or ZERO)
     elif cash is None:
-        reading.word = "ignore"
-        entry.reason = "it changes no balance"
+        reading.ignore(Message("it changes no balance"))
     elif reading.word == "interest":
         entry.security = Security()
 
@@ -48,24 +54,26 @@ def _read_trade(reading: Reading, trade: re.Match[str], cash: Decimal) -> None:
     counts = _readings(trade["units"]) + _readings(trade["units"].split()[0])
     pairs = list(product(counts, (price / per_major for price in _readings(trade["price"]))))
     if not pairs or not (trade["buy"] or trade["sell"] or cash):
-        raise InvestError("the units and price in the description cannot be read")
+        raise InvestError(Message("the units and price in the description cannot be read"))
     # The sentence is in the site's language, so the cash amount settles what its marks mean.
-    units, entry.price = min(
-        pairs, key=lambda pair: abs(pair[0] * pair[1] - abs(cash)) if cash else 0
-    )
+    units, entry.price = pairs[0]
+    if cash:
+        units, entry.price = min(pairs, key=lambda pair: abs(pair[0] * pair[1] - abs(cash)))
     buying = trade["buy"] or (not trade["sell"] and cash < 0)
-    entry.units = units if buying else -units
+    entry.units = directed(units, outward=not buying)
     entry.cash = cash
-    entry.kind = Kind.SWAP if trade["event"] else Kind.TRADE
+    entry.kind = Kind.TRADE
     if trade["event"]:
-        entry.group = entry.note = trade["event"].strip()
+        entry.kind = Kind.SWAP
+        entry.note = trade["event"].strip()
+        entry.group = entry.note
     elif currency != entry.currency:
         entry.price_currency = currency
     reading.word = DONE
 
 
 def _readings(text: str) -> list[Decimal]:
-    """What a number may be, with its last mark for thousands and for decimals."""
+    """List what a number may be, with its last mark for thousands and for decimals."""
     bare = re.sub(r"[\s'’]", "", text).rstrip(".,")
     found = []
     if re.fullmatch(r"\d{1,14}|[1-9]\d{0,2}([.,]\d{3}){1,4}", bare):

@@ -8,17 +8,38 @@ from decimal import Decimal
 from fractions import Fraction
 
 from openinvest.formats.brokers.markup import Item, read_items
-from openinvest.formats.parsing.meaning import OPTION, SHORT
 from openinvest.formats.parsing.sequence import by_time
-from openinvest.formats.parsing.statement import Entry, Kind, Security
+from openinvest.formats.parsing.statement import (
+    A_BALANCE,
+    A_TOTAL,
+    OPTION,
+    SHORT,
+    Entry,
+    Kind,
+    Security,
+    directed,
+)
 from openinvest.formats.parsing.tickers import is_isin, is_option
 from openinvest.model.errors import InvestError
+from openinvest.model.messages import Message
 from openinvest.model.money import ZERO, is_currency, round_price
 from openinvest.model.tables.days import clock
 
 DATES = ("tradedate", "datetime", "date", "settledate", "reportdate")
 NUMBERS = ("quantity", "tradeprice", "proceeds", "amount", "ibcommission", "netcash")
 
+UNKNOWN_TABLE = "<unknown table>"
+BASE_CASH_REPORT = "<base cash report>"
+COMMISSION_DETAIL = "<commission detail>"
+"""Kinds of item that are not read, and have no name of their own in the file."""
+
+_NOT_READ = {
+    UNKNOWN_TABLE: Message("This section lists no transactions of its own"),
+    BASE_CASH_REPORT: Message(
+        "The cash report in the base currency lists no transactions of its own"
+    ),
+    COMMISSION_DETAIL: Message("The breakdown of commissions lists no transactions of its own"),
+}
 _SUBJECT = re.compile(r"([^\s(]+(?: [A-Z])?) ?\((\w+)\)")
 _OBJECT = re.compile(r"(.*)\(([^,()]+), (.*), (\w+)\)")
 _SPLIT = re.compile(r"split ([1-9][\d]*(?:\.\d+)?) for ([1-9]\d*(?:\.\d+)?)", re.IGNORECASE)
@@ -39,7 +60,7 @@ _LEVELS = {
 
 
 def read_entries(items: Sequence[Item]) -> list[Entry]:
-    """The entries of a report's items, oldest first."""
+    """Read the entries of a report's items, oldest first."""
     present = {(item.kind, item.text("levelofdetail").upper()) for item in items}
     wanted = {
         kind: next((level for level in levels if (kind, level) in present), "")
@@ -49,15 +70,16 @@ def read_entries(items: Sequence[Item]) -> list[Entry]:
     def read(item: Item, entry: Entry) -> None:
         level = item.text("levelofdetail").upper()
         if item.kind not in _READERS:
-            entry.leave_out(Kind.IGNORED, f"{item.kind[:50]} lists no transactions of its own")
+            reason = Message("{section} lists no transactions of its own", section=item.kind[:50])
+            entry.leave_out(Kind.IGNORED, _NOT_READ.get(item.kind, reason))
         elif level and item.kind in wanted and level != wanted[item.kind]:
             if not _OTHER_LEVELS.fullmatch(level) and level not in _LEVELS[item.kind]:
-                raise InvestError(f"{level[:30]!r} is not a known level of detail")
-            entry.leave_out(Kind.IGNORED, "it repeats other rows in more or less detail")
-        elif any(
-            item.text(n).startswith("Total") for n in ("currency", "assetcategory", "subtitle")
-        ):
-            entry.leave_out(Kind.IGNORED, "a total")
+                raise InvestError(
+                    Message("{level!r} is not a known level of detail", level=level[:30])
+                )
+            entry.leave_out(Kind.IGNORED, Message("it repeats other rows in more or less detail"))
+        elif _is_total(item):
+            entry.leave_out(Kind.IGNORED, A_TOTAL)
         else:
             _identify(item, entry)
             _READERS[item.kind](item, entry)
@@ -67,28 +89,40 @@ def read_entries(items: Sequence[Item]) -> list[Entry]:
     return [*_opening_balances(items, entries), *entries]
 
 
+def _is_total(item: Item) -> bool:
+    labels = map(item.text, ("currency", "assetcategory", "subtitle"))
+    return any(label.startswith("Total") for label in labels)
+
+
 def _identify(item: Item, entry: Entry) -> None:
     item.date_entry(entry, *DATES, "todate")
     entry.time = entry.time or clock(item.text("tradetime") or item.text("datetime")[8:])
     entry.account = item.text("accountid")
     entry.id = item.text("transactionid", "tradeid")
-    entry.currency = item.currency("currency") if item.kind != "grant" else ""
-    named = _SUBJECT.match(item.text("description")) if item.kind != "trade" else None
-    ticker = item.text("symbol") or (named[1] if named else "")
-    code = item.text("isin", "cusip") or (named[2] if named and is_isin(named[2]) else "")
-    priced = item.kind != "cash"
-    entry.security = Security(
-        _ticker(ticker),
-        code,
-        item.text("description") if item.kind in ("trade", "position") else "",
-        item.text("listingexchange"),
-        entry.currency if priced or not code else "",
-        kind="bond" if re.search("bond|bill", item.text("assetcategory").lower()) else "",
-    )
+    if item.kind != "grant":
+        entry.currency = item.currency("currency")
+    entry.security = _security(item, entry.currency)
+
+
+def _security(item: Item, currency: str) -> Security:
+    ticker = item.text("symbol")
+    code = item.text("isin", "cusip")
+    if item.kind != "trade" and (named := _SUBJECT.match(item.text("description"))):
+        ticker = ticker or named[1]
+        if not code and is_isin(named[2]):
+            code = named[2]
+    if item.kind == "cash" and code:
+        currency = ""  # a payment need not be in the listing's currency
+    security = Security(_ticker(ticker), code, "", item.text("listingexchange"), currency)
+    if item.kind in ("trade", "position"):
+        security = replace(security, name=item.text("description"))
+    if re.search("bond|bill", item.text("assetcategory").lower()):
+        security = replace(security, kind="bond")
+    return security
 
 
 def _ticker(text: str) -> str:
-    """Without the marks of a corporate action in progress, or the lower-case mark of a venue."""
+    """Drop the marks of a corporate action in progress, or the lower-case mark of a venue."""
     text = re.sub(r"\.(OLD|NEW)\d*$", "", text)
     return re.sub(r"(?<=[A-Z\d])[a-z]$", "", text).upper()
 
@@ -102,13 +136,7 @@ def _trade(item: Item, entry: Entry) -> None:
     entry.price = item.number("tradeprice") or None
     if item.text("buysell") == "SELL":
         entry.units = -abs(entry.units)
-    proceeds = item.number("proceeds")
-    money = item.number("trademoney")
-    if proceeds is None:
-        worth = _worth(item, entry) if money is None else abs(money)
-        proceeds = -worth if entry.units > 0 else worth
-    if item.text("assetcategory").lower() in ("fut", "futures", "cfd", "cfds"):
-        proceeds = ZERO  # their notional value is never paid
+    proceeds = _proceeds(item, entry)
     charged_in = item.text("ibcommissioncurrency") or entry.currency
     commission = item.size("ibcommission")
     taxes = item.size("taxes", "tax")
@@ -132,11 +160,25 @@ def _trade(item: Item, entry: Entry) -> None:
         _judge_trade(item, entry)
 
 
+def _proceeds(item: Item, entry: Entry) -> Decimal:
+    proceeds = item.number("proceeds")
+    worth = item.number("trademoney")
+    if proceeds is None:
+        if worth is None:
+            worth = _worth(item, entry)
+        proceeds = directed(worth, outward=entry.units > 0)
+    if item.text("assetcategory").lower() in ("fut", "futures", "cfd", "cfds"):
+        return ZERO  # their notional value is never paid
+    return proceeds
+
+
 def _worth(item: Item, entry: Entry) -> Decimal:
-    """Of a trade whose Flex query leaves out its proceeds."""
+    """Value a trade whose Flex query leaves out its proceeds."""
     multiplier = item.number("multiplier")
     if entry.security.kind == "bond" or (_is_derivative(item, entry) and not multiplier):
-        raise InvestError("its price does not give its cash; add Proceeds to the Flex query")
+        raise InvestError(
+            Message("its price does not give its cash; add Proceeds to the Flex query")
+        )
     return abs(entry.units * item.needed("tradeprice") * (multiplier or 1))
 
 
@@ -147,10 +189,13 @@ def _judge_trade(item: Item, entry: Entry) -> None:
     if _is_derivative(item, entry):
         entry.leave_out(Kind.UNSUPPORTED, OPTION)
     elif not entry.security:
-        reason = "it names no security or currency pair; add Symbol to the Flex query"
+        reason = Message("it names no security or currency pair; add Symbol to the Flex query")
         entry.leave_out(Kind.UNSUPPORTED, reason)
     elif "Ca" not in marks and "(Ca.)" not in item.text("buysell"):
-        entry.short = marks & {"O", "C"} == ({"O"} if entry.units < 0 else {"C"})
+        only_opens = "O" in marks and "C" not in marks
+        only_closes = "C" in marks and "O" not in marks
+        is_sale = entry.units < 0
+        entry.short = (is_sale and only_opens) or (not is_sale and only_closes)
 
 
 def _cash(item: Item, entry: Entry) -> None:
@@ -159,7 +204,8 @@ def _cash(item: Item, entry: Entry) -> None:
     words = item.text("type").lower()
     kind = next((kind for pattern, kind in _CASH_KINDS if pattern.search(words)), None)
     if kind is None:
-        entry.leave_out(Kind.UNSUPPORTED, f"{item.text('type')[:50]!r} is not a known kind of cash")
+        reason = Message("{kind!r} is not a known kind of cash", kind=item.text("type")[:50])
+        entry.leave_out(Kind.UNSUPPORTED, reason)
     elif kind is Kind.DIVIDEND and "return of capital" in entry.note.lower():
         entry.kind = Kind.RETURN_OF_CAPITAL
     else:
@@ -171,12 +217,13 @@ def _corporate_action(item: Item, entry: Entry) -> None:
     entry.kind = Kind.SWAP
     entry.units = item.size("quantity")
     entry.cash = item.size("proceeds")
-    entry.group = entry.note = description
+    entry.note = description
     if named := _OBJECT.fullmatch(description):
-        entry.group = entry.note = named[1].strip()
+        entry.note = named[1].strip()
         ticker = _ticker(item.text("symbol") or named[2])
         code = item.text("isin") or named[4]
         entry.security = replace(entry.security, ticker=ticker, code=code, name=named[3])
+    entry.group = entry.note
     if _is_derivative(item, entry):
         entry.leave_out(Kind.UNSUPPORTED, OPTION)
     elif split := _SPLIT.search(description):
@@ -189,32 +236,38 @@ def _corporate_action(item: Item, entry: Entry) -> None:
 
 
 def _transfer(item: Item, entry: Entry) -> None:
-    """A cancellation keeps the direction of what it cancels, with the opposite sign."""
+    """Read a transfer. A cancellation has the direction of what it cancels, and the other sign."""
     leaves = item.text("direction").upper() == "OUT" and "Ca" not in item.text("code").split(";")
     units = item.size("quantity")
     cash = item.size("cashtransfer")
-    entry.units = -abs(units) if leaves else units
+    if leaves:
+        units = -abs(units)
+        cash = -abs(cash)
+    entry.units = units
     if not entry.units or not entry.security:
         entry.kind = Kind.CASH
-        entry.cash = -abs(cash) if leaves else cash
+        entry.cash = cash
         entry.units = ZERO
         entry.security = Security()
     elif _is_derivative(item, entry):
         entry.leave_out(Kind.UNSUPPORTED, OPTION)
     else:
         worth = item.size("cost") or item.size("positionamount")
-        entry.kind, entry.price = Kind.TRANSFER, round_price(abs(worth / entry.units)) or None
+        entry.kind = Kind.TRANSFER
+        entry.price = round_price(abs(worth / entry.units)) or None
 
 
 def _levy(item: Item, entry: Entry) -> None:
-    """A tax on a trade that its commission does not include."""
+    """Read a tax on a trade that its commission does not include."""
     entry.kind = Kind.TAX
     entry.cash = item.needed("amount")
     entry.note = item.text("description")
 
 
 def _grant(item: Item, entry: Entry) -> None:
-    entry.leave_out(Kind.UNSUPPORTED, "share grants are not read; record the units once they vest")
+    entry.leave_out(
+        Kind.UNSUPPORTED, Message("share grants are not read; record the units once they vest")
+    )
 
 
 def _position(item: Item, entry: Entry) -> None:
@@ -222,8 +275,10 @@ def _position(item: Item, entry: Entry) -> None:
     entry.units = item.needed("position", "quantity")
     entry.price = item.number("markprice")
     entry.value = item.number("positionvalue")
-    if _is_derivative(item, entry) or entry.units < 0:
-        entry.leave_out(Kind.UNSUPPORTED, OPTION if _is_derivative(item, entry) else SHORT)
+    if _is_derivative(item, entry):
+        entry.leave_out(Kind.UNSUPPORTED, OPTION)
+    elif entry.units < 0:
+        entry.leave_out(Kind.UNSUPPORTED, SHORT)
     else:
         entry.cash = max(item.size("costbasismoney"), ZERO)
 
@@ -231,11 +286,11 @@ def _position(item: Item, entry: Entry) -> None:
 def _balance(item: Item, entry: Entry) -> None:
     entry.security = Security()
     entry.balance = item.needed("endingcash")
-    entry.leave_out(Kind.IGNORED, "a balance, checked against ours")
+    entry.leave_out(Kind.IGNORED, A_BALANCE)
 
 
 def _opening_balances(items: Sequence[Item], entries: Sequence[Entry]) -> Iterator[Entry]:
-    """A cash report's starting balances, placed before everything else."""
+    """Yield a cash report's starting balances, dated before everything else."""
     first = min((entry.day for entry in entries if entry.day), default=None)
     closing = {e.line: e for e in entries if e.kind is Kind.IGNORED and e.balance is not None}
     for item in items:

@@ -5,14 +5,28 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import timedelta
 
-from openinvest.formats.brokers.ibkr import DATES, NUMBERS, read_entries
+from openinvest.formats.brokers.ibkr import (
+    BASE_CASH_REPORT,
+    COMMISSION_DETAIL,
+    DATES,
+    NUMBERS,
+    UNKNOWN_TABLE,
+    read_entries,
+)
 from openinvest.formats.brokers.markup import Item, parse_xml
 from openinvest.formats.brokers.tabular import read_tables
 from openinvest.formats.parsing.profile import built_in
 from openinvest.formats.parsing.records import find_tables
 from openinvest.formats.parsing.spelling import Spelling
-from openinvest.formats.parsing.statement import Entry, Hints, Kind, Statement
+from openinvest.formats.parsing.statement import (
+    A_BALANCE,
+    Entry,
+    Hints,
+    Kind,
+    Statement,
+)
 from openinvest.model.errors import FileError
+from openinvest.model.messages import Message
 from openinvest.model.tables.rows import Line
 from openinvest.model.tables.words import fold, heading_key
 
@@ -59,18 +73,19 @@ _FLEX_TABLES = (
 )
 _FLEX_HEADINGS = {"currencyprimary", "clientaccountid", "ibcommission"}
 _FRAMING = ("BOF", "BOA", "BOS", "EOS", "EOA", "EOF")
-_UNKNOWN_SECTION = "This section"
 _HISTORY = "Transaction History"
 _SPELT = {fold(section): section for section in _SECTIONS}
 _MARKERS = ("data", "subtotal", "total", "notes")
-_AGAIN = "Download the file again, and do not edit it."
+_AGAIN = Message("Download the file again, and do not edit it.")
 
 
 def is_ibkr_table(lines: Sequence[Line]) -> bool:
+    """Tell whether these rows start an activity statement or a Flex query."""
     return any(_is_section_heading(line) or _is_flex_heading(line) for line in lines)
 
 
 def read_flex_xml(text: str, file: str, hints: Hints) -> Statement:
+    """Read a Flex query saved as XML."""
     spelling = Spelling(file, hints)
     items = []
     for statement in parse_xml(text.lstrip(" \t"), file).iter("FlexStatement"):
@@ -90,34 +105,39 @@ def read_flex_xml(text: str, file: str, hints: Hints) -> Statement:
 
 
 def read_ibkr_table(lines: Sequence[Line], file: str, hints: Hints) -> Statement:
+    """Read a Flex query saved as CSV, an activity statement or a transaction history."""
     spelling = Spelling(file, hints)
     if not any(map(_is_section_heading, lines)):
         items = list(_flex_items(lines, spelling))
-        if items and all(item.kind == _UNKNOWN_SECTION for item in items):
-            hint = "Trades need Quantity and TradePrice, and cash transactions Type and Amount."
-            raise FileError(file, items[0].line, "is a Flex query with too few fields", hint)
+        if items and all(item.kind == UNKNOWN_TABLE for item in items):
+            hint = Message(
+                "Trades need Quantity and TradePrice, and cash transactions Type and Amount."
+            )
+            reason = Message("is a Flex query with too few fields")
+            raise FileError(file, items[0].line, reason, hint)
         return _statement(items, spelling)
     items = list(_activity_items(lines, spelling))
     facts = {item.text("fieldname"): item for item in items if item.text("fieldname")}
     if any(item.kind == _HISTORY for item in items):
         return _read_history(lines, facts, file, hints)
     if not any(item.kind in _SECTIONS for item in items):
-        hint = "Choose English as the statement's language, and a period with activity."
-        raise FileError(file, None, "has none of an activity statement's sections", hint)
+        hint = Message("Choose English as the statement's language, and a period with activity.")
+        reason = Message("has none of an activity statement's sections")
+        raise FileError(file, None, reason, hint)
     return _statement(list(_as_flex(items, facts)), spelling)
 
 
 def _statement(items: list[Item], spelling: Spelling) -> Statement:
     for item in items:
         if item.kind == "balance" and "BASE" in item.text("currency").upper():
-            item.kind = "The cash report in the base currency"
+            item.kind = BASE_CASH_REPORT
     spelling.settle_numbers(((i.line, i.text(name)) for i in items for name in NUMBERS), "point")
     spelling.settle_dates((i.line, i.text(name)) for i in items for name in DATES)
     return Statement(spelling.file, FORMAT, read_entries(items), FORMAT, spelling.problems)
 
 
 def _named(headings: Sequence[str], cells: Sequence[str]) -> dict[str, str]:
-    """Cells by their Flex names. A heading that is one already wins over its aliases."""
+    """Key cells by their Flex names. A heading that is one already wins over its aliases."""
     given = {heading_key(h): cell for h, cell in zip(headings, cells, strict=False) if cell}
     fields = {_FLEX_NAMES[key]: cell for key, cell in given.items() if key in _FLEX_NAMES} | given
     for key, cell in given.items():
@@ -141,7 +161,7 @@ def _flex_items(lines: Sequence[Line], spelling: Spelling) -> Iterator[Item]:
         if _is_flex_heading(line):
             headings = line.cells
             names = _named(line.cells, line.cells).keys()
-            kind = next((k for needed, k in _FLEX_TABLES if needed <= names), _UNKNOWN_SECTION)
+            kind = next((k for needed, k in _FLEX_TABLES if needed <= names), UNKNOWN_TABLE)
         elif headings and line.cells[0] not in _FRAMING and any(line.cells[2:]):
             yield Item(line.number, kind, _row(headings, line, spelling.file), spelling)
 
@@ -156,7 +176,7 @@ def _activity_items(lines: Sequence[Line], spelling: Spelling) -> Iterator[Item]
             marker = fold(line.cells[1])
             kind = _SPELT.get(section, headings[0])
             if kind in _SECTIONS and (fold(line.cells[0]) != section or marker not in _MARKERS):
-                reason = f"is not a row of the section {kind} above it"
+                reason = Message("is not a row of the section {section} above it", section=kind)
                 raise FileError(spelling.file, line.number, reason, _AGAIN)
             if marker == "data":
                 yield Item(line.number, kind, _row(headings, line, spelling.file), spelling)
@@ -165,27 +185,36 @@ def _activity_items(lines: Sequence[Line], spelling: Spelling) -> Iterator[Item]
 def _row(headings: list[str], line: Line, file: str) -> dict[str, str]:
     holds_money = line.cells[0] in _SECTIONS or line.cells[1] != "Data"
     if holds_money and any(line.cells[len(headings) :]):
-        reason = "has more cells than there are headings"
+        reason = Message("has more cells than there are headings")
         raise FileError(file, line.number, reason, _AGAIN)
     return _named(headings, line.cells)
 
 
+def _fact(facts: dict[str, Item], name: str) -> str:
+    if name not in facts:
+        return ""
+    return facts[name].text("fieldvalue")
+
+
 def _as_flex(items: list[Item], facts: dict[str, Item]) -> Iterator[Item]:
-    """An activity statement's rows, completed from its other sections."""
-    account, period = (
-        facts[n].text("fieldvalue") if n in facts else "" for n in ("Account", "Period")
-    )
-    shared = {"accountid": account.partition(" ")[0], "todate": period.rpartition(" - ")[2]}
+    """Yield an activity statement's rows, completed from its other sections."""
+    account = _fact(facts, "Account").partition(" ")[0]
+    last_day = _fact(facts, "Period").rpartition(" - ")[2]
+    shared = {"accountid": account, "todate": last_day}
     listings = {
         ticker.strip(): {name: item.text(name) for name in ("isin", "listingexchange")}
         for item in items
         if item.kind == "Financial Instrument Information"
         for ticker in item.text("symbol").split(",")
     }
-    base = facts["Base Currency"].text("fieldvalue") if "Base Currency" in facts else ""
+    base = _fact(facts, "Base Currency")
     report = [item for item in items if item.kind == "Cash Report"]
     only_base = all(item.text("currency").startswith("Base") for item in report)
-    starts = {i.text("currency"): i for i in report if i.text("currencysummary") == "Starting Cash"}
+    starts = {
+        item.text("currency"): item.text("total")
+        for item in report
+        if item.text("currencysummary") == "Starting Cash"
+    }
     charged = {_trade_day(i) for i in items if i.kind == "Trades" and i.text("ibcommission")}
     for item in items:
         fields = shared | listings.get(item.text("symbol"), {}) | dict(item.fields)
@@ -193,13 +222,13 @@ def _as_flex(items: list[Item], facts: dict[str, Item]) -> Iterator[Item]:
         if kind == "cash":
             fields["type"] = item.kind
         elif kind == "levy" and _trade_day(item) in charged and not _is_daily(item):
-            kind = "The breakdown of commissions"
+            kind = COMMISSION_DETAIL
         elif item.kind == "Cash Report" and item.text("currencysummary") == "Ending Cash":
             kind = "balance"
-            start = starts.get(item.text("currency"))
             fields["endingcash"] = item.text("total")
-            fields["startingcash"] = start.text("total") if start else ""
-            fields["currency"] = base if only_base and base else item.text("currency")
+            fields["startingcash"] = starts.get(item.text("currency"), "")
+            if only_base and base:
+                fields["currency"] = base
         yield replace(item, kind=kind, fields=fields)
 
 
@@ -208,19 +237,20 @@ def _trade_day(item: Item) -> tuple[str, str]:
 
 
 def _is_daily(levy: Item) -> bool:
-    """Stamp duty is inside its trade's commission; a tax on the day's net purchases is not."""
+    """Tell a tax on the day's net purchases, which unlike stamp duty is in no commission."""
     return "daily" in levy.text("description").lower() or levy.text("datetime").endswith("20:20:00")
 
 
 def _read_history(
     lines: Sequence[Line], facts: dict[str, Item], file: str, hints: Hints
 ) -> Statement:
-    """The transaction history is one table, in the base currency."""
-    base = facts["Base Currency"].text("fieldvalue") if "Base Currency" in facts else ""
+    """Read a transaction history, which is one table in the base currency."""
+    base = _fact(facts, "Base Currency")
     rows = [Line(line.number, line.cells[2:]) for line in lines if line.cells[0] == _HISTORY]
     tables = find_tables(rows, [each for each in built_in() if each.name == FORMAT])
     if not tables:
-        raise FileError(file, rows[0].number, "has unknown headings", "Export it in English.")
+        reason = Message("has unknown headings")
+        raise FileError(file, rows[0].number, reason, Message("Export it in English."))
     statement = read_tables(tables, file, replace(hints, currency=base or hints.currency), ",")
     dated = [entry for entry in statement.entries if entry.day and entry.currency == base]
     if dated and {"Starting Cash", "Ending Cash"} <= facts.keys():
@@ -234,6 +264,6 @@ def _read_history(
             stated = Entry(facts[name].line, Kind.IGNORED, day, account=first.account)
             stated.currency = base
             stated.balance = facts[name].number("fieldvalue")
-            stated.reason = "a balance, checked against ours"
+            stated.reason = A_BALANCE
             statement.entries.insert(place, stated)
     return statement

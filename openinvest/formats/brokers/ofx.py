@@ -7,12 +7,21 @@ from fractions import Fraction
 from functools import partial
 
 from openinvest.formats.brokers.markup import Element, Item, parse_xml, read_items
-from openinvest.formats.parsing.meaning import OPTION
 from openinvest.formats.parsing.sequence import by_time
 from openinvest.formats.parsing.spelling import Spelling
-from openinvest.formats.parsing.statement import Entry, Hints, Kind, Security, Statement
+from openinvest.formats.parsing.statement import (
+    OPTION,
+    Entry,
+    Hints,
+    Kind,
+    Security,
+    Statement,
+    directed,
+)
 from openinvest.formats.parsing.tickers import is_code
 from openinvest.model.errors import FileError
+from openinvest.model.messages import Message
+from openinvest.model.money import ZERO
 
 FORMAT = "ofx"
 START = re.compile(r"<OFX[\s>]", re.IGNORECASE)
@@ -27,12 +36,13 @@ _NUMBERS = ("UNITS", "UNITPRICE", "TOTAL", "TRNAMT", "MKTVAL")
 
 
 def read_ofx(text: str, file: str, hints: Hints) -> Statement:
+    """Read the investment and bank statements of an OFX file."""
     root = parse_xml(_as_xml(text), file)
     spelling = Spelling(file, hints)
     statements = list(root.iter("INVSTMTRS", "STMTRS"))
     if not statements:
-        hint = "Download an investment or bank account's activity."
-        raise FileError(file, None, "holds no statement", hint)
+        hint = Message("Download an investment or bank account's activity.")
+        raise FileError(file, None, Message("holds no statement"), hint)
     items = [item for statement in statements for item in _items(statement, spelling)]
     spelling.settle_numbers(((i.line, i.text(n)) for i in items for n in _NUMBERS), "point")
     entries = by_time(read_items(items, partial(_read, _securities(root))))
@@ -41,8 +51,9 @@ def read_ofx(text: str, file: str, hints: Hints) -> Statement:
 
 def _as_xml(text: str) -> str:
     """Drop the header and close SGML's open-ended values, keeping every line's number."""
-    found = START.search(text)
-    start = found.start() if found else 0
+    start = 0
+    if found := START.search(text):
+        start = found.start()
     body = re.sub(r"</?[\w.]+>", lambda tag: tag[0].upper(), text[start:])
     closed = set(re.findall(r"</([\w.]+)>", body))
 
@@ -53,9 +64,8 @@ def _as_xml(text: str) -> str:
             return f"{element[0]}</{tag}>"
         return element[0]
 
-    return "\n" * text.count("\n", 0, start) + _BARE_AMPERSAND.sub(
-        "&amp;", _ELEMENT.sub(close, body)
-    )
+    header_lines = "\n" * text.count("\n", 0, start)
+    return header_lines + _BARE_AMPERSAND.sub("&amp;", _ELEMENT.sub(close, body))
 
 
 def _fields(element: Element) -> dict[str, str]:
@@ -113,7 +123,7 @@ def _read(securities: Mapping[str, Security], item: Item, entry: Entry) -> None:
     elif kind.startswith("POS") or kind == "INVBAL":
         _position(item, entry)
     elif kind in ("JRNLFUND", "JRNLSEC"):
-        entry.leave_out(Kind.IGNORED, "a move within the account")
+        entry.leave_out(Kind.IGNORED, Message("a move within the account"))
     elif kind in ("TRANSFER", "SPLIT"):
         _movement(item, entry)
     else:
@@ -121,16 +131,17 @@ def _read(securities: Mapping[str, Security], item: Item, entry: Entry) -> None:
 
 
 def _trade(item: Item, entry: Entry) -> None:
-    side = 1 if item.kind.startswith("BUY") else -1
     entry.kind = Kind.TRADE
-    entry.units = item.needed("UNITS")
-    entry.cash = item.needed("TOTAL")
-    reversed_trade = entry.units * side < 0 < entry.cash * side
-    side = -side if reversed_trade else side
-    entry.units, entry.cash = side * abs(entry.units), -side * abs(entry.cash)
-    entry.fee = (
-        sum(abs(item.size(name)) for name in ("COMMISSION", "FEES", "TAXES", "LOAD")) or entry.fee
-    )
+    units = item.needed("UNITS")
+    cash = item.needed("TOTAL")
+    # A trade whose units and cash both have the other side's signs is a reversal.
+    buying = cash < 0 < units
+    if item.kind.startswith("BUY"):
+        buying = not units < 0 < cash
+    entry.units = directed(units, outward=not buying)
+    entry.cash = directed(cash, outward=buying)
+    charges = sum(abs(item.size(name)) for name in ("COMMISSION", "FEES", "TAXES", "LOAD"))
+    entry.fee = charges or ZERO
     entry.accrued = abs(item.size("ACCRDINT"))
     entry.short = item.text("SELLTYPE", "BUYTYPE") in ("SELLSHORT", "BUYTOCOVER")
 
@@ -150,7 +161,7 @@ def _movement(item: Item, entry: Entry) -> None:
     entry.note = item.text("MEMO")
     if item.kind == "TRANSFER":
         entry.kind = Kind.TRANSFER
-        entry.units = abs(item.needed("UNITS")) * (-1 if item.text("TFERACTION") == "OUT" else 1)
+        entry.units = directed(item.needed("UNITS"), outward=item.text("TFERACTION") == "OUT")
         return
     entry.kind = Kind.SPLIT
     entry.units = item.size("NEWUNITS") - item.size("OLDUNITS")
@@ -163,25 +174,48 @@ def _movement(item: Item, entry: Entry) -> None:
 def _cash(item: Item, entry: Entry) -> None:
     entry.cash = item.needed("TOTAL", "TRNAMT")
     entry.note = item.text("NAME", "MEMO")
-    income = Kind.INTEREST if item.text("INCOMETYPE") == "INTEREST" else Kind.DIVIDEND
-    charge = Kind.TAX if _TAX.search(entry.note) else Kind.FEE
     if item.kind == "INCOME":
-        entry.kind = income
+        entry.kind = _income_kind(item)
         entry.tax = item.size("WITHHOLDING")
     elif item.kind == "REINVEST":
-        entry.kind = income
+        entry.kind = _income_kind(item)
         units = item.needed("UNITS")
-        entry.cash = abs(entry.cash) * (-1 if units < 0 else 1)
+        entry.cash = directed(entry.cash, outward=units < 0)
         bought = entry.add_part(Kind.TRADE, -entry.cash)
         bought.units = units
         bought.price = entry.price
     elif item.kind == "INVEXPENSE":
-        entry.kind, entry.cash = charge, -abs(entry.cash)
+        entry.kind = _charge_named(entry.note) or Kind.FEE
+        entry.cash = -abs(entry.cash)
     elif item.kind in ("INVBANKTRAN", "STMTTRN"):
-        is_charge = entry.cash < 0 and (charge is Kind.TAX or _FEE.search(entry.note))
-        is_charge = is_charge and item.kind == "INVBANKTRAN"
-        entry.kind = _BANK_KINDS.get(item.text("TRNTYPE"), charge if is_charge else Kind.CASH)
-    elif item.kind in ("MARGININTEREST", "RETOFCAP"):
-        entry.kind = Kind.RETURN_OF_CAPITAL if item.kind == "RETOFCAP" else Kind.INTEREST
+        entry.kind = _bank_kind(item, entry)
+    elif item.kind == "MARGININTEREST":
+        entry.kind = Kind.INTEREST
+    elif item.kind == "RETOFCAP":
+        entry.kind = Kind.RETURN_OF_CAPITAL
     else:
-        entry.leave_out(Kind.UNSUPPORTED, f"{item.kind[:30]} is not a known kind of transaction")
+        reason = Message("{kind} is not a known kind of transaction", kind=item.kind[:30])
+        entry.leave_out(Kind.UNSUPPORTED, reason)
+
+
+def _income_kind(item: Item) -> Kind:
+    if item.text("INCOMETYPE") == "INTEREST":
+        return Kind.INTEREST
+    return Kind.DIVIDEND
+
+
+def _bank_kind(item: Item, entry: Entry) -> Kind:
+    """Tell what a bank transaction is. Only a broker's notes are searched for a charge."""
+    if item.text("TRNTYPE") in _BANK_KINDS:
+        return _BANK_KINDS[item.text("TRNTYPE")]
+    if item.kind == "INVBANKTRAN" and entry.cash < 0:
+        return _charge_named(entry.note) or Kind.CASH
+    return Kind.CASH
+
+
+def _charge_named(note: str) -> Kind | None:
+    if _TAX.search(note):
+        return Kind.TAX
+    if _FEE.search(note):
+        return Kind.FEE
+    return None

@@ -5,18 +5,24 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
+from fractions import Fraction
 from typing import Any
 
 from openinvest.calc.ledger.row_reader import read_row
 from openinvest.calc.ledger.row_writer import own_details, row_fields
 from openinvest.calc.ledger.trades import consideration, parse_ratio
 from openinvest.formats.brokers.trackers import read_plain_names
-from openinvest.formats.parsing.meaning import DONE, Reading
-from openinvest.formats.parsing.statement import Entry, Kind
+from openinvest.formats.parsing.meaning import DONE
+from openinvest.formats.parsing.row import Reading
+from openinvest.formats.parsing.statement import (
+    Entry,
+    Kind,
+)
 from openinvest.model.activity import INCOME_AND_CHARGES, Action, Activity, Funding
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError
 from openinvest.model.jsontext import loads
+from openinvest.model.messages import Message
 from openinvest.model.money import parse_currency, parse_number
 
 FORMAT = "openinvest"
@@ -49,27 +55,40 @@ _ONLY_OURS = frozenset(Action) - {
 
 
 def fields_of(a: Activity) -> dict[str, Any]:
-    """The columns that an activity fills in."""
+    """Give the columns that an activity fills in."""
     found: dict[str, Any] = {"date": a.day, "action": a.action.value}
     for name in (*_NUMBERS, *_TEXTS):
         value = getattr(a, name)
         if value or (value is not None and name in _ZERO_IS_STATED):
             found[name] = value
-    if a.ratio:  # never 1:10, which a spreadsheet takes for a time
-        new, old = a.ratio.as_integer_ratio()
-        found["ratio"] = Decimal(new) if old == 1 else f"{new}-for-{old}"
-    found["funding"] = a.funding.value if a.action is Action.BUY else None
-    found["percent_of_face"] = a.percent_of_face or None
-    found["details"] = {k: v for k, v in own_details(a).items() if k not in OF_ONE_LEDGER} or None
-    return {name: found[name] for name in COLUMNS if found.get(name) is not None}
+    if a.ratio:
+        found["ratio"] = _spelt_ratio(a.ratio)
+    if a.action is Action.BUY:
+        found["funding"] = a.funding.value
+    if a.percent_of_face:
+        found["percent_of_face"] = True
+    if details := _portable(own_details(a)):
+        found["details"] = details
+    return {name: found[name] for name in COLUMNS if name in found}
+
+
+def _spelt_ratio(ratio: Fraction) -> Decimal | str:
+    """Spell a ratio, but never as 1:10, which a spreadsheet takes for a time."""
+    if ratio.denominator == 1:
+        return Decimal(ratio.numerator)
+    return f"{ratio.numerator}-for-{ratio.denominator}"
+
+
+def _portable(details: Mapping[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in details.items() if key not in OF_ONE_LEDGER}
 
 
 def entry_of(item: object, line: int) -> Entry:
-    """One activity of our JSON export."""
+    """Read one activity of our JSON export."""
     entry = Entry(line, Kind.ACTIVITY)
     try:
         if not isinstance(item, dict):
-            raise InvestError("the activity is not a JSON object")
+            raise InvestError(Message("the activity is not a JSON object"))
         day = parse_day(str(item.get("date")))
         return _fill(entry, day, item, lambda name: parse_number(item[name], name))
     except InvestError as error:
@@ -88,12 +107,11 @@ def read_exact_row(reading: Reading) -> None:
         return
     cells = {name: _unguarded(record.raw(name)) for name in COLUMNS}
     assert reading.entry.day is not None
-    _fill(
-        reading.entry,
-        reading.entry.day,
-        cells,
-        lambda n: record.spelling.money(record.raw(n), n)[0],
-    )
+
+    def number(name: str) -> Decimal | None:
+        return record.spelling.money(record.raw(name), name)[0]
+
+    _fill(reading.entry, reading.entry.day, cells, number)
     reading.word = DONE
 
 
@@ -102,25 +120,31 @@ def _fill(
 ) -> Entry:
     filled = {name: value for name, value in given.items() if value not in (None, "")}
     values: dict[str, Any] = {name: str(filled[name]) for name in _TEXTS if name in filled}
-    values |= {n: found for n in _NUMBERS if n in filled and (found := number(n)) is not None}
+    for name in _NUMBERS:
+        if name in filled and (found := number(name)) is not None:
+            values[name] = found
     if "ratio" in filled:
         values["ratio"] = parse_ratio(filled["ratio"])
     try:
         action = Action(str(filled.get("action")).lower())
         funding = Funding(str(filled.get("funding", "cash")).lower())
         details = filled.get("details", {})
-        details = dict(loads(details) if isinstance(details, str) else details)
+        if isinstance(details, str):
+            details = loads(details)
+        details = dict(details)
     except (ValueError, TypeError) as error:
-        raise InvestError(f"its action, funding or details cannot be read: {error}") from None
+        message = Message(
+            "its action, funding or details cannot be read: {error}", error=str(error)
+        )
+        raise InvestError(message) from None
     if action is Action.VOID:
-        raise InvestError("an undo cannot be imported")
+        raise InvestError(Message("an undo cannot be imported"))
     face = str(filled.get("percent_of_face", "")).lower() in ("true", "wahr", "1")
     activity = Activity(action, day, funding=funding, percent_of_face=face, **values)
     entry.kind = Kind.ACTIVITY
     entry.day = day
     entry.account = activity.account
-    kept = {key: value for key, value in details.items() if key not in OF_ONE_LEDGER}
-    entry.activity = replace(activity, details=kept)
+    entry.activity = replace(activity, details=_portable(details))
     _check(entry.activity, entry)
     return entry
 
@@ -130,13 +154,16 @@ def _check(a: Activity, entry: Entry) -> None:
     read_row({"id": "row", "seq": 1, **row_fields(a)})
     signed = a.amount < 0 <= a.units and a.action not in INCOME_AND_CHARGES
     if signed or a.fee < 0 or (a.units < 0 and a.action not in (Action.GIFT, Action.BUY)):
-        raise InvestError(f"a {a.action} has a negative figure; the action gives the direction")
+        message = Message(
+            "a {action} has a negative figure; the action gives the direction", action=a.action
+        )
+        raise InvestError(message)
     for code in filter(None, (a.currency, a.to_currency, a.fee_currency)):
         parse_currency(code)
     if a.action in (Action.BUY, Action.SELL) and a.price:
         worth = consideration(a.units, a.price, a.currency, percent_of_face=a.percent_of_face)
         if abs(worth - a.amount) > abs(a.amount) / 50 + 1:
-            entry.caution = "the amount is not units times price; the amount is used"
+            entry.caution = Message("the amount is not units times price; the amount is used")
 
 
 def _unguarded(cell: str) -> str:

@@ -3,14 +3,19 @@
 import re
 from dataclasses import replace
 
-from openinvest.formats.parsing.meaning import Reading
-from openinvest.formats.parsing.statement import Entry, Kind, Security
+from openinvest.formats.parsing.row import Reading
+from openinvest.formats.parsing.statement import (
+    Entry,
+    Kind,
+    Security,
+)
+from openinvest.model.messages import Message
 
 _FIDELITY_ACCOUNT = re.compile(r"\b[A-Z]?\d{8,9}$")
 
 
 def schwab(reading: Reading) -> None:
-    """A trade posted late is dated `posted as of traded`."""
+    """Take the day traded from a late trade's date, which is `posted as of traded`."""
     _, late, traded = reading.record.text("date").partition(" as of ")
     if late and reading.word in ("buy", "sell"):
         reading.entry.day = reading.record.spelling.moment(traded).day
@@ -33,7 +38,7 @@ def fidelity(reading: Reading) -> None:
 
 
 def ibkr_history(reading: Reading) -> None:
-    """Amounts are in the base currency, so a price that they do not match is in another."""
+    """Drop a price that the amount does not match: amounts are in the base currency."""
     entry = reading.entry
     if entry.kind is Kind.TRADE and entry.price and not entry.price_currency:
         worth = abs(entry.units * entry.price)
@@ -43,23 +48,29 @@ def ibkr_history(reading: Reading) -> None:
 
 
 def revolut_coin(reading: Reading) -> None:
-    """A coin is priced in the currency that it was traded in: BTC-EUR."""
+    """Price a coin in the currency that it was traded in: BTC-EUR."""
     entry = reading.entry
     coin = entry.security.ticker
-    symbol = f"{coin}-{entry.currency}" if entry.currency else ""
+    symbol = ""
+    if entry.currency:
+        symbol = f"{coin}-{entry.currency}"
     entry.security = Security(coin, symbol=symbol, kind="crypto")
 
 
 def revolut_rewards(entries: list[Entry]) -> None:
-    """Rewards have no currency, so they join the coin's latest holding."""
+    """Add rewards, which have no currency, to the coin's latest holding."""
     latest: dict[str, Entry] = {}
     for entry in entries:
         coin = entry.security.ticker
         if entry.kind is Kind.IGNORED or not coin:
             continue
         if not entry.currency:
-            entry.currency = latest[coin].currency if coin in latest else "USD"
+            entry.currency = "USD"
+            if coin in latest:
+                entry.currency = latest[coin].currency
             entry.security = replace(entry.security, symbol=f"{coin}-{entry.currency}")
         if coin in latest and latest[coin].currency != entry.currency:
-            entry.caution = f"{coin} is kept as one holding for each currency it was traded in"
+            entry.caution = Message(
+                "{coin} is kept as one holding for each currency it was traded in", coin=coin
+            )
         latest[coin] = entry

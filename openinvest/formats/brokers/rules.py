@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from openinvest.formats.brokers import chinese, degiro, own, quirks, trackers
-from openinvest.formats.parsing.meaning import Reading
+from openinvest.formats.parsing.row import Reading
 from openinvest.formats.parsing.statement import Entry
 
 
@@ -14,7 +14,7 @@ def _nothing(_: object) -> None:
 
 @dataclass(frozen=True, slots=True)
 class Rules:
-    """`before` and `after` surround the reading of a row's figures; `finish` sees every row."""
+    """A broker's own steps: `before` and `after` a row's figures are read, and `finish` last."""
 
     before: Callable[[Reading], None] = _nothing
     after: Callable[[Reading], None] = _nothing

@@ -1,7 +1,6 @@
 """Reading tables of rows by their profiles."""
 
 import re
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from datetime import date
@@ -9,16 +8,26 @@ from unicodedata import normalize
 
 from openinvest.formats.brokers.own import COLUMNS as OWN_COLUMNS
 from openinvest.formats.brokers.rules import RULES, Rules
-from openinvest.formats.parsing.meaning import CHARGES, DONE, Reading, read_meaning
+from openinvest.formats.brokers.signs import read_signs
+from openinvest.formats.parsing.meaning import DONE, read_meaning
 from openinvest.formats.parsing.records import Record, Table
+from openinvest.formats.parsing.row import Reading
 from openinvest.formats.parsing.sequence import oldest_first
 from openinvest.formats.parsing.spelling import Spelling
-from openinvest.formats.parsing.statement import Entry, Hints, Kind, Security, Statement
+from openinvest.formats.parsing.statement import (
+    A_TOTAL,
+    Entry,
+    Hints,
+    Kind,
+    Security,
+    Statement,
+)
 from openinvest.formats.parsing.tickers import is_code, is_option
-from openinvest.model.errors import InvestError, Problem, locate
-from openinvest.model.money import ZERO, major_unit
+from openinvest.model.errors import InvestError, Problem, located
+from openinvest.model.messages import Message, listed
+from openinvest.model.money import ZERO
 from openinvest.model.tables.days import clock, looks_like_date
-from openinvest.model.tables.numbers import currency_named
+from openinvest.model.tables.numbers import SHARED_SIGNS, currency_named
 from openinvest.model.tables.rows import Line
 from openinvest.model.tables.words import fold
 
@@ -34,13 +43,15 @@ _MONEY = ("cash", "total", "amount", "gross", "debit", "credit", "units", "price
 
 
 def read_tables(tables: Sequence[Table], file: str, hints: Hints, separator: str) -> Statement:
-    """One statement from the tables of one file. `separator` is empty for a workbook."""
+    """Read one statement from the tables of one file. `separator` is empty for a workbook."""
     profile = tables[0].profile
     spelling = Spelling(file, hints)
     records = [[_record(table, line, spelling) for line in table.lines] for table in tables]
     every = [record for run in records for record in run]
     # A file saved again with semicolons has usually had its decimal mark changed too.
-    usual = "" if separator == ";" and profile.decimal == "point" else profile.decimal
+    usual = profile.decimal
+    if separator == ";" and usual == "point":
+        usual = ""
     spelling.settle_numbers((cell for table in tables for cell in table.figures()), usual)
     spelling.settle_dates(((r.line.number, r.text("date")) for r in every), profile.date_order)
     entries = [_stray(line) for line in tables[0].above if _holds_data(line)]
@@ -48,14 +59,17 @@ def read_tables(tables: Sequence[Table], file: str, hints: Hints, separator: str
         entries += oldest_first(list(_read_table(table, run, hints)), table.profile.newest_first)
     if stated := _stated_day(tables, spelling):
         for entry in entries:
-            entry.day = entry.day or (stated if entry.kind is Kind.POSITION else None)
+            if entry.kind is Kind.POSITION and not entry.day:
+                entry.day = stated
     RULES[profile.rules].finish(entries)
-    problems = spelling.problems + (_unread(tables[0], file) if profile.name in _HOME_MADE else [])
+    problems = list(spelling.problems)
+    if profile.name in _HOME_MADE:
+        problems += _unread(tables[0], file)
     return Statement(file, profile.name, entries, profile.account, problems)
 
 
 def _unread(table: Table, file: str) -> list[Problem]:
-    """Columns of figures under headings that are not known, which may be fees or taxes."""
+    """Point out columns of figures under unknown headings, which may be fees or taxes."""
     read = {index for indexes in table.columns.values() for index in indexes}
     names = [
         heading
@@ -64,12 +78,13 @@ def _unread(table: Table, file: str) -> list[Problem]:
         and heading.lower() not in OWN_COLUMNS
         and any(_FIGURE.fullmatch("".join(line.cells[index : index + 1])) for line in table.lines)
     ]
+    if not names:
+        return []
     line = table.headings.number
-    message = f"{locate(file, line)}: the figures under {', '.join(map(repr, names))} are not read"
-    hint = "If they matter, use a heading from docs/import.md, such as fee or tax."
-    if names:
-        return [Problem("unread_columns", message, hint, file, line)]
-    return []
+    headings = listed(map(repr, names))
+    reason = Message("the figures under {headings} are not read", headings=headings)
+    hint = Message("If they matter, use a heading from docs/import.md, such as fee or tax.")
+    return [Problem("unread_columns", located(file, line, reason), hint, file, line)]
 
 
 def _record(table: Table, line: Line, spelling: Spelling) -> Record:
@@ -77,7 +92,8 @@ def _record(table: Table, line: Line, spelling: Spelling) -> Record:
     for pattern in table.profile.extract:
         for text in (*record.texts("action"), *record.texts("detail")):
             if found := pattern.search(text[:400]):
-                record.found = {k: v for k, v in found.groupdict().items() if v} | record.found
+                drawn = {name: value for name, value in found.groupdict().items() if value}
+                record.found = drawn | record.found
     return record
 
 
@@ -91,13 +107,11 @@ def _read_table(table: Table, records: list[Record], hints: Hints) -> Iterator[E
         if texts not in meanings:
             meanings[texts] = profile.meaning(texts)
         words.append(meanings[texts])
-    signs = _signs(records, [word for word, _ in words])
-    signed = profile.signs == "signed" or "debit" in table.columns
-    signed |= profile.signs == "auto" and _shows_signs(signs)
-    backwards = _backwards(signs) if signed else set()
+    signed, backwards = read_signs(table, records, [word for word, _ in words])
+    currency = hints.currency or profile.currency or ""
     for record, (word, reason) in zip(records, words, strict=True):
         entry = Entry(record.line.number, Kind.UNSUPPORTED, reason=reason)
-        reading = Reading(record, entry, word, signed, hints.currency or profile.currency or "")
+        reading = Reading(record, entry, word, signed, currency)
         reading.backwards = entry.line in backwards
         try:
             if _read_row(reading, rules):
@@ -113,20 +127,14 @@ def _read_row(reading: Reading, rules: Rules) -> bool:
     """Fill in the entry. False for a title, a footnote or another line that holds no figures."""
     record = reading.record
     entry = reading.entry
-    profile = reading.record.table.profile
-    cells = record.line.cells
+    profile = record.table.profile
     is_position = profile.otherwise == "position"
     if not any(map(looks_like_date, record.texts("date"))):
         figures = any(re.search(r"\d", record.text(name)) for name in _MONEY)
         if not figures and not _holds_data(record.line) and not reading.word:
             return False
-        first = fold(
-            record.text("date")
-            or (is_position and record.text("symbol"))
-            or next(filter(None, cells))
-        ).rstrip(":：")
-        if _TOTAL.fullmatch(first) and not (is_position and record.text("units")):
-            entry.leave_out(Kind.IGNORED, "a total")
+        if _is_total(record, is_position=is_position):
+            entry.leave_out(Kind.IGNORED, A_TOTAL)
             return True
     _check_width(record)
     _identify(reading, dated=not is_position or bool(record.text("date")))
@@ -144,80 +152,102 @@ def _read_row(reading: Reading, rules: Rules) -> bool:
     return True
 
 
+def _is_total(record: Record, *, is_position: bool) -> bool:
+    """Tell whether a row with no date is a total. A position with units is none."""
+    label = record.text("date")
+    if is_position:
+        label = label or record.text("symbol")
+    label = label or next(filter(None, record.line.cells))
+    if is_position and record.text("units"):
+        return False
+    return bool(_TOTAL.fullmatch(fold(label).rstrip(":：")))
+
+
 def _check_width(record: Record) -> None:
     cells = record.line.cells
     headings = record.table.headings.cells
     if any(cells[len(headings) :]):
         raise InvestError(
-            "the row has more cells than there are headings; quote any that hold commas"
+            Message("the row has more cells than there are headings; quote any that hold commas")
         )
     lines = record.table.lines
     needed = max(index for index, heading in enumerate(headings) if heading) + 1
     is_short = record.line is lines[-1] and len(cells) < needed and len(lines) > 3
     if is_short and all(len(line.cells) >= needed for line in lines[:-1]):
-        raise InvestError("the last row is shorter than the others, so the file may be cut off")
+        raise InvestError(
+            Message("the last row is shorter than the others, so the file may be cut off")
+        )
 
 
 def _identify(reading: Reading, *, dated: bool) -> None:
     record = reading.record
     entry = reading.entry
-    profile = reading.record.table.profile
     entry.note = record.text("note")
     if dated:
         if not record.text("date"):
-            raise InvestError("the row has no date")
+            raise InvestError(Message("the row has no date"))
         entry.day, time, entry.written = record.spelling.moment(record.text("date"))
         entry.time = time or clock(record.text("time"))
-    entry.account, entry.id, entry.group = map(record.text, ("account", "id", "group"))
+    entry.account = record.text("account")
+    entry.id = record.text("id")
+    entry.group = record.text("group")
     if named := record.text("currency"):
         code = currency_named(named)
-        reading.currency = reading.unit(code)[0] if code in ("$", "¥") else code
-        if not reading.currency:
-            raise InvestError(f"{named[:20]!r} is not a currency")
-    ticker, code = (normalize("NFKC", record.text(name)).upper() for name in ("symbol", "code"))
+        if not code:
+            raise InvestError(Message("{text!r} is not a currency", text=named[:20]))
+        if code in SHARED_SIGNS:
+            code = reading.unit(code)[0]
+        reading.currency = code
+    entry.security = _security(reading)
+
+
+def _security(reading: Reading) -> Security:
+    record = reading.record
+    profile = record.table.profile
+    code = normalize("NFKC", record.text("code")).upper()
+    ticker = normalize("NFKC", record.text("symbol")).upper()
     ticker = re.sub(r"^'?(\d+)(?:\.0)?$", r"\1", ticker)  # a code that was saved as a number
     if is_code(ticker):
-        ticker, code = "", code or ticker
-    listed_in = major_unit(record.money("price")[1])[0]
-    entry.security = Security(
-        ticker,
-        code,
-        record.text("name"),
-        record.text("exchange") or profile.exchange,
-        listed_in if listed_in not in ("", "$", "¥") else reading.unit(listed_in)[0],
-        symbol=ticker if profile.tickers == "yahoo" else "",
-    )
+        code = code or ticker
+        ticker = ""
+    symbol = ""
+    if profile.tickers == "yahoo":
+        symbol = ticker
+    exchange = record.text("exchange") or profile.exchange
+    listed_in = reading.unit(record.money("price")[1])[0]
+    return Security(ticker, code, record.text("name"), exchange, listed_in, symbol)
 
 
 def _choose_word(reading: Reading) -> None:
     record = reading.record
     entry = reading.entry
-    profile = reading.record.table.profile
+    profile = record.table.profile
     action = record.text("action")
     if not reading.word and profile.otherwise and (profile.otherwise == "position" or not action):
         reading.word = profile.otherwise
     security = entry.security
     if _NOT_DONE.search(fold(record.text("status"))):
-        reading.word = "ignore"
-        entry.reason = f"its status is {record.text('status')}"
+        reading.ignore(Message("its status is {status}", status=record.text("status")))
     elif reading.word != "ignore" and is_option(security, record.text("asset_type")):
         reading.word = "option"
         entry.reason = ""
     elif not reading.word:
         reading.word = "unsupported"
-        entry.reason = f"{action[:60]!r} is not a known action" if action else "it has no action"
+        entry.reason = Message("it has no action")
+        if action:
+            entry.reason = Message("{action!r} is not a known action", action=action[:60])
     elif {fold(security.ticker), fold(security.name)} & {*map(fold, profile.cash_funds)}:
         _treat_as_cash(reading)
 
 
 def _treat_as_cash(reading: Reading) -> None:
-    """A fund that the broker sweeps cash into is that cash, and its dividends are interest."""
+    """Read a fund that the broker sweeps cash into as that cash, and its dividends as interest."""
     if reading.word in ("buy", "sell", "trade"):
-        reading.word = "ignore"
-        reading.entry.reason = "a move between cash and the fund that holds it"
-    reading.word = {"dividend": "interest", "position": "cash_position"}.get(
-        reading.word, reading.word
-    )
+        reading.ignore(Message("a move between cash and the fund that holds it"))
+    elif reading.word == "dividend":
+        reading.word = "interest"
+    elif reading.word == "position":
+        reading.word = "cash_position"
     reading.entry.security = Security()
 
 
@@ -226,7 +256,8 @@ def _read_balances(reading: Reading) -> None:
     if entry.kind is not Kind.TRADE and not entry.price_currency and entry.security:
         # Income may be paid in any currency, so only a price shows the listing's.
         priced = bool(reading.record.money("price")[1]) or entry.price is not None
-        entry.security = entry.security if priced else replace(entry.security, currency="")
+        if not priced:
+            entry.security = replace(entry.security, currency="")
     elif not entry.security.currency:
         entry.security = replace(entry.security, currency=entry.price_currency or entry.currency)
     if re.search(r"\d", reading.record.text("balance")):
@@ -234,47 +265,18 @@ def _read_balances(reading: Reading) -> None:
     entry.units_balance = reading.record.number("units_balance")
 
 
-_Signs = dict[str, list[tuple[int, bool]]]
-"""For each action, its rows' lines and whether their amounts are negative."""
-
-
-def _signs(records: list[Record], words: list[str]) -> _Signs:
-    signs: _Signs = defaultdict(list)
-    for record, word in zip(records, words, strict=True):
-        text = next(filter(None, map(record.text, ("cash", "total", "amount"))), "")
-        if re.search("[1-9]", text):
-            signs[word].append((record.line.number, bool(re.search("(?<![eE])[-−–(]", text))))
-    return signs
-
-
-def _shows_signs(signs: _Signs) -> bool:
-    """Whether money going out is negative: so most payments say, or else all the charges."""
-    charges = [negative for word in CHARGES for _, negative in signs[word]]
-    every = charges * 2 + [negative for word in ("buy", "withdraw") for _, negative in signs[word]]
-    return sum(every) * 2 > len(every) or (any(charges) and all(charges))
-
-
-def _backwards(signs: _Signs) -> set[int]:
-    """The lines of trades and withdrawals whose money moves against that of most of their kind."""
-    lines: set[int] = set()
-    for word, expected in (("buy", True), ("withdraw", True), ("sell", False)):
-        odd = {line for line, negative in signs[word] if negative != expected}
-        lines |= odd if len(odd) * 2 <= len(signs[word]) else set()
-    return lines
-
-
 def _holds_data(line: Line) -> bool:
-    """Whether a line outside the table, or in one cell, looks like a transaction."""
+    """Tell whether a line outside the table, or in one cell, looks like a transaction."""
     pieces = [piece for cell in line.cells for piece in re.split(r"[;\t|,]", cell) if piece]
     return len(pieces) > 2 and looks_like_date(pieces[0])
 
 
 def _stray(line: Line) -> Entry:
-    return Entry(line.number, Kind.UNSUPPORTED, reason="the row comes before the headings")
+    return Entry(line.number, Kind.UNSUPPORTED, reason=Message("the row comes before the headings"))
 
 
 def _stated_day(tables: Sequence[Table], spelling: Spelling) -> date | None:
-    """The day of a list of positions, from its title or footer."""
+    """Find the day of a list of positions, from its title or footer."""
     for line in (*tables[0].above, *tables[-1].lines[-3:]):
         if found := _AS_OF.search(" ".join(line.cells).lower()):
             try:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 from openinvest.model.errors import InvestError
 from openinvest.model.fields import Currency, checked
+from openinvest.model.messages import Message
 from openinvest.model.tables.numbers import currency_named
 from openinvest.model.tables.words import fold, heading_key
 
@@ -44,14 +45,27 @@ def _pattern(text: str) -> re.Pattern[str]:
     try:
         return re.compile(text, re.IGNORECASE)
     except re.error as error:
-        raise InvestError(f"is not a regular expression: {error}", "Correct it.") from None
+        message = Message("is not a regular expression: {error}", error=str(error))
+        raise InvestError(message, Message("Correct it.")) from None
 
 
-Words = Annotated[list[str], BeforeValidator(lambda v: [v] if isinstance(v, str) else v)]
+def _as_list(value: object) -> list[Any]:
+    if isinstance(value, list):
+        return value
+    return [value]
+
+
+def _words(value: object) -> object:
+    if isinstance(value, str):
+        return [value]
+    return value
+
+
+Words = Annotated[list[str], BeforeValidator(_words)]
 
 
 class Profile(BaseModel):
-    """The keys of a profile are described in docs/import.md."""
+    """One tabular format. Its keys are described in docs/import.md."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
@@ -78,7 +92,7 @@ class Profile(BaseModel):
     rules: str = ""
 
     def locate(self, headings: list[str]) -> dict[str, list[int]]:
-        """The columns of each field, in the order in which the profile prefers them."""
+        """Find the columns of each field, in the order in which the profile prefers them."""
         places: dict[str, list[int]] = {}
         for index, heading in enumerate(headings):
             for key in {heading_key(heading), heading_key(split_unit(heading)[0])} - {""}:
@@ -90,7 +104,7 @@ class Profile(BaseModel):
         return found
 
     def knows(self, headings: list[str]) -> bool:
-        """Whether this row is the format's row of headings.
+        """Tell whether this row is the format's row of headings.
 
         An item of `recognise` is a heading, or `<field>` for any column of that field.
         """
@@ -104,8 +118,10 @@ class Profile(BaseModel):
         return any(all(map(has, needed)) for needed in self.recognise)
 
     def meaning(self, texts: Iterable[str]) -> tuple[str, str]:
-        """The action that the longest matching phrase stands for, or `ignore` or `unsupported`
-        with its reason. Nothing when no phrase matches."""
+        """Find the action that the longest matching phrase stands for, or nothing.
+
+        `ignore` and `unsupported` come with their reason.
+        """
         folded = [fold(text[:300]).replace("_", " ") for text in texts if text]
         for pattern, word, reason in self._phrases:
             if any(map(pattern.fullmatch, folded)):
@@ -130,30 +146,33 @@ def _wildcard(phrase: str) -> re.Pattern[str]:
 
 
 def split_unit(heading: str) -> tuple[str, str]:
-    """`Total (GBP)` as its name and its currency."""
-    found = _UNIT_AT_END.fullmatch(heading) if len(heading) < 80 else None
-    unit = currency_named(found[2] or found[3]) if found else ""
-    if found and unit:
-        return (found[1], unit)
-    return (heading, "")
+    """Split `Total (GBP)` into its name and its currency."""
+    found = len(heading) < 80 and _UNIT_AT_END.fullmatch(heading)
+    if found and (unit := currency_named(found[2] or found[3])):
+        return found[1], unit
+    return heading, ""
 
 
 def inherit(data: Mapping[str, Any], parent: Profile) -> dict[str, Any]:
-    """A profile's keys over its parent's. Columns and phrases add to the parent's."""
+    """Lay a profile's keys over its parent's. Columns and phrases add to the parent's."""
     merged = parent.model_dump(exclude={"recognise", "extract", "extends"}) | dict(data)
     merged.setdefault("extract", [each.pattern for each in parent.extract])
     for key in ("actions", "ignore", "unsupported", "columns"):
         if isinstance(own := data.get(key), dict):
-            inherited: dict[str, list[str]] = getattr(parent, key)
-            lists = {name: v if isinstance(v, list) else [v] for name, v in own.items()}
-            merged[key] = {name: [*v, *inherited.get(name, ())] for name, v in lists.items()}
-            merged[key] |= {name: v for name, v in inherited.items() if name not in own}
+            merged[key] = _own_first(own, getattr(parent, key))
+    return merged
+
+
+def _own_first(own: Mapping[str, object], inherited: Mapping[str, list[str]]) -> dict[str, Any]:
+    merged = {name: _as_list(words) for name, words in own.items()}
+    for name, words in inherited.items():
+        merged[name] = [*merged.get(name, ()), *words]
     return merged
 
 
 @cache
 def built_in() -> tuple[Profile, ...]:
-    """The profiles that ship with openinvest, the most particular first."""
+    """Load the profiles that ship with openinvest, the most particular first."""
     folder = files("openinvest.formats") / "profiles"
     loader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     general: list[Profile] = []
@@ -161,7 +180,12 @@ def built_in() -> tuple[Profile, ...]:
     for path in sorted(folder.iterdir(), key=lambda p: (p.name != "generic.yaml", p.name)):
         for data in yaml.load_all(path.read_text("utf-8"), loader):
             parent = next((each for each in general if each.name == data.get("extends")), None)
-            profile = Profile.model_validate(inherit(data, parent) if parent else data)
-            (general if path.name == "generic.yaml" else particular).append(profile)
+            if parent:
+                data = inherit(data, parent)
+            profile = Profile.model_validate(data)
+            if path.name == "generic.yaml":
+                general.append(profile)
+            else:
+                particular.append(profile)
     particular.sort(key=lambda profile: profile.name == "openinvest")
     return (*particular, *general)

@@ -4,12 +4,12 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
-from itertools import islice
 
 from openinvest.formats.parsing.profile import NUMBERS, SUMMED, Profile, split_unit
 from openinvest.formats.parsing.spelling import Spelling
 from openinvest.model.errors import InvestError
-from openinvest.model.tables.numbers import currency_named
+from openinvest.model.messages import Message
+from openinvest.model.tables.numbers import SHARED_SIGNS, currency_named
 from openinvest.model.tables.rows import Line
 from openinvest.model.tables.words import heading_key, is_blank
 
@@ -45,7 +45,7 @@ class Table:
                 self._beside[index] = index + 1
 
     def cells(self, line: Line, name: str) -> list[tuple[str, str]]:
-        """The field's cells, each with the currency of its heading or of the column beside it."""
+        """List a field's cells, each with the currency of its heading or of the next column."""
         found = []
         for index in self.columns.get(name, ()):
             text = _at(line, index)
@@ -54,14 +54,15 @@ class Table:
                 if currency := currency_named(beside):
                     unit = currency
                 elif self.profile.paired_columns:
-                    text, unit = beside, currency_named(text) or unit
+                    unit = currency_named(text) or unit
+                    text = beside
                 elif not is_blank(beside):
                     unit = beside
             found.append((text, unit))
         return found
 
     def figures(self) -> Iterator[tuple[int, str]]:
-        """Every cell that should hold a number."""
+        """Yield every cell that should hold a number."""
         names = [name for name in self.columns if name in NUMBERS]
         for line in self.lines:
             for name in names:
@@ -79,6 +80,7 @@ class Record:
     _sums: dict[str, list[tuple[Decimal, str]]] = field(default_factory=dict)
 
     def text(self, name: str) -> str:
+        """Give the first of a field's cells that is filled in."""
         cells = self.line.cells
         for index in self.table.columns.get(name, ()):
             if index < len(cells) and not is_blank(cells[index]):
@@ -86,38 +88,50 @@ class Record:
         return self.found.get(name, "")
 
     def texts(self, name: str) -> list[str]:
+        """List all of a field's cells that are filled in."""
         cells = (_at(self.line, index) for index in self.table.columns.get(name, ()))
         filled = [text for text in cells if not is_blank(text)]
-        return filled or ([self.found[name]] if name in self.found else [])
+        if not filled and name in self.found:
+            return [self.found[name]]
+        return filled
 
     def number(self, name: str) -> Decimal | None:
+        """Read a field's number, if it has one."""
         return self.money(name)[0]
 
     def money(self, name: str) -> Money:
+        """Read a field's number and its currency."""
         sums = self.sums(name)
         if sums:
             return sums[0]
         return (None, "")
 
     def sums(self, name: str) -> list[tuple[Decimal, str]]:
-        """The numbers in the field's columns: all of them if it is summed, else the first."""
+        """Read the numbers in a field's columns: all of them if it is summed, else the first."""
         if name not in self.table.columns and name not in self.found:
             return []
         if name not in self._sums or name in self.found:
-            self._sums[name] = list(islice(self._numbers(name), None if name in SUMMED else 1))
+            self._sums[name] = list(self._numbers(name))
         return self._sums[name]
 
     def _numbers(self, name: str) -> Iterator[tuple[Decimal, str]]:
-        drawn = [(self.found[name], "")] if name in self.found else []
-        for text, unit in (*self.table.cells(self.line, name), *drawn):
-            number, written = self.spelling.money(text, name)
-            if number is not None:
-                if unit and not currency_named(unit):
-                    raise InvestError(f"{unit[:20]!r} is not a currency")
-                yield number, unit if unit and written in ("", "$", "¥") else written
+        cells = self.table.cells(self.line, name)
+        if name in self.found:
+            cells.append((self.found[name], ""))
+        for text, unit in cells:
+            number, currency = self.spelling.money(text, name)
+            if number is None:
+                continue
+            if unit and not currency_named(unit):
+                raise InvestError(Message("{text!r} is not a currency", text=unit[:20]))
+            if unit and currency in ("", *SHARED_SIGNS):
+                currency = unit
+            yield number, currency
+            if name not in SUMMED:
+                return
 
     def raw(self, heading: str) -> str:
-        """The cell under a heading that the profile does not name."""
+        """Give the cell under a heading that the profile does not name."""
         keys = [heading_key(each) for each in self.table.headings.cells]
         key = heading_key(heading)
         if key in keys:
@@ -130,7 +144,10 @@ def find_tables(lines: Sequence[Line], profiles: Sequence[Profile]) -> list[Tabl
     tables: list[Table] = []
     for index, line in enumerate(lines):
         if profile := profile_of(line, profiles):
-            tables.append(Table(profile, line, [] if tables else list(lines[:index])))
+            above = []
+            if not tables:
+                above = list(lines[:index])
+            tables.append(Table(profile, line, above))
             profiles = [each for each in profiles if each.name == profile.name]
         elif tables:
             tables[-1].lines.append(line)
@@ -138,7 +155,7 @@ def find_tables(lines: Sequence[Line], profiles: Sequence[Profile]) -> list[Tabl
 
 
 def profile_of(line: Line, profiles: Sequence[Profile]) -> Profile | None:
-    """The first profile for which this is a row of headings."""
+    """Find the first profile for which this is a row of headings."""
     if len(line.cells) < 2 or any(map(_FIGURES_ONLY.fullmatch, line.cells)):
         return None
     return next((each for each in profiles if each.knows(line.cells)), None)

@@ -7,18 +7,19 @@ from datetime import date
 from decimal import Decimal
 from itertools import groupby, pairwise
 
-from openinvest.formats.parsing.meaning import SHORT
-from openinvest.formats.parsing.statement import Entry, Kind
+from openinvest.formats.parsing.statement import SHORT, Entry, Kind
+from openinvest.model.messages import Message
 from openinvest.model.money import ZERO, minor_unit
 
 _NOT_COUNTED = (Kind.POSITION, Kind.OUTSIDE_TRADE)
-_COVERS = "covers a short sale"
 
 
 @dataclass(frozen=True, slots=True)
 class Balances:
-    """One currency's running balance: where it starts, where our sum ends, and the first row
-    at which the two differ, with our figure there."""
+    """One currency's running balance, from where it starts to where our sum ends.
+
+    `difference` is the first row at which the file and our sum differ, with our figure there.
+    """
 
     account: str
     currency: str
@@ -29,23 +30,28 @@ class Balances:
 
 
 def oldest_first(entries: list[Entry], usually_newest_first: bool) -> list[Entry]:
-    """The entries by day, each day's in the order in which they happened."""
+    """Sort entries by day, and each day's into the order in which they happened."""
     dated = [entry for entry in entries if entry.day]
-    trend = _trend([each.day for each in dated]) or _trend([e.time for e in dated if e.time])
-    trend = trend or _balance_trend(dated) or (-1 if usually_newest_first else 1)
-    if trend < 0:
+    days = [entry.day for entry in dated]
+    times = [entry.time for entry in dated if entry.time]
+    trend = _trend(days) or _trend(times) or _balance_trend(dated)
+    if trend < 0 or (trend == 0 and usually_newest_first):
         dated.reverse()
     return by_time(dated) + [entry for entry in entries if not entry.day]
 
 
 def by_time(entries: Iterable[Entry]) -> list[Entry]:
-    """Sort by day, and within a day by time if every entry has one. Ties keep their order."""
+    """Sort by day, and a day's trades by time if each has one. Ties keep their order."""
     ordered: list[Entry] = []
     for _, run in groupby(sorted(entries, key=_day), key=_day):
         day = list(run)
-        timed = all(entry.time for entry in day if entry.kind is Kind.TRADE)
-        trades = iter(sorted((e for e in day if e.kind is Kind.TRADE), key=lambda e: e.time))
-        ordered += [next(trades) if timed and e.kind is Kind.TRADE else e for e in day]
+        places = [index for index, entry in enumerate(day) if entry.kind is Kind.TRADE]
+        trades = [day[index] for index in places]
+        if all(trade.time for trade in trades):
+            trades.sort(key=lambda trade: trade.time)
+        for index, trade in zip(places, trades, strict=True):
+            day[index] = trade
+        ordered += day
     return ordered
 
 
@@ -69,15 +75,17 @@ def set_aside_shorts(
 
 
 def _cover(entry: Entry, units: Decimal) -> None:
-    """Of the units that arrive, these go back to their lender."""
+    """Send these of the units that arrive back to their lender."""
     entry.shorted = -units
-    entry.parts = [part for part in entry.parts if part.note != _COVERS]
+    entry.parts = [part for part in entry.parts if not part.repays_short]
     if units == entry.units:
-        entry.leave_out(Kind.UNSUPPORTED, f"it covers a short sale, and {SHORT}")
+        reason = Message("it covers a short sale, and short sales are not supported")
+        entry.leave_out(Kind.UNSUPPORTED, reason)
     else:
         returned = entry.add_part(Kind.TRANSFER, ZERO)
         returned.units = -units
-        returned.note = _COVERS
+        returned.note = "covers a short sale"
+        returned.repays_short = True
 
 
 def cancel_round_trips(entries: Iterable[Entry]) -> None:
@@ -88,10 +96,14 @@ def cancel_round_trips(entries: Iterable[Entry]) -> None:
             place = (entry.account, entry.day, entry.security.label)
             if others := waiting[*place, -entry.units]:
                 other = others.pop()
-                entry.leave_out(Kind.IGNORED, f"a move within the account, with line {other.line}")
-                other.leave_out(Kind.IGNORED, f"a move within the account, with line {entry.line}")
+                entry.leave_out(Kind.IGNORED, _paired_with(other))
+                other.leave_out(Kind.IGNORED, _paired_with(entry))
             else:
                 waiting[*place, entry.units].append(entry)
+
+
+def _paired_with(other: Entry) -> Message:
+    return Message("a move within the account, with line {line}", line=other.line)
 
 
 def check_balances(entries: Sequence[Entry]) -> Iterator[Balances]:
@@ -105,10 +117,13 @@ def check_balances(entries: Sequence[Entry]) -> Iterator[Balances]:
         if entry.day and moves and entry.kind not in _NOT_COUNTED:
             runs[entry.account, entry.currency].append(entry)
     for (account, currency), run in runs.items():
-        if any(entry.balance for entry in run) or any(
-            e.kind is Kind.IGNORED and e.balance == 0 for e in run
-        ):
+        if any(map(_states_balance, run)):
             yield _follow(account, currency, [list(day) for _, day in groupby(run, key=_day)])
+
+
+def _states_balance(entry: Entry) -> bool:
+    """Tell whether a row gives a balance. Zero counts only on a row that is there to give one."""
+    return bool(entry.balance) or (entry.kind is Kind.IGNORED and entry.balance == 0)
 
 
 def _follow(account: str, currency: str, days: list[list[Entry]]) -> Balances:
@@ -123,9 +138,10 @@ def _follow(account: str, currency: str, days: list[list[Entry]]) -> Balances:
         if stated and opening is None:
             starts = [e.balance - _change(e) - before for e in day if e.balance is not None]
             opening = next((start for start in starts if start + moved in stated), starts[0])
-        if opening is not None and stated and not slip:
-            differs = all(abs(opening + moved - balance) > slack for balance in stated)
-            slip = _first_slip(day, opening + before) if differs else None
+        if opening is None or not stated or slip:
+            continue
+        if all(abs(opening + moved - balance) > slack for balance in stated):
+            slip = _first_slip(day, opening + before)
     opening = opening or ZERO
     return Balances(account, currency, opening, opening + moved, days[-1][-1], slip)
 
@@ -149,11 +165,13 @@ def _day(entry: Entry) -> date:
 
 
 def _trend(values: Sequence[object]) -> int:
+    """Count the steps up, less the steps down."""
     marks = list(map(str, values))
     return sum((later > earlier) - (later < earlier) for earlier, later in pairwise(marks))
 
 
 def _balance_trend(entries: Sequence[Entry]) -> int:
+    """Count the balances that follow from the row above, less those from the row below."""
     stated = [(entry.balance, entry.cash) for entry in entries if entry.balance is not None]
     return sum(
         (first + change == second) - (second + earlier == first)

@@ -8,7 +8,14 @@ from fractions import Fraction
 
 from openinvest.model.activity import Activity
 from openinvest.model.errors import Problem
+from openinvest.model.messages import Message
 from openinvest.model.money import ZERO
+
+OPTION = Message("options and other derivatives are not supported")
+SHORT = Message("short sales are not supported")
+MOVES_NOTHING = Message("it moves no cash and no units")
+A_TOTAL = Message("a total")
+A_BALANCE = Message("a balance, checked against ours")
 
 
 class Kind(StrEnum):
@@ -55,6 +62,7 @@ class Security:
 
     @property
     def label(self) -> str:
+        """The best name that the file gives it."""
         return self.symbol or self.ticker or self.code or self.name
 
 
@@ -68,7 +76,7 @@ class Entry:
     row. Entries with one `group` belong to one order or corporate action. `written` is the day
     as the file spells it, when `day` was moved into the user's time zone. `reason` says why the
     row is left out, and `caution` what the user should check about one that is not. `shorted` is
-    the row's change in units sold short.
+    the row's change in units sold short, and `repays_short` marks the part that returns them.
     """
 
     line: int
@@ -100,6 +108,7 @@ class Entry:
     activity: Activity | None = None
     parts: list["Entry"] = field(default_factory=list)
     shorted: Decimal = ZERO
+    repays_short: bool = field(default=False, repr=False)
 
     def leave_out(self, kind: Kind, reason: str) -> "Entry":
         """Mark the entry ignored or unsupported."""
@@ -117,6 +126,13 @@ class Entry:
         return part
 
 
+def directed(size: Decimal, *, outward: bool) -> Decimal:
+    """Sign units or cash by the way that they move, whatever sign the file gave them."""
+    if outward:
+        return -abs(size)
+    return abs(size)
+
+
 @dataclass(frozen=True, slots=True)
 class Hints:
     """What the user says about a file, where the file itself may not."""
@@ -131,8 +147,11 @@ class Hints:
 
 @dataclass(slots=True)
 class Statement:
-    """A file's entries, oldest first. `account` labels those that name no account, and `digest`
-    stands for the file's bytes."""
+    """A file's entries, oldest first.
+
+    `account` labels those that name no account, `digest` stands for the file's bytes, and
+    `encoding` is what they were read as.
+    """
 
     file: str
     format: str

@@ -32,21 +32,22 @@ _SUFFIX_OF_CURRENCY = {
 
 
 def is_isin(text: str) -> bool:
+    """Tell whether a text has the shape of an ISIN."""
     return bool(_ISIN.fullmatch(text))
 
 
 def is_code(text: str) -> bool:
-    """Whether this is an ISIN or a CUSIP rather than a ticker."""
+    """Tell whether this is an ISIN or a CUSIP rather than a ticker."""
     return bool(_ISIN.fullmatch(text) or _CUSIP.fullmatch(text))
 
 
 def is_exchange(name: str) -> bool:
-    """Whether this exchange's suffix is known."""
+    """Tell whether this exchange's suffix is known."""
     return name.upper() in _SUFFIX_OF_EXCHANGE
 
 
 def is_option(security: Security, asset_type: str = "") -> bool:
-    """Whether this is an option, a future or another derivative."""
+    """Tell whether this is an option, a future or another derivative."""
     return bool(
         (asset_type and _DERIVATIVE.fullmatch(fold(asset_type)))
         or _OPTION_TICKER.fullmatch(security.ticker)
@@ -55,33 +56,43 @@ def is_option(security: Security, asset_type: str = "") -> bool:
 
 
 def listed_symbol(security: Security) -> str:
-    """The symbol that the file settles, or nothing.
+    """Give the symbol that the file settles, or nothing.
 
     A local ticker needs its exchange, or a currency that has one main exchange: `ALV` is
     Allianz in Frankfurt and Autoliv in New York.
     """
-    if security.symbol:
-        if _SYMBOL.fullmatch(security.symbol):
-            return security.symbol
-        return ""
-    suffix = _SUFFIX_OF_EXCHANGE.get(security.exchange.upper())
-    if (suffix, security.currency) == ("TO", "JPY"):  # TSE is Tokyo as well as Toronto
-        suffix = "T"
-    if suffix is None:
-        suffix = _SUFFIX_OF_CURRENCY.get(security.currency)
-    if suffix is None and not security.currency and security.code.startswith("US"):
-        suffix = ""
-    if suffix is None or not security.ticker:
-        return ""
-    stem = re.sub(r"[ ./]+", "-", security.ticker.removesuffix(f".{suffix}").strip(". "))
-    symbol = (stem.lstrip("0").zfill(4) if suffix == "HK" else stem) + (suffix and f".{suffix}")
+    symbol = security.symbol or _with_suffix(security)
     if _SYMBOL.fullmatch(symbol):
         return symbol
     return ""
 
 
+def _with_suffix(security: Security) -> str:
+    suffix = _suffix(security)
+    if suffix is None or not security.ticker:
+        return ""
+    stem = re.sub(r"[ ./]+", "-", security.ticker.removesuffix(f".{suffix}").strip(". "))
+    if not suffix:
+        return stem
+    if suffix == "HK":
+        stem = stem.lstrip("0").zfill(4)
+    return f"{stem}.{suffix}"
+
+
+def _suffix(security: Security) -> str | None:
+    """Give the suffix of a security's market, which is empty for the United States."""
+    suffix = _SUFFIX_OF_EXCHANGE.get(security.exchange.upper())
+    if suffix == "TO" and security.currency == "JPY":  # TSE is Tokyo as well as Toronto
+        return "T"
+    if suffix is not None:
+        return suffix
+    if not security.currency and security.code.startswith("US"):
+        return ""
+    return _SUFFIX_OF_CURRENCY.get(security.currency)
+
+
 def own_id(security: Security) -> str:
-    """A symbol for a security that nothing maps: its code, its ticker, or one from its name."""
+    """Make a symbol for a security that nothing maps, from its code, its ticker or its name."""
     for text in (security.code, security.ticker):
         if _SYMBOL.fullmatch(text):
             return text

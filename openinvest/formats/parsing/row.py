@@ -1,0 +1,115 @@
+"""A row on its way to an entry, and its sums of money in major units."""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from openinvest.formats.parsing.records import Record
+from openinvest.formats.parsing.statement import Entry, Kind
+from openinvest.model.errors import InvestError
+from openinvest.model.messages import Message
+from openinvest.model.money import ZERO, major_unit, round_cash
+
+_SAME_SIGN = {
+    "$": ("USD", "AUD", "CAD", "HKD", "NZD", "SGD", "TWD", "MXN"),
+    "¥": ("CNY", "JPY", "CNH"),
+}
+"""The currencies that share a sign, the likeliest first."""
+
+
+@dataclass(slots=True)
+class Reading:
+    """A row on its way to an entry.
+
+    `signed` says that money going out is negative, and `backwards` that this row's sign is not the
+    one that its action has elsewhere in the file.
+    """
+
+    record: Record
+    entry: Entry
+    word: str
+    signed: bool
+    currency: str
+    backwards: bool = False
+
+    def money(self, name: str) -> tuple[Decimal | None, str]:
+        """Read a field in major units, with the row's currency where it names none."""
+        number, unit = self.record.money(name)
+        currency, per_major = self.unit(unit)
+        if number is None:
+            return None, currency
+        if unit in _SAME_SIGN and self.record.text("currency") and currency != self.currency:
+            self.entry.caution = Message(
+                "a figure in {sign} is read as {read}, though the row's currency is {stated}",
+                sign=unit,
+                read=currency,
+                stated=self.currency,
+            )
+        return number / per_major, currency
+
+    def unit(self, written: str) -> tuple[str, int]:
+        """Give the currency that a code or a sign means on this row, and its units to one."""
+        if written not in _SAME_SIGN:
+            return major_unit(written or self.currency)
+        if self.currency in _SAME_SIGN[written]:
+            return major_unit(self.currency)
+        return major_unit(_SAME_SIGN[written][0])
+
+    def stated(self) -> tuple[Decimal | None, str]:
+        """Read the row's sum of money and the field it came from. Sets the entry's currency."""
+        for name in ("cash", "total", "amount", "gross"):
+            number, currency = self.money(name)
+            if number is not None:
+                self.entry.currency = currency
+                return number, name
+        debit, debit_currency = self.money("debit")
+        credit, credit_currency = self.money("credit")
+        if debit is None and credit is None:
+            return None, ""
+        self.entry.currency = credit_currency
+        if debit:
+            self.entry.currency = debit_currency
+        return (credit or ZERO) - abs(debit or ZERO), "cash"
+
+    def charges(self, name: str) -> Decimal:
+        """Add up the fee or tax columns in the entry's currency.
+
+        Those in another currency are converted at the row's rate, or paid in that currency.
+        """
+        total = ZERO
+        for number, unit in self.record.sums(name):
+            currency, per_major = self.unit(unit)
+            size = abs(number) / per_major
+            if not unit or currency == self.entry.currency:
+                total += size
+            elif size and (rate := self.rate(currency)):
+                total += round_cash(size / rate, self.entry.currency)
+            elif size and name == "fee":
+                self.entry.add_part(Kind.FEE, -size, currency)
+            elif size:
+                self.entry.note = f"{self.entry.note} (after {size} {currency} tax)".strip()
+        return total
+
+    def rate(self, currency: str) -> Decimal | None:
+        """Work out from the row's figures the price's currency for one of the entry's."""
+        entry = self.entry
+        if currency == entry.price_currency and entry.price and entry.units and entry.cash:
+            return abs(entry.units * entry.price / entry.cash)
+        return None
+
+    def read_units(self) -> None:
+        """Fill in the entry's units and price."""
+        entry = self.entry
+        entry.units = self.record.number("units") or ZERO
+        price, currency = self.money("price")
+        if price and price < 0:
+            raise InvestError(Message("the price is negative"))
+        entry.price = price or None
+        entry.currency = entry.currency or currency
+        written = self.record.money("price")[1] or self.record.text("currency")
+        if written and currency != entry.currency:
+            entry.price_currency = currency
+
+    def ignore(self, reason: str) -> None:
+        """Have the row ignored, and say why."""
+        self.word = "ignore"
+        self.entry.reason = reason

@@ -1,0 +1,105 @@
+"""What a row of a purchase or a sale means: its side, its cash and its charges."""
+
+from decimal import Decimal
+
+from openinvest.formats.parsing.row import Reading
+from openinvest.formats.parsing.statement import Kind
+from openinvest.model.errors import InvestError
+from openinvest.model.messages import Message
+from openinvest.model.money import MAX_AMOUNT, ZERO, round_cash
+
+_BUYING = ("buy", "cover", "delivery_in")
+
+
+def read_trade(reading: Reading) -> None:
+    """Fill in a trade, or a transfer where the broker says that nothing was paid."""
+    entry = reading.entry
+    stated, source = reading.stated()
+    reading.read_units()
+    _check(reading, stated)
+    side = _side(reading)
+    entry.kind = Kind.TRADE
+    if reading.word.startswith("delivery"):
+        entry.kind = Kind.OUTSIDE_TRADE
+    entry.units = side * abs(entry.units)
+    entry.short = reading.word in ("short", "cover")
+    if stated == 0 and source == "cash" and not reading.record.number("gross"):
+        entry.kind = Kind.TRANSFER
+    elif stated or reading.record.number("price") is not None:
+        _settle(reading, side, stated, source)
+    elif entry.units:
+        raise InvestError(Message("the trade has neither a price nor an amount"))
+
+
+def is_before_fees(source: str, size: Decimal, worth: Decimal, fee: Decimal) -> bool:
+    """Tell whether a sum leaves out the fees. For an amount or a total, units times price tells."""
+    if source in ("cash", "gross"):
+        return source == "gross"
+    if worth:
+        return abs(size - worth) <= abs(size - worth - fee)
+    return source == "amount"
+
+
+def _check(reading: Reading, stated: Decimal | None) -> None:
+    entry = reading.entry
+    if not entry.units and (stated or reading.record.number("units") is None):
+        raise InvestError(Message("the trade has no units; import a list of trades that has them"))
+    if entry.units and not entry.security:
+        raise InvestError(Message("the trade names no security"))
+    if reading.word == "buy" and entry.units < 0 and not (stated and stated < 0):
+        message = Message("a purchase has negative units; if it cancels another, delete both")
+        raise InvestError(message)
+    if reading.backwards and abs(stated or ZERO) > reading.charges("fee"):
+        message = Message(
+            "its amount has the wrong sign for a {action}; it may cancel another row",
+            action=reading.word,
+        )
+        raise InvestError(message)
+
+
+def _side(reading: Reading) -> int:
+    """Give 1 for a purchase and -1 for a sale."""
+    if reading.word in _BUYING or (reading.word == "trade" and reading.entry.units > 0):
+        return 1
+    return -1
+
+
+def _settle(reading: Reading, side: int, stated: Decimal | None, source: str) -> None:
+    """Work out the trade's cash and charges. The file's own sum wins over units times price."""
+    entry = reading.entry
+    size = abs(stated or ZERO)
+    worth = abs(entry.units) * (entry.price or ZERO)
+    currency, per_major = reading.unit("")
+    if per_major != 1 and worth and Decimal("0.8") < size * per_major / worth < Decimal("1.25"):
+        # Only the price was in pence.
+        reading.currency = currency
+        size *= per_major
+    if max(worth, size) > MAX_AMOUNT:
+        raise InvestError(Message("the trade is worth over {most:,}", most=MAX_AMOUNT))
+    if not size:
+        entry.currency = entry.price_currency or entry.currency
+        entry.price_currency = ""
+        size = round_cash(worth, entry.currency)
+        source = "gross"
+    entry.cash = -side * size
+    entry.fee = reading.charges("fee") + reading.charges("tax")
+    entry.accrued = abs(reading.money("accrued")[0] or ZERO)
+    if entry.price_currency:
+        worth = ZERO  # it is in another currency than the sum
+    if is_before_fees(source, size, worth, side * entry.fee):
+        entry.cash -= entry.fee + side * entry.accrued
+    elif reading.signed and side < 0 and stated and stated < 0 and size <= entry.fee:
+        entry.cash = stated  # a sale that fetched less than its fees
+    else:
+        _take_fee_from_gross(reading, side, size)
+
+
+def _take_fee_from_gross(reading: Reading, side: int, size: Decimal) -> None:
+    """Take the gap between the sums before and after charges as the fee, if it is plausible."""
+    entry = reading.entry
+    gross, currency = reading.money("gross")
+    if not gross or currency != entry.currency:
+        return
+    charged = side * (size - abs(gross) - entry.accrued)
+    if 0 <= charged <= 2 * entry.fee + size / 100 + 5:
+        entry.fee = charged
