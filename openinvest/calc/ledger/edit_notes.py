@@ -7,6 +7,7 @@ from fractions import Fraction
 from openinvest.calc.ledger.narration import narrate
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import Problem
+from openinvest.model.messages import Command, Message
 from openinvest.model.money import ZERO, cash_text, grouped
 from openinvest.model.state import LedgerState
 
@@ -17,42 +18,81 @@ _COMMON_SPLITS |= {1 / ratio for ratio in _COMMON_SPLITS} | {Fraction(3, 2)}
 def edit_notes(
     edits: Sequence[Activity], before: LedgerState, *, booked: bool
 ) -> Iterator[tuple[Activity, Problem]]:
-    """Each edit with a note on it. `before` is the books without them."""
-    code = "hand_edit_booked" if booked else "hand_edit"
-    lead = "Booked from portfolio.md" if booked else "Edited in portfolio.md and not booked yet"
-    hint = "" if booked else "It is counted already; `openinvest sync` or any write books it."
+    """Yield each edit with each note on it. `before` is the books without them."""
     for a in edits:
-        message = f"{lead}: {narrate(a)}{_was(a, before)}, dated {a.day}"
-        yield a, Problem(code, message, hint, symbol=a.symbol or None)
-        if a.action is Action.CORRECTION and a.symbol and a.balance and not a.order_id:
-            yield from ((a, note) for note in _lookalikes(a, a.balance, edits, before))
+        yield a, _note(a, before, booked=booked)
+        for note in _lookalikes(a, edits, before):
+            yield a, note
 
 
-def _was(a: Activity, before: LedgerState) -> str:
+def edit_summary(a: Activity, before: LedgerState) -> str:
+    """Say what an edit states, what that was `before`, and its date."""
     if a.action is Action.OPENING or a.order_id or a.balance is None:
-        return ""
+        return Message("{row}, dated {day}", row=narrate(a), day=a.day)
     if a.symbol:
-        return f" (was {grouped(before.units(a.symbol))})"
-    return f" (was {cash_text(before.cash.get(a.currency, ZERO), a.currency)})"
+        was = grouped(before.units(a.symbol))
+    else:
+        was = cash_text(before.cash.get(a.currency, ZERO), a.currency)
+    return Message("{row} (was {was}), dated {day}", row=narrate(a), was=was, day=a.day)
 
 
-def _lookalikes(
-    a: Activity, units: Decimal, edits: Sequence[Activity], before: LedgerState
-) -> Iterator[Problem]:
+def lookalikes(edits: Sequence[Activity], before: LedgerState) -> list[Problem]:
+    """Warn of the edits that look like an unrecorded split or rename."""
+    return [note for a in edits for note in _lookalikes(a, edits, before)]
+
+
+def _note(a: Activity, before: LedgerState, *, booked: bool) -> Problem:
+    edit = edit_summary(a, before)
+    symbol = a.symbol or None
+    if booked:
+        message = Message("Booked from portfolio.md: {edit}", edit=edit)
+        return Problem("hand_edit_booked", message, symbol=symbol)
+    message = Message("Edited in portfolio.md and not booked yet: {edit}", edit=edit)
+    hint = Message(
+        "It is counted already; {command} or any write books it.", command=Command("sync")
+    )
+    return Problem("hand_edit", message, hint, symbol=symbol)
+
+
+def _lookalikes(a: Activity, edits: Sequence[Activity], before: LedgerState) -> Iterator[Problem]:
+    units = a.balance
+    if a.action is not Action.CORRECTION or not a.symbol or not units or a.order_id:
+        return
     held = before.units(a.symbol)
-    if held > 0 and (ratio := Fraction(units) / Fraction(held)) in _COMMON_SPLITS:
-        terms = f"{ratio.numerator}:{ratio.denominator}"
-        hint = (
-            f"If so, run `openinvest record_split --symbol {a.symbol} --ratio {terms} "
-            "--ledger-only --trade-date DATE`, so that it is not counted as money moved."
-        )
-        message = f"{a.symbol} going from {grouped(held)} to {grouped(units)} looks like a split"
-        yield Problem("looks_like_split", message, hint, symbol=a.symbol)
-    for other in edits if not held else ():
+    if held > 0 and Fraction(units) / Fraction(held) in _COMMON_SPLITS:
+        yield _like_a_split(a.symbol, held, units)
+    if held:
+        return
+    for other in edits:
         if other.symbol and other.balance == 0 and before.units(other.symbol) == units:
-            hint = (
-                f"If so, run `openinvest rename --symbol {other.symbol} --to {a.symbol} "
-                "--trade-date DATE`, which keeps its cost and purchase dates."
-            )
-            message = f"{other.symbol} giving way to {a.symbol} looks like a rename"
-            yield Problem("looks_like_rename", message, hint, symbol=a.symbol)
+            yield _like_a_rename(other.symbol, a.symbol)
+
+
+def _like_a_split(symbol: str, held: Decimal, units: Decimal) -> Problem:
+    ratio = Fraction(units) / Fraction(held)
+    command = Command(
+        "record_split",
+        symbol=symbol,
+        ratio=f"{ratio.numerator}:{ratio.denominator}",
+        ledger_only=True,
+        trade_date="DATE",
+    )
+    message = Message(
+        "{symbol} going from {held} to {units} looks like a split",
+        symbol=symbol,
+        held=grouped(held),
+        units=grouped(units),
+    )
+    hint = Message(
+        "If so, run {command}, so that it is not counted as money moved.", command=command
+    )
+    return Problem("looks_like_split", message, hint, symbol=symbol)
+
+
+def _like_a_rename(old: str, new: str) -> Problem:
+    command = Command("rename", symbol=old, to=new, trade_date="DATE")
+    message = Message("{old} giving way to {new} looks like a rename", old=old, new=new)
+    hint = Message(
+        "If so, run {command}, which keeps its cost and purchase dates.", command=command
+    )
+    return Problem("looks_like_rename", message, hint, symbol=new)

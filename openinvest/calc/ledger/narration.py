@@ -1,69 +1,183 @@
 """An activity in a few plain words."""
 
+from collections.abc import Callable
+
 from openinvest.calc.ledger.trades import ratio_number
-from openinvest.model.activity import BALANCES, INCOME_AND_CHARGES, Action, Activity, Funding
+from openinvest.model.activity import Action, Activity, Funding
+from openinvest.model.messages import Message, listed
 from openinvest.model.money import cash_text, grouped
 
 _FUNDING = {
-    Funding.CASH: "",
-    Funding.EXTERNAL: ", paid from outside",
-    Funding.EXISTING: ", already owned",
+    Funding.CASH: None,
+    Funding.EXTERNAL: Message("paid from outside"),
+    Funding.EXISTING: Message("already owned"),
+}
+_PAYMENTS = {
+    Action.DIVIDEND: Message("dividend"),
+    Action.INTEREST: Message("interest"),
+    Action.FEE: Message("fee"),
+    Action.TAX: Message("tax"),
+    Action.RETURN_OF_CAPITAL: Message("return of capital"),
 }
 
 
 def narrate(a: Activity) -> str:
-    """Such as `buy 10 AAPL at 210 USD`."""
-    money = cash_text(abs(a.amount), a.currency)
-    if a.action in BALANCES:
-        return f"{a.action}: {_stated(a)}"
-    if a.action in (Action.BUY, Action.SELL):
-        price = money if a.price is None else f"{grouped(a.price)} {a.currency}"
-        fee = f", fee {cash_text(a.fee, a.fee_currency or a.currency)}" if a.fee else ""
-        word = "for" if a.price is None else "at"
-        return f"{a.action} {grouped(a.units)} {a.symbol} {word} {price}{fee}{_FUNDING[a.funding]}"
-    if a.action in (*INCOME_AND_CHARGES, Action.RETURN_OF_CAPITAL):
-        reversal = "reversal of " if a.amount < 0 else ""
-        on = f" on {a.symbol}" if a.symbol else ""
-        tax = f", tax {cash_text(abs(a.tax_withheld), a.currency)}" if a.tax_withheld else ""
-        return f"{reversal}{a.action.replace('_', ' ')} {money}{on}{tax}"
-    moved = f"{grouped(abs(a.units))} {a.symbol}" if a.symbol else money
-    return {
-        Action.EXCHANGE: f"exchange {money} for {cash_text(a.to_amount, a.to_currency)}",
-        Action.SPLIT: f"split {a.symbol} {_terms(a)}",
-        Action.GIFT: f"gift of {moved} {'received' if a.units > 0 else 'given'}",
-        Action.DELETE_HOLDING: f"delete {a.symbol}",
-        Action.RENAME: f"rename {a.symbol} to {a.to_symbol}",
-        Action.SPINOFF: f"spin-off of {a.to_symbol} from {a.symbol}, {_terms(a)}",
-        Action.MERGER: f"merger of {a.symbol}"
-        + (f" into {a.to_symbol}, {_terms(a)}" if a.to_symbol else "")
-        + (f", cash {grouped(a.price)} {a.currency} a unit" if a.price else "")
-        + (f", cash {money}" if a.amount and not a.price else ""),
-        Action.TRANSFER: f"transfer {moved} from {a.account or 'no account'} to {a.to_account}",
-        Action.FUND_ORDER_PLACED: f"order {money} of {a.symbol}",
-        Action.FUND_ORDER_CONFIRMED: f"confirm {moved} for {money}",
-        Action.FUND_ORDER_CANCELLED: f"cancel the order for {money} of {a.symbol}",
-        Action.VOID: f"undo {a.voids}",
-    }.get(a.action, f"{a.action} {money}")
+    """Say what an activity is, such as `buy 10 AAPL at 210 USD`."""
+    return _NARRATORS[a.action](a)
 
 
 def cite(a: Activity) -> str:
-    """An activity with what is needed to find it in the ledger."""
-    return f"{narrate(a)} on {a.day}" + (f" (id {a.id}, ledger line {a.line})" if a.line else "")
+    """Say what an activity is, with what is needed to find it in the ledger."""
+    if not a.line:
+        return Message("{row} on {day}", row=narrate(a), day=a.day)
+    return Message(
+        "{row} on {day} (id {id}, ledger line {line})",
+        row=narrate(a),
+        day=a.day,
+        id=a.id,
+        line=a.line,
+    )
 
 
-def _stated(a: Activity) -> str:
+def stated_balance(a: Activity) -> str:
+    """Say what a correction or an opening balance states, such as `10 AAPL held`."""
     if a.balance is None:
-        return f"{a.symbol} cost {grouped(a.avg_cost or a.amount)} {a.currency} a unit"
+        return Message(
+            "{symbol} cost {cost} {currency} a unit",
+            symbol=a.symbol,
+            cost=grouped(a.avg_cost or a.amount),
+            currency=a.currency,
+        )
+    cash = cash_text(a.balance, a.currency)
     if a.order_id:
-        return f"{cash_text(a.balance, a.currency)} on order for {a.symbol}"
+        return Message("{cash} on order for {symbol}", cash=cash, symbol=a.symbol)
     if a.symbol:
-        return f"{grouped(a.balance)} {a.symbol} held"
-    return f"cash is {cash_text(a.balance, a.currency)}"
+        return Message("{units} {symbol} held", units=grouped(a.balance), symbol=a.symbol)
+    return Message("cash is {cash}", cash=cash)
+
+
+def _money(a: Activity) -> str:
+    return cash_text(abs(a.amount), a.currency)
+
+
+def _moved(a: Activity) -> str:
+    if a.symbol:
+        return f"{grouped(abs(a.units))} {a.symbol}"
+    return _money(a)
+
+
+def _trade(a: Activity) -> str:
+    fee = None
+    if a.fee:
+        fee = Message("fee {fee}", fee=cash_text(a.fee, a.fee_currency or a.currency))
+    return listed([_bare_trade(a), fee, _FUNDING[a.funding]])
+
+
+def _bare_trade(a: Activity) -> str:
+    what = f"{grouped(a.units)} {a.symbol}"
+    buying = a.action is Action.BUY
+    if a.price is None:
+        if buying:
+            return Message("buy {what} for {amount}", what=what, amount=_money(a))
+        return Message("sell {what} for {amount}", what=what, amount=_money(a))
+    price = f"{grouped(a.price)} {a.currency}"
+    if buying:
+        return Message("buy {what} at {price}", what=what, price=price)
+    return Message("sell {what} at {price}", what=what, price=price)
+
+
+def _payment(a: Activity) -> str:
+    kind = _PAYMENTS[a.action]
+    if a.symbol:
+        paid = Message("{kind} {amount} on {symbol}", kind=kind, amount=_money(a), symbol=a.symbol)
+    else:
+        paid = Message("{kind} {amount}", kind=kind, amount=_money(a))
+    if a.amount < 0:
+        paid = Message("reversal of {payment}", payment=paid)
+    if not a.tax_withheld:
+        return paid
+    return listed([paid, Message("tax {tax}", tax=cash_text(abs(a.tax_withheld), a.currency))])
+
+
+def _exchange(a: Activity) -> str:
+    got = cash_text(a.to_amount, a.to_currency)
+    return Message("exchange {paid} for {got}", paid=_money(a), got=got)
+
+
+def _gift(a: Activity) -> str:
+    if a.units > 0:
+        return Message("gift of {what} received", what=_moved(a))
+    return Message("gift of {what} given", what=_moved(a))
+
+
+def _spinoff(a: Activity) -> str:
+    return Message(
+        "spin-off of {new} from {old}, {terms}", new=a.to_symbol, old=a.symbol, terms=_terms(a)
+    )
+
+
+def _merger(a: Activity) -> str:
+    if a.to_symbol:
+        event = Message(
+            "merger of {old} into {new}, {terms}", old=a.symbol, new=a.to_symbol, terms=_terms(a)
+        )
+    else:
+        event = Message("merger of {old}", old=a.symbol)
+    cash = None
+    if a.price:
+        cash = Message(
+            "cash {price} {currency} a unit", price=grouped(a.price), currency=a.currency
+        )
+    elif a.amount:
+        cash = Message("cash {amount}", amount=_money(a))
+    return listed([event, cash])
+
+
+def _transfer(a: Activity) -> str:
+    if not a.account:
+        return Message(
+            "transfer {what} from no account to {target}", what=_moved(a), target=a.to_account
+        )
+    return Message(
+        "transfer {what} from {source} to {target}",
+        what=_moved(a),
+        source=a.account,
+        target=a.to_account,
+    )
 
 
 def _terms(a: Activity) -> str:
     if a.ratio is None:
-        return f"{grouped(a.to_units or a.units)} units"
+        return Message("{units} units", units=grouped(a.to_units or a.units))
     if a.ratio.denominator > 100:
-        return f"{grouped(ratio_number(a.ratio))} for 1"
-    return f"{a.ratio.numerator} for {a.ratio.denominator}"
+        return Message("{new} for {old}", new=grouped(ratio_number(a.ratio)), old=1)
+    return Message("{new} for {old}", new=a.ratio.numerator, old=a.ratio.denominator)
+
+
+_NARRATORS: dict[Action, Callable[[Activity], str]] = {
+    **dict.fromkeys(_PAYMENTS, _payment),
+    Action.DEPOSIT: lambda a: Message("deposit {amount}", amount=_money(a)),
+    Action.WITHDRAW: lambda a: Message("withdraw {amount}", amount=_money(a)),
+    Action.EXCHANGE: _exchange,
+    Action.BUY: _trade,
+    Action.SELL: _trade,
+    Action.SPLIT: lambda a: Message("split {symbol} {terms}", symbol=a.symbol, terms=_terms(a)),
+    Action.GIFT: _gift,
+    Action.DELETE_HOLDING: lambda a: Message("delete {symbol}", symbol=a.symbol),
+    Action.RENAME: lambda a: Message("rename {old} to {new}", old=a.symbol, new=a.to_symbol),
+    Action.SPINOFF: _spinoff,
+    Action.MERGER: _merger,
+    Action.TRANSFER: _transfer,
+    Action.FUND_ORDER_PLACED: lambda a: Message(
+        "order {amount} of {symbol}", amount=_money(a), symbol=a.symbol
+    ),
+    Action.FUND_ORDER_CONFIRMED: lambda a: Message(
+        "confirm {what} for {amount}", what=_moved(a), amount=_money(a)
+    ),
+    Action.FUND_ORDER_CANCELLED: lambda a: Message(
+        "cancel the order for {amount} of {symbol}", amount=_money(a), symbol=a.symbol
+    ),
+    Action.CORRECTION: lambda a: Message("correction: {stated}", stated=stated_balance(a)),
+    Action.OPENING: lambda a: Message("opening: {stated}", stated=stated_balance(a)),
+    Action.VOID: lambda a: Message("undo {id}", id=a.voids),
+}

@@ -15,6 +15,8 @@ from openinvest.model.snapshot import Holding, Snapshot
 from openinvest.model.state import LedgerState, Position
 
 HAND_EDIT = "hand_edit"
+ASSIGNED = "assigned"
+"""The key that marks a correction which a program made, and portfolio.md shows only afterwards."""
 _SIX_PLACES = Decimal("0.000001")
 _CENTS = Decimal("0.05")
 

@@ -1,69 +1,107 @@
 """What a write answered."""
 
+from collections.abc import Iterator
 from decimal import Decimal
 
 from rich.console import Console
 
-from openinvest.cli.tables import change, pairs, text
-from openinvest.model.money import cash_text, grouped
+from openinvest.cli.tables import cash, cash_change, pairs, say, text
+from openinvest.model.messages import Message
+from openinvest.model.money import grouped
 from openinvest.services.books.receipt import Receipt
+from openinvest.services.recording import figures as kinds
 
-_MONEY = {
-    "cost": "Cost",
-    "proceeds": "Proceeds",
-    "net_cash": "Net cash",
-    "excess_over_cost": "Gain beyond cost",
-    "new_balance": "Cash now",
-}
-_OTHER = {
-    "rate": "Rate",
-    "remaining_units": "Units left",
-    "total_units": "Units now",
-    "avg_cost": "Average cost",
-    "cost_fraction": "Share of cost moved",
-    "order_id": "Order",
-    "nav_date": "Prices on",
-    "expected_confirm_date": "Expected by",
-}
+Row = tuple[str, object]
 
 
 def receipt(console: Console, result: Receipt) -> None:
-    facts = result.facts
-    if result.id and result.status == "ok":
-        console.print(text("Booked: ", "bold green") + text(result.summary))
-    elif result.status == "ok":
-        console.print(
-            text("Not written: " if result.dry_run else "", "bold") + text(result.summary)
-        )
-    else:
-        console.print(text(result.summary, "bold red" if result.status == "refused" else "yellow"))
-    rows: list[tuple[str, object]] = [("Date", result.trade_date)] if result.trade_date else []
-    rows += [("Id", result.id)] if result.id else []
-    if facts.get("realized_gain") is not None:
-        rows.append(
-            ("Realised gain", change(facts["realized_gain"], f" {facts.get('currency', '')}"))
-        )
-    shown = {key: value for key, value in facts.items() if value is not None}
-    if "units_effect" in shown or "to_symbol" in shown:
-        shown["total_units"] = shown["units"]
-    rows += [(label, _figure(shown[key])) for key, label in _OTHER.items() if key in shown]
-    rows += [
-        (label, cash_text(shown[key], shown.get("currency", "")))
-        for key, label in _MONEY.items()
-        if key in shown
-    ]
-    rows += [("Replaced", line) for line in facts.get("replaced", ())]
+    """Show a receipt: its summary, its figures, and the gate's verdict."""
+    _headline(console, result)
+    rows = [(label, value) for label, value in _rows(result) if value is not None]
     if rows and result.status != "refused":
-        console.print(pairs(rows))
+        console.print(pairs((label, _shown(value)) for label, value in rows))
     if result.risk:
         from openinvest.cli.views.risk import verdict
 
         verdict(console, result.risk)
-    if "hint" in facts:
-        console.print(text(facts["hint"]))
+    if result.hint:
+        say(console, result.hint)
 
 
-def _figure(value: object) -> object:
+def _headline(console: Console, result: Receipt) -> None:
+    if result.status == "refused":
+        say(console, result.summary, "bold red")
+    elif result.status != "ok":
+        say(console, result.summary, "yellow")
+    elif result.id:
+        console.print(text(Message("Booked:"), "bold green"), text(result.summary))
+    elif result.dry_run:
+        console.print(text(Message("Not written:"), "bold"), text(result.summary))
+    else:
+        say(console, result.summary)
+
+
+def _rows(result: Receipt) -> Iterator[Row]:
+    figures = result.figures
+    yield Message("Date"), result.trade_date
+    yield Message("Id"), result.id
+    if isinstance(figures, kinds.Sale | kinds.Merger) and figures.realized_gain is not None:
+        yield Message("Realised gain"), cash_change(figures.realized_gain, figures.currency)
+    yield from _holding_rows(figures)
+    yield from _order_rows(figures)
+    yield from _cash_rows(figures)
+    if isinstance(figures, kinds.Rebuilt):
+        for line in figures.replaced:
+            yield Message("Replaced"), line
+
+
+def _holding_rows(figures: object) -> Iterator[Row]:
+    match figures:
+        case kinds.Sale():
+            yield Message("Units left"), figures.remaining_units
+        case kinds.Purchase() | kinds.Gift() | kinds.OrderConfirmed():
+            yield Message("Units now"), figures.total_units
+            yield Message("Average cost"), figures.avg_cost
+        case kinds.Conversion(to_symbol=None) | kinds.CapitalReturned():
+            yield Message("Average cost"), figures.avg_cost
+        case kinds.Split() | kinds.Conversion():
+            yield Message("Units now"), figures.units
+            yield Message("Average cost"), figures.avg_cost
+    if isinstance(figures, kinds.Spinoff):
+        yield Message("Share of cost moved"), figures.cost_fraction
+
+
+def _order_rows(figures: object) -> Iterator[Row]:
+    if isinstance(figures, kinds.OrderFigures):
+        yield Message("Order"), figures.order_id
+    match figures:
+        case kinds.OrderPlaced():
+            yield Message("Prices on"), figures.nav_date
+            yield Message("Expected by"), figures.expected_confirm_date
+        case kinds.OrderConfirmed():
+            yield Message("Prices on"), figures.nav_date
+        case kinds.OrderUnchanged():
+            yield Message("Prices on"), figures.details.get("nav_date")
+            yield Message("Expected by"), figures.details.get("expected_confirm_date")
+
+
+def _cash_rows(figures: object) -> Iterator[Row]:
+    match figures:
+        case kinds.Exchange():
+            yield Message("Rate"), figures.rate
+        case kinds.Purchase():
+            yield Message("Cost"), cash(figures.cost, figures.currency)
+        case kinds.Sale():
+            yield Message("Proceeds"), cash(figures.proceeds, figures.currency)
+        case kinds.Payout() | kinds.Reversal():
+            yield Message("Net cash"), cash(figures.net_cash, figures.currency)
+        case kinds.CapitalReturned():
+            yield Message("Gain beyond cost"), cash(figures.excess_over_cost, figures.currency)
+    if isinstance(figures, kinds.ChangesCash):
+        yield Message("Cash now"), cash(figures.new_balance, figures.currency)
+
+
+def _shown(value: object) -> object:
     if isinstance(value, Decimal):
         return grouped(value)
     return value

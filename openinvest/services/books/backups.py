@@ -9,12 +9,13 @@ from openinvest.memory.storage.files import locked
 from openinvest.memory.storage.git import Commit, Repository
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Command, Message, sentences
 from openinvest.services.books.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
 class Backup:
-    """`rev` holds the present state. `created` is false if the last backup already did."""
+    """The backup of the present state. `created` is false if the last one already was."""
 
     rev: str
     time: datetime
@@ -28,7 +29,7 @@ class Backup:
 
 @dataclass(frozen=True, slots=True)
 class BackupList:
-    """Newest first; `total` counts those beyond the limit too."""
+    """Backups, newest first. `total` counts those beyond the limit too."""
 
     backups: list[Commit]
     total: int
@@ -53,16 +54,16 @@ def backup_after_write(workspace: Workspace, summary: str) -> list[Problem]:
     """Back up a write that has already succeeded, so a failure is a problem and not an error."""
     try:
         return backup(workspace, summary).problems
-    except (InvestError, OSError) as error:
-        remedy = error.hint if isinstance(error, InvestError) else ""
-        hint = f"Do not record it again. {remedy} Then run `openinvest backup`.".replace("  ", " ")
-        return [Problem("backup_failed", f"It is recorded, but not backed up: {error}", hint)]
+    except InvestError as error:
+        return [_backup_failed(error.message, error.hint)]
+    except OSError as error:
+        return [_backup_failed(str(error), "")]
 
 
 def backup_while_locked(
     workspace: Workspace, message: str | None, also: Iterable[str] = ()
 ) -> Backup:
-    """As `backup`, for a holder of the books' lock. `also` are saved despite any .gitignore."""
+    """Back up, for a holder of the books' lock. `also` are saved despite any .gitignore."""
     home = workspace.home
     repository = Repository(home.memory)
     repository.set_up()
@@ -75,39 +76,51 @@ def backup_while_locked(
     if last is None or changed:
         subject = (message or "").strip() or _subject(changed, first=last is None)
         last = repository.commit(tree, subject, _backup_time(workspace))
-    hint = "It is a link or a repository of its own: back it up where it lives."
-    problems = [
-        Problem("not_backed_up", f"{name} is not in the backup", hint, str(home.memory / name))
-        for name in left_out
-    ]
+    hint = Message("It is a link or a repository of its own: back it up where it lives.")
+    problems = []
+    for name in left_out:
+        said = Message("{name} is not in the backup", name=name)
+        problems.append(Problem("not_backed_up", said, hint, str(home.memory / name)))
     return Backup(last.rev, last.time, last.message, created, changed, str(home.memory), problems)
 
 
 def list_backups(workspace: Workspace, limit: int = 20) -> BackupList:
+    """List the latest backups."""
     commits = Repository(workspace.home.memory).log()
     return BackupList(commits[: max(limit, 0)], len(commits))
 
 
 def find_backup(workspace: Workspace, rev: str) -> Commit:
-    """The backup that a git revision names, or the last one made on or before a YYYY-MM-DD."""
+    """Find the backup that a git revision names, or the last on or before a YYYY-MM-DD."""
     repository = Repository(workspace.home.memory)
     rev = rev.strip()
     if not repository.find("HEAD"):
-        message = f"there is no backup of {repository.folder} yet"
-        raise InvestError(message, "Run `openinvest backup` to make the first.")
+        message = Message("there is no backup of {folder} yet", folder=repository.folder)
+        hint = Message("Run {command} to make the first.", command=Command("backup"))
+        raise InvestError(message, hint)
     if re.fullmatch(r"\d{4}-\d\d-\d\d", rev):
         day = parse_day(rev)
         found = next((each for each in repository.log() if each.time.date() <= day), None)
     else:
         found = repository.find(rev)
     if found is None:
-        hint = "`openinvest backup --list` shows them. HEAD~1 is the one before the last."
-        raise InvestError(f"no backup matches {rev[:40]!r}", hint)
+        hint = Message(
+            "{command} shows them. HEAD~1 is the one before the last.",
+            command=Command("backup", list=True),
+        )
+        raise InvestError(Message("no backup matches {rev!r}", rev=rev[:40]), hint)
     return found
 
 
+def _backup_failed(reason: str, remedy: str) -> Problem:
+    message = Message("It is recorded, but not backed up: {why}", why=reason)
+    then = Message("Then run {command}.", command=Command("backup"))
+    hint = sentences(Message("Do not record it again."), remedy, then)
+    return Problem("backup_failed", message, hint)
+
+
 def _backup_time(workspace: Workspace) -> datetime:
-    """The user's time, or this computer's when the settings are what is broken."""
+    """Give the user's time, or this computer's when the settings are what is broken."""
     try:
         return workspace.now()
     except InvestError:
@@ -115,7 +128,10 @@ def _backup_time(workspace: Workspace) -> datetime:
 
 
 def _subject(changed: list[str], *, first: bool) -> str:
-    more = f" and {len(changed) - 3:,} more" if len(changed) > 3 else ""
+    """Write a commit's subject. It is stored, so it is in English whatever the door's language."""
     if first:
         return "First backup"
-    return f"Back up {', '.join(changed[:3])}{more}"
+    subject = f"Back up {', '.join(changed[:3])}"
+    if len(changed) > 3:
+        return f"{subject} and {len(changed) - 3:,} more"
+    return subject

@@ -6,48 +6,78 @@ from hashlib import sha256
 
 from openinvest.calc.ledger.narration import cite
 from openinvest.calc.ledger.replay import voided_ids
+from openinvest.model.activity import Activity
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError
 from openinvest.model.jsontext import dumps
+from openinvest.model.messages import Message
 from openinvest.model.money import tidy
 from openinvest.model.options import WriteOptions
 from openinvest.services.books.loading import Books
-from openinvest.services.books.receipt import Receipt
+from openinvest.services.books.receipt import Receipt, Repeat
 
 MAX_KEY_LENGTH = 256
+_LISTED_LENGTH = 12
 
 
 def request_hash(request: Mapping[str, object], options: WriteOptions) -> str:
-    """A digest of what was asked for. With no trade date, a retry tomorrow is the same request."""
+    """Digest a request that its caller lists, with the options' trade date and account."""
     day = options.trade_date and parse_day(options.trade_date)
     asked = {**request, "trade_date": day, "account": options.account.strip()}
-    stated = {k: tidy(v) if isinstance(v, Decimal) else v for k, v in sorted(asked.items()) if v}
-    return sha256(dumps(stated).encode()).hexdigest()[:12]
+    stated: dict[str, object] = {}
+    for name, value in sorted(asked.items()):
+        if value and isinstance(value, Decimal):
+            stated[name] = tidy(value)
+        elif value:
+            stated[name] = value
+    return sha256(dumps(stated).encode()).hexdigest()[:_LISTED_LENGTH]
 
 
-def earlier_receipt(books: Books, key: str, fingerprint: str) -> Receipt | None:
-    """The answer to a repeated request. A key used for a different one is an error.
+def earlier_receipt(
+    books: Books, key: str, fingerprint: str, options: WriteOptions | None = None
+) -> Receipt | None:
+    """Answer a repeated request. A key that was used for a different one is an error.
 
-    0.67 kept only the key, so any request with one of its keys is a repeat.
+    `options` carry the request, for a key that the first release stored. 0.67 kept only the key,
+    so any request with one of its keys is a repeat.
     """
     if len(key) > MAX_KEY_LENGTH:
-        raise InvestError(f"the key is over {MAX_KEY_LENGTH} characters", "Use a shorter one.")
+        message = Message("the key is over {most} characters", most=MAX_KEY_LENGTH)
+        raise InvestError(message, Message("Use a shorter one."))
     activities = books.ledger.activities
     snapshot = books.snapshot
     first = next((a for a in activities if a.details.get("idempotency_key") == key), None)
     if first is None:
         if key not in (*snapshot.ledger_idempotency_keys, *snapshot.synced_trade_ids):
             return None
-        return duplicate("This key was used before, so nothing was booked.", key=key)
-    if first.details.get("request_hash", fingerprint) != fingerprint:
-        raise InvestError(
-            f"the idempotency key {key!r} was used for a different request: {cite(first)}",
-            "Use a new key for a new request.",
+        return duplicate(Message("This key was used before, so nothing was booked."), key=key)
+    if not _is_same_request(first, fingerprint, options):
+        message = Message(
+            "the idempotency key {key!r} was used for a different request: {row}",
+            key=key,
+            row=cite(first),
         )
-    undone = " and later undone" if first.transaction_id in voided_ids(activities) else ""
-    return duplicate(f"Already booked{undone}: {cite(first)}.", first.transaction_id, key)
+        raise InvestError(message, Message("Use a new key for a new request."))
+    if first.transaction_id in voided_ids(activities):
+        summary = Message("Already booked and later undone: {row}.", row=cite(first))
+    else:
+        summary = Message("Already booked: {row}.", row=cite(first))
+    return duplicate(summary, first.transaction_id, key)
 
 
 def duplicate(summary: str, transaction_id: str | None = None, key: str = "") -> Receipt:
-    facts = {"idempotency_key": key or None, "note": summary}
-    return Receipt(status="duplicate", id=transaction_id, summary=summary, facts=facts)
+    """Make the receipt of a request that was booked before."""
+    figures = Repeat(idempotency_key=key or None, note=summary)
+    return Receipt(status="duplicate", id=transaction_id, summary=summary, figures=figures)
+
+
+def _is_same_request(first: Activity, fingerprint: str, options: WriteOptions | None) -> bool:
+    stored = first.details.get("request_hash", fingerprint)
+    if stored == fingerprint:
+        return True
+    if options is None or options.request is None or len(str(stored)) != _LISTED_LENGTH:
+        return False
+    from openinvest.services.books.first_requests import first_listings
+
+    forms = first_listings(options.request, first)
+    return any(request_hash(listed, options) == stored for listed in forms)

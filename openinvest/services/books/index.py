@@ -3,6 +3,7 @@
 from openinvest.memory.pages.index import write_index
 from openinvest.memory.storage.files import locked
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Message
 from openinvest.services.books.workspace import Workspace
 
 
@@ -16,13 +17,13 @@ def refresh_index(workspace: Workspace) -> list[Problem]:
 
 
 def rewrite_index(workspace: Workspace) -> list[Problem]:
-    """As `refresh_index`, for a holder of MEMORY.md's lock."""
+    """Do as `refresh_index` does, for a holder of MEMORY.md's lock."""
     path = str(workspace.home.index)
     try:
         write_index(workspace.home)
     except InvestError as error:
         return [Problem("index_not_written", error.message, error.hint, path)]
     except OSError as error:
-        message = f"{path} could not be updated: {error.strerror}"
-        return [Problem("index_not_written", message, "Check its permissions.", path)]
+        message = Message("{path} could not be updated: {why}", path=path, why=error.strerror)
+        return [Problem("index_not_written", message, Message("Check its permissions."), path)]
     return []

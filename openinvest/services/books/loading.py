@@ -1,30 +1,34 @@
 """Loading portfolio.md and the ledger together, and working out in memory how they agree."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, datetime
+from decimal import Decimal
 from itertools import takewhile
 
 from openinvest.calc.ledger.edit_notes import edit_notes
 from openinvest.calc.ledger.instruments import GOLD_BY_GRAM
-from openinvest.calc.ledger.reconcile import corrections, openings, same_cash, same_units
+from openinvest.calc.ledger.reconcile import ASSIGNED, corrections, openings, same_cash, same_units
 from openinvest.calc.ledger.replay import Replay, replay
 from openinvest.memory.books.ledger_file import Ledger, digest, read_ledger
 from openinvest.memory.books.portfolio_body import table_figures
 from openinvest.memory.books.portfolio_edit import Advance, advance
 from openinvest.memory.books.portfolio_file import PortfolioFile, read_portfolio
 from openinvest.model.activity import BALANCES, Action, Activity
-from openinvest.model.errors import FileError, Problem, locate
+from openinvest.model.errors import FileError, Problem, located
 from openinvest.model.market import MarketData
+from openinvest.model.messages import Command, Message
 from openinvest.model.money import ZERO, grouped
 from openinvest.model.snapshot import Holding, Snapshot
-from openinvest.model.symbols import implied_currency
+from openinvest.model.state import LedgerState
+from openinvest.model.symbols import US_CURRENCY, assume_us_listing, implied_currency
 from openinvest.services.books.workspace import Workspace
 
-SYNC_HINT = (
-    "Run `openinvest sync --from ledger` to rebuild portfolio.md from the ledger, or "
-    "`openinvest sync --from portfolio` to keep portfolio.md and book the difference."
+SYNC_HINT = Message(
+    "Run {from_ledger} to rebuild portfolio.md from the ledger, or "
+    "{from_portfolio} to keep portfolio.md and book the difference.",
+    from_ledger=Command("sync", from_="ledger"),
+    from_portfolio=Command("sync", from_="portfolio"),
 )
 
 
@@ -68,22 +72,31 @@ class Books:
     def problems(self) -> list[Problem]:
         """What a reader of these books should be told."""
         ledger = self.ledger
-        found = [*([self.conflict] if self.conflict else []), *ledger.unreadable]
+        found = []
+        if self.conflict:
+            found.append(self.conflict)
+        found += ledger.unreadable
         if ledger.torn:
             file = str(ledger.path)
-            message = f"{locate(file, ledger.torn_line)}: an unfinished write is not counted"
-            hint = "The next write sets it aside in a file beside the ledger."
+            message = located(file, ledger.torn_line, Message("an unfinished write is not counted"))
+            hint = Message("The next write sets it aside in a file beside the ledger.")
             found.append(Problem("torn_tail", message, hint, file, ledger.torn_line))
         if self.behind:
-            message = "portfolio.md lacks the ledger's latest transactions, which are counted"
-            hint = "`openinvest sync` brings it up to date; `openinvest undo ID` takes one back."
+            message = Message(
+                "portfolio.md lacks the ledger's latest transactions, which are counted"
+            )
+            hint = Message(
+                "{sync} brings it up to date; {undo} takes one back.",
+                sync=Command("sync"),
+                undo=Command("undo", "ID"),
+            )
             found.append(Problem("snapshot_behind", message, hint, str(self.file.document.path)))
         if not self.conflict:
             found += self.describe_edits()
         return found + self.notes + self.file.warnings
 
     def describe_edits(self, *, booked: bool = False) -> list[Problem]:
-        """One note for each hand edit, and for what looks like an unrecorded split or rename."""
+        """Note each hand edit, and what looks like an unrecorded split or rename."""
         if self.unopened and self.ledger.activities and not booked:
             return []  # an old home's differences are its starting point, not edits
         file = str(self.file.document.path)
@@ -108,26 +121,54 @@ def load_books(workspace: Workspace, market: MarketData, shown: Sequence[Activit
         books.behind = True
     elif not (books.conflict or books.unopened):
         books.notes += _table_edits(books)
-    books.currencies = {h.symbol: _currency(books, h, market) for h in file.snapshot.holdings}
+    for holding in file.snapshot.holdings:
+        currency = holding_currency(file, booked.state, holding, market, books.notes)
+        books.currencies[holding.symbol] = currency
     _reconcile(books, _edit_day(workspace, books), shown)
     return books
 
 
 def find_conflict(file: PortfolioFile, ledger: Ledger) -> Problem | None:
-    """Why the two files cannot be trusted to belong together, if they cannot."""
-    seq = file.snapshot.ledger_seq
-    marked = file.snapshot.ledger_hash
-    if seq is None or (seq and marked is None):
-        reason = "portfolio.md has lost its ledger_seq or ledger_hash" if ledger.last_seq else ""
-    elif ledger.last_seq < seq:
-        reason = f"it ends at transaction {ledger.last_seq}, but portfolio.md reflects {seq}"
-    else:
-        changed = seq and ledger.hash_through(seq) != marked
-        reason = "its rows have changed since portfolio.md was written" if changed else ""
-    message = f"{ledger.path} does not match portfolio.md: {reason}"
-    if reason:
-        return Problem("ledger_conflict", message, SYNC_HINT, str(ledger.path))
-    return None
+    """Say why the two files cannot be trusted to belong together, if they cannot."""
+    reason = _mismatch(file.snapshot, ledger)
+    if reason is None:
+        return None
+    message = Message("{path} does not match portfolio.md: {why}", path=ledger.path, why=reason)
+    return Problem("ledger_conflict", message, SYNC_HINT, str(ledger.path))
+
+
+def holding_currency(
+    file: PortfolioFile,
+    state: LedgerState,
+    holding: Holding,
+    market: MarketData,
+    notes: list[Problem],
+) -> str:
+    """Give a holding's currency: as typed, as booked, as quoted, or as its symbol says.
+
+    One that is only assumed adds a warning to `notes`.
+    """
+    symbol = holding.symbol
+    if holding.cost_currency:
+        return holding.cost_currency
+    position = state.positions.get(symbol)
+    if position and position.currency:
+        return position.currency
+    if holding.proxy_kind == GOLD_BY_GRAM:
+        return "CNY"
+    info = market.info(symbol)
+    if info and info.currency:
+        return info.currency
+    if implied := implied_currency(symbol):
+        return implied
+    path = file.document.path
+    line = file.line(symbol)
+    hint = Message("Add a line such as `cost_currency: USD` to it.")
+    warning = assume_us_listing(symbol, hint, str(path), line)
+    if warning is None:
+        raise FileError(path, line, Message("{symbol} has no currency", symbol=symbol), hint)
+    notes.append(warning)
+    return US_CURRENCY
 
 
 def roll_forward(file: PortfolioFile, activities: Sequence[Activity]) -> None:
@@ -139,7 +180,7 @@ def roll_forward(file: PortfolioFile, activities: Sequence[Activity]) -> None:
     mark = file.snapshot.ledger_seq or 0
     reflected = [a for a in activities if a.seq is None or a.seq <= mark]
     later = [a for a in activities if a.seq is not None and a.seq > mark]
-    shown = list(takewhile(lambda a: a.action in BALANCES or a.details.get("ledger_only"), later))
+    shown = list(takewhile(_was_in_file, later))
     before = [replay(reflected).state]
     if shown:
         kept = {id(a) for a in (*reflected, *shown)}
@@ -147,81 +188,99 @@ def roll_forward(file: PortfolioFile, activities: Sequence[Activity]) -> None:
     advance(file, Advance(before, replay(activities).state, activities, later))
 
 
+def _mismatch(snapshot: Snapshot, ledger: Ledger) -> Message | None:
+    seq = snapshot.ledger_seq
+    if seq is None or (seq and snapshot.ledger_hash is None):
+        if ledger.last_seq:
+            return Message("portfolio.md has lost its ledger_seq or ledger_hash")
+    elif ledger.last_seq < seq:
+        return Message(
+            "it ends at transaction {last}, but portfolio.md reflects {seq}",
+            last=ledger.last_seq,
+            seq=seq,
+        )
+    elif seq and ledger.hash_through(seq) != snapshot.ledger_hash:
+        return Message("its rows have changed since portfolio.md was written")
+    return None
+
+
+def _was_in_file(a: Activity) -> bool:
+    """Tell whether a row books something that portfolio.md showed before it was written."""
+    if a.action in BALANCES:
+        return not a.details.get(ASSIGNED)
+    return bool(a.details.get("ledger_only"))
+
+
 def _reconcile(books: Books, day: date, shown: Sequence[Activity]) -> None:
+    """Work out the openings and corrections that make the ledger add up to the snapshot."""
     snapshot = books.snapshot
     ledger = books.ledger
     activities = [*ledger.activities, *shown]
-    state = books.booked.state
     opened = {a.symbol: a.day for a in ledger.activities if a.action is Action.OPENING}
     restated = [a.symbol for a in shown if a.symbol in opened]
-    if (books.unopened and not books.conflict) or restated:
-        first = opened[restated[0]] if restated else min((a.day for a in activities), default=day)
-        only = restated or None
-        books.edits = openings(snapshot, books.currencies, books.booked, first, only)
-        books.replay = replay([*activities, *books.edits]) if books.edits else books.booked
-        state = books.replay.state
-    if found := corrections(snapshot, books.currencies, state, day):
+    if restated:
+        first = opened[restated[0]]
+        books.edits = openings(snapshot, books.currencies, books.booked, first, restated)
+    elif books.unopened and not books.conflict:
+        first = min((a.day for a in activities), default=day)
+        books.edits = openings(snapshot, books.currencies, books.booked, first)
+    if books.edits:
+        books.replay = replay([*activities, *books.edits])
+    if found := corrections(snapshot, books.currencies, books.replay.state, day):
         books.edits += found
         books.replay = replay([*activities, *books.edits])
 
 
 def _table_edits(books: Books) -> list[Problem]:
-    """Figures in the body's tables that neither the frontmatter nor the ledger ever gave."""
-    snapshot = books.snapshot
-    state = books.booked.state
+    """Report figures in the body's tables that neither the frontmatter nor the ledger gave."""
     file = str(books.file.document.path)
     found = []
     for name, is_cash, figure in table_figures(books.file.document.body):
-        holding = snapshot.holding(name)
-        shown = snapshot.cash.get(name) if is_cash else holding and holding.units
-        booked = state.cash.get(name, ZERO) if is_cash else state.units(name)
-        if figure != shown and not (
-            same_cash(figure, booked, name) if is_cash else same_units(figure, booked)
-        ):
-            message = (
-                f"{file}: the table says {grouped(figure)} {name}, but the tables are not read"
-            )
-            hint = (
-                "Make the change at the top of the file. A write keeps a copy, then redraws them."
-            )
-            found.append(Problem("table_edited", message, hint, file))
+        if _is_known(books, name, figure, is_cash=is_cash):
+            continue
+        reason = Message(
+            "the table says {figure} {name}, but the tables are not read",
+            figure=grouped(figure),
+            name=name,
+        )
+        hint = Message(
+            "Make the change at the top of the file. A write keeps a copy, then redraws them."
+        )
+        found.append(Problem("table_edited", located(file, None, reason), hint, file))
     return found
 
 
+def _is_known(books: Books, name: str, figure: Decimal, *, is_cash: bool) -> bool:
+    state = books.booked.state
+    if is_cash:
+        if figure == books.snapshot.cash.get(name):
+            return True
+        return same_cash(figure, state.cash.get(name, ZERO), name)
+    holding = books.snapshot.holding(name)
+    if holding and figure == holding.units:
+        return True
+    return same_units(figure, state.units(name))
+
+
 def _edit_day(workspace: Workspace, books: Books) -> date:
-    """When portfolio.md was saved, but not after today or before the last transaction."""
+    """Date the hand edits: when portfolio.md was saved, but not after today.
+
+    Nor is that before the last row was written, or before the day of the last transaction.
+    """
     now = workspace.now()
     saved = datetime.fromtimestamp(books.file.document.path.stat().st_mtime, now.tzinfo)
+    day = max(saved.date(), _last_written(books.ledger))
+    day = min(day, now.date())
     entries = books.booked.entries
-    rows = books.ledger.activities
-    written = str(rows[-1].details.get("ts", ""))[:10] if rows else ""
-    day = saved.date() if saved.date().isoformat() >= written else _day_or(written, saved.date())
-    return max(min(day, now.date()), entries[-1].activity.day if entries else date.min)
+    if entries:
+        return max(day, entries[-1].activity.day)
+    return day
 
 
-def _day_or(text: str, otherwise: date) -> date:
+def _last_written(ledger: Ledger) -> date:
+    if not ledger.activities:
+        return date.min
     try:
-        return date.fromisoformat(text)
+        return date.fromisoformat(str(ledger.activities[-1].details.get("ts", ""))[:10])
     except ValueError:
-        return otherwise
-
-
-def _currency(books: Books, holding: Holding, market: MarketData) -> str:
-    """A holding's currency: as typed, as booked, as quoted, or as its symbol says."""
-    symbol = holding.symbol
-    position = books.booked.state.positions.get(holding.symbol)
-    if known := holding.cost_currency or (position and position.currency):
-        return known
-    if holding.proxy_kind == GOLD_BY_GRAM:
-        return "CNY"
-    info = market.info(symbol)
-    if known := (info and info.currency) or implied_currency(symbol):
-        return known
-    file = books.file.document.path
-    line = books.file.line(symbol)
-    hint = "Add a line such as `cost_currency: USD` to it."
-    if not re.fullmatch("[A-Z]{1,5}(-[A-Z])?", symbol):
-        raise FileError(file, line, f"{symbol} has no currency", hint)
-    message = f"{locate(str(file), line)}: {symbol} has no currency, so it is read as a US listing"
-    books.notes.append(Problem("assumed_currency", message, hint, str(file), line, symbol))
-    return "USD"
+        return date.min

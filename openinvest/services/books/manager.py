@@ -1,11 +1,13 @@
 """The one way to read the books, and the one way to change them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from dataclasses import replace
 from datetime import date
+from decimal import Decimal
 from pathlib import Path
-from typing import Any
+from types import MappingProxyType
+from typing import Any, TypeVar
 
 from openinvest.calc.ledger.narration import narrate
 from openinvest.calc.ledger.replay import replay
@@ -17,34 +19,57 @@ from openinvest.memory.books.portfolio_edit import Advance
 from openinvest.memory.storage.files import locked
 from openinvest.model.activity import Activity
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Joined, Message
 from openinvest.model.options import WriteOptions
+from openinvest.model.state import FundOrder
 from openinvest.services.books import screening
+from openinvest.services.books.draft import Draft, Holdings, holding_items, read_only
 from openinvest.services.books.idempotency import earlier_receipt, request_hash
-from openinvest.services.books.loading import load_books
+from openinvest.services.books.loading import Books, load_books
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.prices import open_market, pack_large_store, refresh_stale
-from openinvest.services.books.receipt import AlreadyBooked, NotBooked, Receipt
+from openinvest.services.books.receipt import AlreadyBooked, Figures, NotBooked, Receipt
+from openinvest.services.books.request import fingerprint
 from openinvest.services.books.saving import prepare, save_transaction
 from openinvest.services.books.transaction import Transaction, as_booked, ledger_rows, new_id
 from openinvest.services.books.workspace import Workspace
 
 _SUMMARY_ROWS = 3
 
+Own = TypeVar("Own", bound=Figures)
+
 
 class PortfolioManager:
     """The books of one home. It holds no state of its own, so threads may share it."""
 
     def __init__(self, workspace: Workspace | str | Path | None = None) -> None:
-        self.workspace = workspace if isinstance(workspace, Workspace) else Workspace(workspace)
+        if not isinstance(workspace, Workspace):
+            workspace = Workspace(workspace)
+        self.workspace = workspace
+
+    @property
+    def cash(self) -> Mapping[str, Decimal]:
+        """Today's cash by currency, read afresh. To change it, assign to `tx["cash"]`."""
+        return MappingProxyType(self.read().books.snapshot.cash)
+
+    @property
+    def holdings(self) -> Holdings:
+        """portfolio.md's holdings, read afresh. To change them, assign to `tx["holdings"]`."""
+        books = self.read().books
+        return read_only(holding_items(books.file, books.currencies))
+
+    def pending_fund_orders(self) -> list[FundOrder]:
+        """List the fund orders whose cash has left and whose units have not yet arrived."""
+        return self.read().state.pending_fund_orders()
 
     def read(self, as_of: date | str | None = None) -> Portfolio:
-        """The account at the end of a day, from stored prices. Takes no lock and writes nothing."""
-        return self._account(self.workspace.day(as_of, "as-of date"))
+        """Read the portfolio at the end of a day, from stored prices. Takes no lock."""
+        return self._load(self.workspace.day(as_of, Message("as-of date")))
 
     def read_fresh(
         self, as_of: date | str | None = None, *, also: Sequence[str] = ()
     ) -> tuple[Portfolio, list[Problem]]:
-        """As `read`, after a few seconds' try at fetching stale prices, for `also` as well."""
+        """Read after a few seconds' try at fetching stale prices, for `also` as well."""
         pack_large_store(self.workspace)
         portfolio = self.read(as_of)
         if self.workspace.offline:
@@ -64,31 +89,41 @@ class PortfolioManager:
         """Lock the books, yield a transaction, then validate, gate and commit it.
 
         Hand edits are booked first, as a transaction of their own. An exception writes nothing.
-        `request` is what an idempotency key is bound to; a repeat raises `AlreadyBooked`, and a
-        refused purchase `RiskRefusal`. `shown` are activities to book that portfolio.md already
-        reflects. Fetch prices before entering, never inside.
+        An idempotency key is bound to `request`, or to the call of a `keyed` service. A repeat
+        raises `AlreadyBooked`, and a refused purchase `RiskRefusal`. `shown` are activities to
+        book that portfolio.md already reflects. Fetch prices before entering, never inside.
         """
         options = options or WriteOptions()
         workspace = self.workspace
         workspace.require_home()
-        fingerprint = request_hash(request or {}, options)
-        with nullcontext() if options.dry_run else locked(workspace.home.portfolio):
-            portfolio = self._account(workspace.day(options.trade_date, "trade date"), shown)
-            books = portfolio.books
-            if books.conflict and not despite_conflict:
-                raise InvestError(books.conflict.message, books.conflict.hint)
-            key = options.idempotency_key
-            if key and (earlier := earlier_receipt(books, key, fingerprint)):
-                mend = (books.behind or books.ledger.torn) and not options.dry_run
-                problems = prepare(books, workspace.now()) if mend else []
-                raise AlreadyBooked(replace(earlier, problems=problems))
+        digest = _digest(request or {}, options)
+        with self._lock(options):
+            portfolio = self._load(workspace.day(options.trade_date, Message("trade date")), shown)
+            conflict = portfolio.books.conflict
+            if conflict and not despite_conflict:
+                raise InvestError(conflict.message, conflict.hint)
+            self._require_new(portfolio.books, options, digest)
             tx = _begin(portfolio, options, shown)
             yield tx
-            self._finish(tx, fingerprint, shown=bool(shown))
+            self._finish(tx, digest, shown=bool(shown))
         if not options.dry_run and workspace.settings.auto_backup:
             from openinvest.services.books.backups import backup_after_write
 
             tx.receipt.problems.extend(backup_after_write(workspace, tx.receipt.summary))
+
+    def write(
+        self,
+        options: WriteOptions | None,
+        change: Callable[[Transaction], Own],
+        *,
+        shown: Sequence[Activity] = (),
+    ) -> Receipt[Own]:
+        """Book the `change` of a `keyed` service, which returns the receipt's figures."""
+
+        def with_figures(tx: Transaction) -> None:
+            tx.figures = change(tx)
+
+        return self.book({}, options, with_figures, shown=shown)
 
     def book(
         self,
@@ -106,7 +141,12 @@ class PortfolioManager:
             return answer.receipt
         return tx.receipt
 
-    def _account(self, day: date, shown: Sequence[Activity] = ()) -> Portfolio:
+    def _lock(self, options: WriteOptions) -> AbstractContextManager[object]:
+        if options.dry_run:
+            return nullcontext()
+        return locked(self.workspace.home.portfolio)
+
+    def _load(self, day: date, shown: Sequence[Activity] = ()) -> Portfolio:
         market = open_market(self.workspace)
         settings = self.workspace.settings
         books = load_books(self.workspace, market, shown)
@@ -114,63 +154,143 @@ class PortfolioManager:
         today = self.workspace.today()
         return Portfolio(books, market, settings, books.activities, books.replay, day, day, today)
 
-    def _finish(self, tx: Transaction, fingerprint: str, *, shown: bool) -> None:
+    def _require_new(self, books: Books, options: WriteOptions, digest: str) -> None:
+        """Stop a repeat, after finishing what a crash left undone of the first attempt."""
+        key = options.idempotency_key
+        if not key:
+            return
+        earlier = earlier_receipt(books, key, digest, options)
+        if earlier is None:
+            return
+        if (books.behind or books.ledger.torn) and not options.dry_run:
+            earlier = replace(earlier, problems=prepare(books, self.workspace.now()))
+        raise AlreadyBooked(earlier)
+
+    def _finish(self, tx: Transaction, digest: str, *, shown: bool) -> None:
+        tx.close()
         books = tx.books
-        before = tx.before.history
-        after = tx.after.history
+        dry_run = tx.options.dry_run
         tx.problems += _off_the_close(tx)
+        verdicts = self._judge(tx)
+        problems = [
+            *books.describe_edits(booked=not dry_run),
+            *tx.problems,
+            *absorbed(tx.before.history, tx.after.history),
+            *books.notes,
+            *_file_warnings(tx),
+        ]
+        if not dry_run:
+            problems += self._save(tx, _row_extras(tx, verdicts, digest), shown=shown)
+        problems += screening.record(self.workspace, tx, verdicts)
+        receipt: Receipt = Receipt(
+            summary=tx.summary or _summary(tx.added),
+            dry_run=dry_run,
+            figures=tx.figures,
+            facts=tx.facts,
+            problems=problems,
+            units_moved=tx.units_moved,
+        )
+        if tx.added:
+            receipt = replace(receipt, trade_date=tx.added[-1].day)
+        if tx.added and not dry_run:
+            receipt = replace(receipt, id=tx.id)
+        if verdicts:
+            receipt = replace(receipt, risk=verdicts[-1].risk)
+        tx.receipt = receipt
+
+    def _judge(self, tx: Transaction) -> list[screening.Verdict]:
+        """Refuse a change that the history cannot support, then put it through the gate."""
         try:
-            require_sound(before, after, {a.id for a in tx.added})
+            require_sound(tx.before.history, tx.after.history, {a.id for a in tx.added})
         except InvestError:
             screening.refuse_if_blocklisted(self.workspace, tx)
             raise
-        verdicts = screening.screen(self.workspace, tx)
-        problems = [*books.describe_edits(booked=not tx.options.dry_run), *tx.problems]
-        problems += [*absorbed(before, after), *books.notes, *books.file.warnings]
-        if not tx.options.dry_run:
-            extra: dict[str, dict[str, Any]] = {v.purchase.id: v.row_fields() for v in verdicts}
-            if key := tx.options.idempotency_key:
-                extra[tx.id] = extra.get(tx.id, {}) | {"idempotency_key": key}
-                extra[tx.id]["request_hash"] = fingerprint
-            now = self.workspace.now()
-            written = now.isoformat(timespec="seconds")
-            rows = ledger_rows(books.edits, after if shown else before, written, {})
-            rows += ledger_rows(tx.added, after, written, extra)
-            states = [after.state if shown else before.state]
-            step = Advance(states, after.state, tx.after.activities, tx.added)
-            problems += prepare(books, now, settled=not rows)
-            problems += save_transaction(books, rows, step) if rows else []
-        tx.receipt = Receipt(
-            id=tx.id if tx.added and not tx.options.dry_run else None,
-            summary=tx.summary or _summary(tx.added),
-            trade_date=tx.added[-1].day if tx.added else None,
-            dry_run=tx.options.dry_run,
-            figures=tx.figures,
-            facts=tx.facts,
-            units_moved=tx.units_moved,
-            risk=verdicts[-1].risk if verdicts else None,
-            problems=problems + screening.record(self.workspace, tx, verdicts),
-        )
+        return screening.screen(self.workspace, tx)
+
+    def _save(
+        self, tx: Transaction, extras: dict[str, dict[str, Any]], *, shown: bool
+    ) -> list[Problem]:
+        books = tx.books
+        after = tx.after.history
+        in_file = after if shown else tx.before.history
+        now = self.workspace.now()
+        written = now.isoformat(timespec="seconds")
+        rows = ledger_rows(books.edits, in_file, written, {})
+        rows += ledger_rows(tx.added, after, written, extras)
+        draft = _edited_draft(tx)
+        if not rows:
+            if draft:
+                _adopt(books, draft)
+            return prepare(books, now, settled=True)
+        problems = prepare(books, now)
+        if draft:
+            _adopt(books, draft)
+            step = Advance([after.state], after.state, tx.after.activities, ())
+        else:
+            step = Advance([in_file.state], after.state, tx.after.activities, tx.added)
+        return problems + save_transaction(books, rows, step, drafted=draft is not None)
+
+
+def _digest(request: Mapping[str, object], options: WriteOptions) -> str:
+    """Digest what the options' idempotency key is bound to, if they have one."""
+    if not options.idempotency_key:
+        return ""
+    if options.request:
+        return fingerprint(options.request)
+    return request_hash(request, options)
 
 
 def _begin(portfolio: Portfolio, options: WriteOptions, shown: Sequence[Activity]) -> Transaction:
     """Number the hand edits as a transaction of their own, and open the one after it."""
     books = portfolio.books
     seq = books.ledger.last_seq + 1
-    edits_id = new_id()
     if books.edits or shown:
+        edits_id = new_id()
         books.edits = [as_booked(a, edits_id, seq, part) for part, a in enumerate(books.edits, 1)]
-        portfolio = replace(
-            portfolio, activities=books.activities, history=replay(books.activities)
-        )
-    tx = Transaction(portfolio, options, seq + bool(books.edits))
+        history = replay(books.activities)
+        portfolio = replace(portfolio, activities=books.activities, history=history)
+    if books.edits:
+        seq += 1
+    tx = Transaction(portfolio, options, seq)
     for activity in shown:
         tx.add(activity)
     return tx
 
 
+def _row_extras(
+    tx: Transaction, verdicts: Sequence[screening.Verdict], digest: str
+) -> dict[str, dict[str, Any]]:
+    """Give the further keys of the transaction's rows, by row id: verdicts, and the key."""
+    extras = {verdict.purchase.id: verdict.row_fields() for verdict in verdicts}
+    key = tx.options.idempotency_key
+    if key:
+        first_row = extras.setdefault(tx.id, {})
+        first_row.update(idempotency_key=key, request_hash=digest)
+    return extras
+
+
+def _edited_draft(tx: Transaction) -> Draft | None:
+    if tx.draft and tx.draft.edited:
+        return tx.draft
+    return None
+
+
+def _adopt(books: Books, draft: Draft) -> None:
+    """Make the draft the text to be saved over the file that was read."""
+    draft.file.document.original = books.file.document.original
+    draft.file.was_v1 = books.file.was_v1
+    books.file = draft.file
+    books.currencies = draft.currencies
+
+
+def _file_warnings(tx: Transaction) -> list[Problem]:
+    if draft := _edited_draft(tx):
+        return [*draft.notes, *draft.file.warnings]
+    return tx.books.file.warnings
+
+
 def _off_the_close(tx: Transaction) -> Iterator[Problem]:
-    """A typed price that the day's close contradicts. An import reports its own."""
+    """Report a typed price that the day's close contradicts. An import reports its own."""
     for a in tx.added:
         if is_trade(a) and a.price and not a.source.startswith("import"):
             paid = Series.of([a.day.toordinal()], [a.price])
@@ -178,5 +298,8 @@ def _off_the_close(tx: Transaction) -> Iterator[Problem]:
 
 
 def _summary(added: Sequence[Activity]) -> str:
-    more = [f"and {len(added) - _SUMMARY_ROWS:,} more"] if len(added) > _SUMMARY_ROWS else []
-    return "; ".join([*map(narrate, added[:_SUMMARY_ROWS]), *more])
+    first = Joined("; ", map(narrate, added[:_SUMMARY_ROWS]))
+    rest = len(added) - _SUMMARY_ROWS
+    if rest > 0:
+        return Message("{first}; and {rest:,} more", first=first, rest=rest)
+    return first

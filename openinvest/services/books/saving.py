@@ -19,6 +19,7 @@ from openinvest.memory.storage.files import (
 )
 from openinvest.model.errors import FileError, InvestError, Problem
 from openinvest.model.jsontext import dumps, loads
+from openinvest.model.messages import Command, Message
 from openinvest.services.books.loading import Books, roll_forward
 
 _ATTEMPTS = 5
@@ -37,50 +38,67 @@ def prepare(books: Books, now: datetime, *, settled: bool = False) -> list[Probl
     require_writable(path)
     require_writable(ledger.path)
     if ledger.torn:
-        copy = ledger.set_torn_aside(now)
-        message = f"An unfinished write at the end of the ledger was set aside in {copy}"
-        hint = "It was never acknowledged; record it again if it is missing."
+        message = Message(
+            "An unfinished write at the end of the ledger was set aside in {copy}",
+            copy=ledger.set_torn_aside(now),
+        )
+        hint = Message("It was never acknowledged; record it again if it is missing.")
         problems.append(Problem("torn_tail", message, hint, str(ledger.path), ledger.torn_line))
     if books.behind:
-        message = "portfolio.md lacked the ledger's latest transactions, and now shows them"
+        message = Message(
+            "portfolio.md lacked the ledger's latest transactions, and now shows them"
+        )
         problems.append(Problem("caught_up", message, file=str(path)))
-    unmarked = file.snapshot.ledger_seq is None
+    upgraded = file.snapshot.ledger_seq is None or file.was_v1
     redrawn = any(note.code == "table_edited" for note in books.notes)
-    if unmarked or file.was_v1 or books.conflict or redrawn:
-        copy = keep_copy(path, file.document.original, "bak", now)
-        problems.append(Problem("backed_up", f"portfolio.md was first copied to {copy}"))
-    if settled or (not books.conflict and (unmarked or file.was_v1 or books.behind)):
-        seq = ledger.last_seq
-        reconciled = (settled and not seq) or not (seq or books.unopened)
-        ledger_hash = digest(ledger.texts) if reconciled else ledger.hash_through(seq)
-        if not save_snapshot(file, seq, ledger_hash):
-            raise InvestError(f"{path} was saved just now", "Nothing was booked. Try again.")
+    if upgraded or books.conflict or redrawn:
+        problems.append(back_up_snapshot(file, now))
+    outdated = not books.conflict and (upgraded or books.behind)
+    if (settled or outdated) and not save_snapshot(file, *_mark(books, settled=settled)):
+        message = Message("{path} was saved just now", path=path)
+        raise InvestError(message, Message("Nothing was booked. Try again."))
     return problems
 
 
-def save_transaction(books: Books, rows: Sequence[dict[str, Any]], step: Advance) -> list[Problem]:
-    """Append the rows, which is the commit, then bring portfolio.md up to date."""
+def back_up_snapshot(file: PortfolioFile, now: datetime) -> Problem:
+    """Keep a copy of portfolio.md as it was read, and say where."""
+    copy = keep_copy(file.document.path, file.document.original, "bak", now)
+    return Problem("backed_up", Message("portfolio.md was first copied to {copy}", copy=copy))
+
+
+def save_transaction(
+    books: Books, rows: Sequence[dict[str, Any]], step: Advance, *, drafted: bool = False
+) -> list[Problem]:
+    """Append the rows, which is the commit, then bring portfolio.md up to date.
+
+    `drafted` says that the text to save has edits that the rows may not carry, such as a name.
+    """
     ledger = books.ledger
     file = books.file
+    path = file.document.path
     lines = [dumps(row) for row in rows]
     advance(file, step)
     _require_faithful(books, step)
     append_lines(ledger.path, lines)
-    mark = rows[-1]["seq"], digest([*ledger.texts, *(line.encode() for line in lines)])
+    seq = rows[-1]["seq"]
+    ledger_hash = digest([*ledger.texts, *(line.encode() for line in lines)])
+    problems: list[Problem] = []
     try:
         for _ in range(_ATTEMPTS):
-            if save_snapshot(file, *mark):
-                return []
-            file = parse_portfolio(file.document.path, read_bytes(file.document.path))
+            if save_snapshot(file, seq, ledger_hash):
+                return problems
+            if drafted:
+                problems = [_draft_lost(str(path))]
+            file = parse_portfolio(path, read_bytes(path))
             roll_forward(file, [*ledger.activities, *(read_row(loads(line)) for line in lines)])
-        reason = "an editor keeps saving it"
-    except (OSError, InvestError) as error:
+        reason: str = Message("an editor keeps saving it")
+    except InvestError as error:
+        reason = error.message
+    except OSError as error:
         reason = str(error)
-    message = f"The transaction is in the ledger, but portfolio.md does not show it yet: {reason}"
-    hint = (
-        "Do not record it again. It is counted, and `openinvest sync` brings the file up to date."
-    )
-    return [Problem("snapshot_behind", message, hint, str(books.file.document.path))]
+    if drafted:
+        return [_left_behind(str(path), reason), _draft_lost(str(path))]
+    return [_left_behind(str(path), reason)]
 
 
 def save_snapshot(file: PortfolioFile, seq: int, ledger_hash: str) -> bool:
@@ -91,7 +109,6 @@ def save_snapshot(file: PortfolioFile, seq: int, ledger_hash: str) -> bool:
     document.body = rewritten_body(document.body, file.snapshot, document.newline)
     content = document.content
     path = document.path
-
     if content == document.original and path.exists():
         return True
 
@@ -104,8 +121,37 @@ def save_snapshot(file: PortfolioFile, seq: int, ledger_hash: str) -> bool:
     return True
 
 
+def _mark(books: Books, *, settled: bool) -> tuple[int, str]:
+    """Give the sequence number and hash that say which rows the snapshot reflects.
+
+    Where no row is ours yet, the hash covers another writer's once the two files are reconciled.
+    """
+    ledger = books.ledger
+    if not ledger.last_seq and (settled or not books.unopened):
+        return 0, digest(ledger.texts)
+    return ledger.last_seq, ledger.hash_through(ledger.last_seq)
+
+
+def _left_behind(path: str, reason: str) -> Problem:
+    message = Message(
+        "The transaction is in the ledger, but portfolio.md does not show it yet: {why}", why=reason
+    )
+    hint = Message(
+        "Do not record it again. It is counted, and {command} brings the file up to date.",
+        command=Command("sync"),
+    )
+    return Problem("snapshot_behind", message, hint, path)
+
+
+def _draft_lost(path: str) -> Problem:
+    message = Message(
+        "Of what was assigned, only balances and costs were kept, since portfolio.md was busy"
+    )
+    return Problem("assignment_incomplete", message, Message("Assign the other keys again."), path)
+
+
 def _require_faithful(books: Books, step: Advance) -> None:
-    """Never write a snapshot that the next command would take for a hand edit."""
+    """Refuse to write a snapshot that the next command would take for a hand edit."""
     snapshot = books.snapshot
     state = step.after
     currencies = {
@@ -114,5 +160,5 @@ def _require_faithful(books: Books, step: Advance) -> None:
     }
     if wrong := corrections(snapshot, currencies, state, date.min):
         line = books.file.line(wrong[0].symbol, wrong[0].currency)
-        hint = "Write that part in plain YAML, without anchors or aliases."
-        raise FileError(books.file.document.path, line, "cannot be edited safely", hint)
+        hint = Message("Write that part in plain YAML, without anchors or aliases.")
+        raise FileError(books.file.document.path, line, Message("cannot be edited safely"), hint)

@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Any
 from openinvest.calc.ledger.narration import narrate
 from openinvest.model.activity import BALANCES, Action, Activity, Funding
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Flag, Message
 from openinvest.model.options import WriteOptions
-from openinvest.services.books.receipt import Receipt, RiskRefusal
+from openinvest.services.books.receipt import Receipt, Refusal, RiskRefusal
 from openinvest.services.books.transaction import Transaction
 from openinvest.services.books.workspace import Workspace
 
@@ -20,7 +21,7 @@ _PURCHASES = (Action.BUY, Action.FUND_ORDER_PLACED)
 
 @dataclass(frozen=True, slots=True)
 class Verdict:
-    """`outcome` is `booked`, `assessed`, `overridden` or `refused`."""
+    """The gate's answer on a purchase. `outcome` is booked, assessed, overridden or refused."""
 
     purchase: Activity
     risk: "RiskResult"
@@ -28,8 +29,11 @@ class Verdict:
     override: str | None = None
 
     def row_fields(self) -> dict[str, Any]:
+        """Give what the purchase's ledger row says of it."""
         risk = {"decision": self.risk.decision, "trace_id": self.risk.trace_id}
-        return {"risk": risk | ({"override": self.override} if self.override else {})}
+        if self.override:
+            risk["override"] = self.override
+        return {"risk": risk}
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -58,7 +62,7 @@ def screen(workspace: Workspace, tx: Transaction) -> list[Verdict]:
 
 
 def refuse_if_blocklisted(workspace: Workspace, tx: Transaction) -> None:
-    """For a purchase with another fault too: nobody should go and fund what will be blocked."""
+    """Refuse a faulty purchase for being blocked, so that nobody goes and funds it first."""
     from openinvest.memory.preferences.rules_file import is_blocklisted
 
     rules = workspace.home.rules
@@ -72,23 +76,22 @@ def record(workspace: Workspace, tx: Transaction, verdicts: list[Verdict]) -> li
         return []
     from openinvest.services.books.gate import record_check
 
-    return [
-        problem
-        for each in verdicts
-        for problem in record_check(
-            workspace,
-            each.risk,
-            outcome="checked" if tx.is_check else each.outcome,
-            transaction_id=None if tx.is_check or each.outcome == "refused" else tx.id,
-            override=each.override,
+    problems = []
+    for each in verdicts:
+        outcome = "checked" if tx.is_check else each.outcome
+        booked_as = None if outcome in ("checked", "refused") else tx.id
+        problems += record_check(
+            workspace, each.risk, outcome=outcome, transaction_id=booked_as, override=each.override
         )
-    ]
+    return problems
 
 
 def _judge(workspace: Workspace, tx: Transaction, a: Activity) -> Verdict:
     from openinvest.services.books.gate import assess_purchase
 
-    review = tx.options.review if isinstance(tx.options, ReviewedOptions) else None
+    review = None
+    if isinstance(tx.options, ReviewedOptions):
+        review = tx.options.review
     risk = assess_purchase(workspace, tx.just_before(a).at_previous_close(), a, review)
     if risk.decision == "block" and not tx.options.may_add_blocked:
         return Verdict(a, risk, "refused")
@@ -97,18 +100,27 @@ def _judge(workspace: Workspace, tx: Transaction, a: Activity) -> Verdict:
     if not risk.refuses:
         return Verdict(a, risk, "booked")
     reason = (tx.options.override or "").strip()
-    return Verdict(a, risk, "overridden" if reason else "refused", reason or None)
+    if reason:
+        return Verdict(a, risk, "overridden", reason)
+    return Verdict(a, risk, "refused")
 
 
-def _refusal(tx: Transaction, verdict: Verdict, problems: list[Problem]) -> Receipt:
-    summary = f"Refused by the risk gate ({verdict.risk.decision}): {narrate(verdict.purchase)}"
-    hint = 'Nothing was booked. If the trade really happened, add --override "your reason".'
+def _refusal(tx: Transaction, verdict: Verdict, problems: list[Problem]) -> Receipt[Refusal]:
+    summary = Message(
+        "Refused by the risk gate ({decision}): {row}",
+        decision=verdict.risk.decision,
+        row=narrate(verdict.purchase),
+    )
+    hint = Message(
+        'Nothing was booked. If the trade really happened, add {flag} "your reason".',
+        flag=Flag("override"),
+    )
     return Receipt(
         status="refused",
         summary=summary,
         trade_date=verdict.purchase.day,
         dry_run=tx.options.dry_run,
-        facts={"symbol": verdict.purchase.symbol, "error": summary, "hint": hint},
+        figures=Refusal(symbol=verdict.purchase.symbol, error=summary, hint=hint),
         risk=verdict.risk,
         problems=tx.problems + problems,
     )
@@ -119,13 +131,12 @@ def _refuse_blocked(workspace: Workspace, tx: Transaction) -> None:
     from openinvest.memory.preferences.rules_file import is_blocklisted
 
     rules = workspace.home.rules
-    before = tx.before.history.state
     splits = {a.symbol for a in tx.added if a.action in (Action.SPLIT, Action.FUND_ORDER_CONFIRMED)}
-    grown = {s for s, p in tx.state.positions.items() if p.units > before.units(s)} - splits
+    grown = {symbol for symbol, change in tx.units_moved.items() if change > 0} - splits
     adding = (*_PURCHASES, *BALANCES, Action.GIFT)
     grown |= {a.symbol for a in tx.added if a.action in adding and a.symbol and a.units >= 0}
     grown |= {a.to_symbol for a in tx.added if a.to_symbol}
     for symbol in sorted(grown):
         if is_blocklisted(rules, symbol, tx.after.instrument(symbol).price_symbol):
-            hint = "Only the user can add it, from the command line."
-            raise InvestError(f"{symbol} is on the blocklist in rules.yaml", hint)
+            message = Message("{symbol} is on the blocklist in rules.yaml", symbol=symbol)
+            raise InvestError(message, Message("Only the user can add it, from the command line."))

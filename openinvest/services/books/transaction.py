@@ -1,19 +1,25 @@
 """One change to the books, while it is being put together."""
 
 import secrets
+from collections.abc import Sequence
 from dataclasses import replace
 from decimal import Decimal
+from types import MappingProxyType
 from typing import Any
 
+from openinvest.calc.ledger.edit_notes import lookalikes
+from openinvest.calc.ledger.reconcile import ASSIGNED
 from openinvest.calc.ledger.replay import Replay
 from openinvest.calc.ledger.row_reader import read_row
 from openinvest.calc.ledger.row_writer import effect_fields, row_fields
 from openinvest.model.activity import Activity
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.jsontext import dumps, loads
+from openinvest.model.messages import Message
 from openinvest.model.money import tidy
 from openinvest.model.options import WriteOptions
 from openinvest.model.state import Entry, LedgerState
+from openinvest.services.books.draft import SECTIONS, Draft, read_only
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.receipt import Figures, Receipt
 
@@ -23,9 +29,12 @@ MAX_TEXT = 10_000
 class Transaction:
     """Collects activities. Nothing is written unless the `with` block ends without an error.
 
-    `day` is the trade date that was asked for. Put the command's figures in `facts` and anything
-    worth saying in `problems`; both reach `receipt`, which is set once the block has ended.
-    `assess_only` holds the ids of purchases that the gate judges but may not refuse.
+    `day` is the trade date that was asked for. Put the write's own `figures`, or `facts`, here and
+    anything worth saying in `problems`; they reach `receipt`, which is set once the block has
+    ended. `assess_only` holds the ids of purchases that the gate judges but may not refuse.
+
+    `tx["cash"]` and `tx["holdings"]` are today's, as portfolio.md has them. Assigning to either,
+    or changing it in place, edits the file and books the corrections that a hand edit would.
     """
 
     def __init__(self, before: Portfolio, options: WriteOptions, seq: int) -> None:
@@ -39,32 +48,32 @@ class Transaction:
         self.figures: Figures | None = None
         self.facts: dict[str, Any] = {}
         self.problems: list[Problem] = []
-        self.receipt = Receipt()
+        self.receipt: Receipt = Receipt()
         self.assess_only: set[str] = set()
         self.is_check = False
         self.summary = ""
+        self.draft: Draft | None = None
         self._after: Portfolio | None = before
+        self._closed = False
 
     def add(self, activity: Activity, *, as_is: bool = False) -> Activity:
         """Add a row. Unless `as_is`, it takes the options' note and account if it has none."""
-        filled = replace(activity, source=activity.source or self.options.source)
-        if not as_is:
-            account = activity.account or self.options.account.strip()
-            filled = replace(filled, note=activity.note or self.options.note, account=account)
-        self.added.append(as_booked(filled, self.id, self.seq, len(self.added) + 1))
-        self._after = None
-        return self.added[-1]
+        if self.draft is None:
+            return self._append(activity, as_is=as_is)
+        before = self.state
+        added = self._append(activity, as_is=as_is)
+        self.draft.follow(before, self._with_added(), [added])
+        return added
 
     @property
     def after(self) -> Portfolio:
-        """The account on `day` with everything added so far."""
-        if self._after is None:
-            self._after = self.before.with_activities(self.added)
-        return self._after
+        """The portfolio on `day` with everything added or assigned so far."""
+        self._book_assignments()
+        return self._with_added()
 
     @property
     def state(self) -> LedgerState:
-        """Today's balances with everything added so far."""
+        """Today's balances with everything added or assigned so far."""
         return self.after.history.state
 
     @property
@@ -80,41 +89,115 @@ class Transaction:
         return moved
 
     def entry(self, activity: Activity) -> Entry:
-        """What an added activity does."""
+        """Find what an added activity does."""
         return next(e for e in reversed(self.after.history.entries) if e.activity is activity)
 
     def just_before(self, activity: Activity) -> Portfolio:
-        """The account on an added activity's day, with only the rows added before it."""
-        earlier = self.added[: next(i for i, a in enumerate(self.added) if a is activity)]
-        return self.before.with_activities(earlier).on(activity.day)
+        """Give the portfolio on an added activity's day, with only the rows added before it."""
+        index = next(i for i, a in enumerate(self.added) if a is activity)
+        return self.before.with_activities(self.added[:index]).on(activity.day)
+
+    def close(self) -> None:
+        """Book what was assigned, and take no more assignments."""
+        self._book_assignments()
+        self._closed = True
+
+    def __contains__(self, section: object) -> bool:
+        return section in SECTIONS
+
+    def __getitem__(self, section: str) -> Any:
+        value = self._draft_for(section).values[section]
+        if not self._closed:
+            return value
+        if section == "cash":
+            return MappingProxyType(value)
+        return read_only(value)
+
+    def __setitem__(self, section: str, value: Any) -> None:
+        if self._closed:
+            message = Message("the transaction has ended")
+            raise InvestError(message, Message("Assign inside its `with` block."))
+        self._draft_for(section).assign(section, value)
+
+    def get(self, section: str, default: Any = None) -> Any:
+        """Read `cash` or `holdings`, as from a dict."""
+        if section in self:
+            return self[section]
+        return default
+
+    def _draft_for(self, section: str) -> Draft:
+        if section not in SECTIONS:
+            raise KeyError(section)
+        if self.draft is None:
+            self.draft = Draft(self.before)
+            # Once it is saved, the file shows the rows already.
+            if self.receipt.id is None:
+                self.draft.follow(self.before.history.state, self._with_added(), self.added)
+        return self.draft
+
+    def _book_assignments(self) -> None:
+        if self.draft is None or self._closed:
+            return
+        state = self._with_added().history.state
+        found = self.draft.take_edits(state, self.day, self.before.today)
+        for each in found:
+            self._append(replace(each, details={**each.details, ASSIGNED: True}))
+        self.problems += lookalikes(found, state)
+
+    def _append(self, activity: Activity, *, as_is: bool = False) -> Activity:
+        filled = replace(activity, source=activity.source or self.options.source)
+        if not as_is:
+            account = activity.account or self.options.account.strip()
+            filled = replace(filled, note=activity.note or self.options.note, account=account)
+        booked = as_booked(filled, self.id, self.seq, len(self.added) + 1)
+        self.added.append(booked)
+        self._after = None
+        return booked
+
+    def _with_added(self) -> Portfolio:
+        if self._after is None:
+            self._after = self.before.with_activities(self.added)
+        return self._after
 
 
 def new_id() -> str:
-    """Starts with a letter, so that no reader takes it for a number."""
+    """Make a transaction's id. It starts with a letter, so that no reader takes it for a number."""
     return "t" + secrets.token_hex(5)[:9]
 
 
 def as_booked(activity: Activity, transaction_id: str, seq: int, part: int) -> Activity:
-    """The activity exactly as it will read back from the ledger."""
+    """Give the activity exactly as it will read back from the ledger."""
     for text in (activity.note, activity.account, activity.to_account):
         if len(text) > MAX_TEXT:
-            raise InvestError(f"a note or label is over {MAX_TEXT:,} characters", "Shorten it.")
-    row_id = transaction_id if part == 1 else f"{transaction_id}.{part}"
+            message = Message("a note or label is over {most:,} characters", most=MAX_TEXT)
+            raise InvestError(message, Message("Shorten it."))
+    row_id = transaction_id
+    if part > 1:
+        row_id = f"{transaction_id}.{part}"
     try:
         return read_row(loads(dumps({"id": row_id, "seq": seq, **row_fields(activity)})))
     except UnicodeEncodeError:
-        raise InvestError("a note or label is not valid text", "Type it as UTF-8.") from None
+        message = Message("a note or label is not valid text")
+        raise InvestError(message, Message("Type it as UTF-8.")) from None
 
 
 def ledger_rows(
-    activities: list[Activity], replayed: Replay, written: str, extra: dict[str, dict[str, Any]]
+    activities: Sequence[Activity], replayed: Replay, written: str, extra: dict[str, dict[str, Any]]
 ) -> list[dict[str, Any]]:
-    """The rows of one transaction. `extra` holds further keys by row id."""
+    """Spell one transaction as ledger rows. `extra` holds further keys by row id."""
     ids = {a.id for a in activities}
     entries = {e.activity.id: e for e in replayed.entries if e.activity.id in ids}
     return [
-        {"schema_version": 2, "id": a.id, "seq": a.seq, "part": part, "of": len(activities)}
-        | {"ts": written, **row_fields(a), **effect_fields(a, entries.get(a.id))}
-        | extra.get(a.id, {})
+        {
+            "schema_version": 2,
+            "id": a.id,
+            "seq": a.seq,
+            "part": part,
+            "of": len(activities),
+            "ts": written,
+            **row_fields(a),
+            **effect_fields(a, entries.get(a.id)),
+            **extra.get(a.id, {}),
+        }
         for part, a in enumerate(activities, 1)
     ]

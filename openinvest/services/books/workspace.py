@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping
-from datetime import date, datetime, tzinfo
+from datetime import date, datetime
 from functools import cached_property
 from io import StringIO
 from pathlib import Path
@@ -13,14 +13,17 @@ from openinvest.memory.storage.files import read_text
 from openinvest.memory.storage.home import Home
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Command, Message
 from openinvest.model.settings import Settings
 
 DEFAULT_HOME = "~/openInvest"
+_DATE = Message("date")
 
 
 class Workspace:
-    """Settings are read once, so a long-lived program makes a new workspace for each request.
+    """A home, with the settings, clock and environment that it is used under.
 
+    Settings are read once, so a long-lived program makes a new workspace for each request.
     `home` defaults to `INVEST_HOME`, then `~/openInvest`. `env` defaults to the process's.
     """
 
@@ -31,7 +34,9 @@ class Workspace:
         offline: bool = False,
         env: Mapping[str, str] | None = None,
     ) -> None:
-        self._env = dict(os.environ if env is None else env)
+        if env is None:
+            env = os.environ
+        self._env = dict(env)
         self._offline = offline
         root = home or self._env.get("INVEST_HOME", "").strip() or DEFAULT_HOME
         self.home = Home(Path(root).expanduser().absolute())
@@ -65,16 +70,19 @@ class Workspace:
         return read_settings(load_user(self.home.user), self.env)
 
     def now(self) -> datetime:
-        """The time in the user's zone. `INVEST_NOW` pins it."""
-        zone: tzinfo | None = ZoneInfo(self.settings.timezone) if self.settings.timezone else None
+        """Give the time in the user's zone. `INVEST_NOW` pins it."""
+        zone = None
+        if self.settings.timezone:
+            zone = ZoneInfo(self.settings.timezone)
         pinned = self.env.get("INVEST_NOW", "").strip()
         if not pinned:
             return datetime.now().astimezone(zone)
         try:
             moment = datetime.fromisoformat(pinned)
         except ValueError:
-            hint = "Write it like 2025-04-03T18:00+08:00, or unset it."
-            raise InvestError(f"INVEST_NOW {pinned[:40]!r} is not an ISO time", hint) from None
+            message = Message("INVEST_NOW {text!r} is not an ISO time", text=pinned[:40])
+            hint = Message("Write it like 2025-04-03T18:00+08:00, or unset it.")
+            raise InvestError(message, hint) from None
         if moment.tzinfo is None:
             if zone:
                 return moment.replace(tzinfo=zone)
@@ -84,19 +92,27 @@ class Workspace:
         return moment
 
     def today(self) -> date:
+        """Give the day in the user's zone."""
         return self.now().date()
 
-    def day(self, given: date | str | None, what: str = "date") -> date:
-        """The day given, or today. A day in the future is refused."""
+    def day(self, given: date | str | None, what: str = _DATE) -> date:
+        """Read the day given, or give today. A day in the future is refused."""
         today = self.today()
-        day = today if given is None else parse_day(given, what)
+        if given is None:
+            return today
+        day = parse_day(given, what)
         if day > today:
-            raise InvestError(f"{what} {day} is in the future", f"Today is {today}.")
+            message = Message("{what} {day} is in the future", what=what, day=day)
+            raise InvestError(message, Message("Today is {today}.", today=today))
         return day
 
     def require_home(self) -> None:
+        """Refuse a folder that has neither portfolio.md nor a ledger."""
         if not self.home.portfolio.exists() and not self.home.ledger.exists():
             raise InvestError(
-                f"there is no portfolio in {self.home.root}",
-                "Run `openinvest init`, or name another folder with --home or INVEST_HOME.",
+                Message("there is no portfolio in {folder}", folder=self.home.root),
+                Message(
+                    "Run {command}, or name another folder with --home or INVEST_HOME.",
+                    command=Command("init"),
+                ),
             )

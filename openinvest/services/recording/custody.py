@@ -5,13 +5,15 @@ from decimal import Decimal
 from openinvest.calc.valuation.appraisal import appraise_units
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.listings import without_alias
+from openinvest.model.messages import Command, Flag, Message
 from openinvest.model.money import (
     Number,
     grouped,
     parse_currency,
     parse_positive,
+    round_cash,
     round_price,
-    rounded_or_none,
     tidy,
 )
 from openinvest.model.options import WriteOptions
@@ -19,10 +21,15 @@ from openinvest.model.snapshot import parse_kind
 from openinvest.services.books import holdings
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.receipt import Receipt
+from openinvest.services.books.request import keyed
+from openinvest.services.books.symbols import symbols_of
 from openinvest.services.books.transaction import Transaction
 from openinvest.services.books.workspace import Workspace
+from openinvest.services.recording.figures import CashTransfer, Deletion, Gift, UnitsTransfer
+from openinvest.services.recording.terms import optional_currency, optional_number
 
 
+@keyed("record_gift")
 def record_gift(
     workspace: Workspace,
     symbol: str,
@@ -33,33 +40,47 @@ def record_gift(
     currency: str | None = None,
     kind: str | None = None,
     given: bool = False,
-) -> Receipt:
-    """Units received, or `given` away: an outside flow at market value, never a gain.
+) -> Receipt[Gift]:
+    """Book units received, or `given` away: an outside flow at market value, never a gain.
 
     `price` is the cost per unit to carry; by default, that day's market price.
     """
-    name = holdings.holding_symbol(symbol)
-    count = parse_positive(units, "units")
-    stated = None if price is None else parse_positive(price, "price", or_zero=True)
-    code = currency and parse_currency(currency)
-    about = {"kind": parse_kind(kind)} if kind else {}
+    typed = without_alias(symbol)
+    count = parse_positive(units, Message("units"))
+    if given:
+        count = -count
+    stated = optional_number(price, Message("price"), or_zero=True)
+    code = optional_currency(currency)
+    about = {}
+    if kind:
+        about["kind"] = parse_kind(kind)
 
-    def change(tx: Transaction) -> None:
+    def change(tx: Transaction) -> Gift:
+        name = symbols_of(tx.before).resolve_new(typed, code)
         holdings.require_counted(tx, name)
-        held_in = holdings.held(tx, name).currency if given else code
-        held_in = holdings.trade_currency(tx.before, name, held_in)
+        if given:
+            held_in = holdings.trade_currency(tx.before, name, holdings.held(tx, name).currency)
+        else:
+            held_in = holdings.currency_to_add(tx, name, code)
         holdings.require_gold_in_grams(name, held_in, None)
-        cost = stated if given or stated is not None else _market_price(tx, name, held_in)
-        signed = -count if given else count
-        tx.add(Activity(Action.GIFT, tx.day, held_in, name, signed, cost, details=about))
+        cost = stated
+        if cost is None and not given:
+            cost = _market_price(tx, name, held_in)
+        tx.add(Activity(Action.GIFT, tx.day, held_in, name, count, cost, details=about))
         total, average = holdings.position_facts(tx, name)
-        tx.facts = {"action": Action.GIFT, "symbol": name, "units": signed, "price": cost}
-        tx.facts |= {"currency": held_in, "total_units": tidy(total), "avg_cost": average}
+        return Gift(
+            symbol=name,
+            units=count,
+            price=cost,
+            currency=held_in,
+            total_units=tidy(total),
+            avg_cost=average,
+        )
 
-    request = {"action": "gift", "symbol": name, "units": count, "price": stated, "given": given}
-    return PortfolioManager(workspace).book(request, options, change)
+    return PortfolioManager(workspace).write(options, change)
 
 
+@keyed("transfer")
 def transfer(
     workspace: Workspace,
     to_account: str,
@@ -69,70 +90,133 @@ def transfer(
     units: Number | None = None,
     currency: str | None = None,
     amount: Number | None = None,
-) -> Receipt:
+) -> Receipt[UnitsTransfer | CashTransfer]:
     """Move units (by default all), or cash, out of the options' account. Cost and dates stay."""
-    source = options.account.strip() if options else ""
+    options = options or WriteOptions()
     target = to_account.strip()
-    if not target or source == target:
-        raise InvestError("a transfer needs two accounts", "Give --account and --to-account.")
-    if bool(symbol) == bool(currency or amount) or bool(currency) != (amount is not None):
-        raise InvestError("it is not clear what to move", "Give --symbol, or else -c and -a.")
-    name = holdings.holding_symbol(symbol) if symbol else ""
-    code = parse_currency(currency) if currency else ""
-    stated = units if symbol else amount
-    size = None if stated is None else parse_positive(stated, "units" if symbol else "amount")
-
-    def change(tx: Transaction) -> None:
-        if name:
-            held = holdings.held(tx, name)
-            own = held.accounts.get(source) or held.units - sum(held.accounts.values())
-            count = size or parse_positive(own, f"the {name} held in {source or 'no account'}")
-            tx.add(Activity(Action.TRANSFER, tx.day, held.currency, name, count, to_account=target))
-            value = appraise_units(name, count, tx.before.quotes, tx.day).value
-            tx.facts = {"symbol": name, "units": count, "currency": held.currency}
-        else:
-            value = size or Decimal(0)
-            tx.add(Activity(Action.TRANSFER, tx.day, code, amount=value, to_account=target))
-            tx.facts = {"amount": value, "currency": code}
-        flows = {source: rounded_or_none(value and -value), target: rounded_or_none(value)}
-        tx.facts |= {"action": Action.TRANSFER, "account_flows": flows}
-
-    request = {"action": "transfer", "what": name or code, "size": size, "to": target}
-    return PortfolioManager(workspace).book(request, options, change)
+    if not target or target == options.account.strip():
+        hint = Message(
+            "Give {source} and {target}.", source=Flag("account"), target=Flag("to_account")
+        )
+        raise InvestError(Message("a transfer needs two accounts"), hint)
+    manager = PortfolioManager(workspace)
+    if symbol and not currency and amount is None:
+        typed = without_alias(symbol)
+        count = optional_number(units, Message("units"))
+        return manager.write(options, lambda tx: _transfer_units(tx, typed, count, target))
+    if currency and amount is not None and not symbol:
+        code = parse_currency(currency)
+        size = parse_positive(amount, Message("amount"))
+        return manager.write(options, lambda tx: _transfer_cash(tx, code, size, target))
+    hint = Message(
+        "Give {symbol}, or else {currency} and {amount}.",
+        symbol=Flag("symbol"),
+        currency=Flag("currency"),
+        amount=Flag("amount"),
+    )
+    raise InvestError(Message("it is not clear what to move"), hint)
 
 
+@keyed("delete_holding")
 def delete_holding(
     workspace: Workspace, symbol: str, options: WriteOptions | None = None, *, force: bool = False
-) -> Receipt:
+) -> Receipt[Deletion]:
     """Take a holding off portfolio.md. With `force`, its units leave as a flow at market value."""
-    name = holdings.holding_symbol(symbol)
+    typed = without_alias(symbol)
 
-    def change(tx: Transaction) -> None:
+    def change(tx: Transaction) -> Deletion:
+        name = typed
+        if tx.books.file.index(name) is None:
+            name = symbols_of(tx.before).resolve(typed)
         index = tx.books.file.index(name)
         if index is None:
-            raise InvestError(f"{name} is not in portfolio.md", "See `openinvest status`.")
-        if orders := [o.order_id for o in tx.state.pending_fund_orders() if o.symbol == name]:
-            hint = "Run `confirm_fund_order` or `cancel_fund_order` first."
-            raise InvestError(f"{name} has the open fund order {orders[0]}", hint)
-        if (units := tx.state.units(name) or tx.before.state.units(name)) and not force:
-            hint = "Sell them first, or add --force to take them out of the account."
-            raise InvestError(f"{grouped(units)} units of {name} remain", hint)
+            message = Message("{symbol} is not in portfolio.md", symbol=name)
+            raise InvestError(message, Message("See {command}.", command=Command("status")))
+        _require_no_open_order(tx, name)
+        units = tx.state.units(name) or tx.before.state.units(name)
+        if units and not force:
+            raise InvestError(
+                Message("{units} units of {symbol} remain", units=grouped(units), symbol=name),
+                Message(
+                    "Sell them first, or add {flag} to take them out of the account.",
+                    flag=Flag("force"),
+                ),
+            )
         saved = {"holding": tx.books.file.document.get(["holdings", index])}
         currency = tx.books.currencies[name]
         tx.add(Activity(Action.DELETE_HOLDING, tx.day, currency, name, details=saved))
         if tx.state.units(name):
-            hint = "Leave --trade-date out to delete it as of today."
-            raise InvestError(f"{name} was added to after {tx.day}", hint)
-        tx.facts = {"action": Action.DELETE_HOLDING, "deleted": name, "units_removed": tidy(units)}
+            raise InvestError(
+                Message("{symbol} was added to after {day}", symbol=name, day=tx.day),
+                Message("Leave {flag} out to delete it as of today.", flag=Flag("trade_date")),
+            )
+        return Deletion(deleted=name, units_removed=tidy(units))
 
-    return PortfolioManager(workspace).book({"action": "delete", "symbol": name}, options, change)
+    return PortfolioManager(workspace).write(options, change)
+
+
+def _transfer_units(
+    tx: Transaction, typed: str, units: Decimal | None, target: str
+) -> UnitsTransfer:
+    symbol = symbols_of(tx.before).resolve(typed)
+    currency = holdings.held(tx, symbol).currency
+    units = units or _all_in_source(tx, symbol)
+    tx.add(Activity(Action.TRANSFER, tx.day, currency, symbol, units, to_account=target))
+    value = appraise_units(symbol, units, tx.before.quotes, tx.day).value
+    flows = _account_flows(tx, target, value, currency)
+    return UnitsTransfer(symbol=symbol, units=units, currency=currency, account_flows=flows)
+
+
+def _transfer_cash(tx: Transaction, currency: str, amount: Decimal, target: str) -> CashTransfer:
+    tx.add(Activity(Action.TRANSFER, tx.day, currency, amount=amount, to_account=target))
+    flows = _account_flows(tx, target, amount, currency)
+    return CashTransfer(amount=amount, currency=currency, account_flows=flows)
+
+
+def _all_in_source(tx: Transaction, symbol: str) -> Decimal:
+    """Count the units in the options' account, or else those that have no label."""
+    source = tx.options.account.strip()
+    held = holdings.held(tx, symbol)
+    units = held.accounts.get(source) or held.units - sum(held.accounts.values())
+    if source:
+        what = Message("the {symbol} held in {account}", symbol=symbol, account=source)
+    else:
+        what = Message("the {symbol} held in no account", symbol=symbol)
+    return parse_positive(units, what)
+
+
+def _account_flows(
+    tx: Transaction, target: str, value: Decimal | None, currency: str
+) -> dict[str, Decimal | None]:
+    source = tx.options.account.strip()
+    if value is None:
+        return {source: None, target: None}
+    return {source: round_cash(-value, currency), target: round_cash(value, currency)}
+
+
+def _require_no_open_order(tx: Transaction, symbol: str) -> None:
+    for order in tx.state.pending_fund_orders():
+        if order.symbol == symbol:
+            raise InvestError(
+                Message("{symbol} has the open fund order {id}", symbol=symbol, id=order.order_id),
+                Message(
+                    "Run {confirm} or {cancel} first.",
+                    confirm=Command("confirm_fund_order"),
+                    cancel=Command("cancel_fund_order"),
+                ),
+            )
 
 
 def _market_price(tx: Transaction, symbol: str, currency: str) -> Decimal | None:
     value = appraise_units(symbol, Decimal(1), tx.before.quotes, tx.day)
     if value.priced and value.price and value.instrument.currency == currency:
         return round_price(value.price)
-    message = f"{symbol} has no price on {tx.day}, so the gift's cost is unknown"
-    hint = "Add one with `openinvest amend ID --price`, or as avg_cost in portfolio.md."
+    message = Message(
+        "{symbol} has no price on {day}, so the gift's cost is unknown", symbol=symbol, day=tx.day
+    )
+    hint = Message(
+        "Add one with {command}, or as avg_cost in portfolio.md.",
+        command=Command("amend", "ID", price="PRICE"),
+    )
     tx.problems.append(Problem("unknown_cost", message, hint, symbol=symbol))
     return None

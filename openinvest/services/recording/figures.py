@@ -342,3 +342,20 @@ class Rebuilt(Figures):
     """portfolio.md rewritten from the ledger. `replaced` is what it said before."""
 
     replaced: list[str]
+
+
+ChangesCash = (
+    Deposit
+    | Withdrawal
+    | Exchange
+    | Purchase
+    | Sale
+    | Payout
+    | Charge
+    | Reversal
+    | CapitalReturned
+    | Merger
+    | OrderPlaced
+    | OrderCancelled
+)
+"""The figures that have a `new_balance`."""

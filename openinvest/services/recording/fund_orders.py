@@ -4,27 +4,39 @@ import uuid
 from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
+from typing import Any
 
 from openinvest.market.sources.fund_calendar import BEIJING, order_dates
 from openinvest.model.activity import Action, Activity
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError, Problem
-from openinvest.model.money import Number, parse_currency, parse_positive, rounded, tidy
+from openinvest.model.messages import Command, Flag, Message, listed
+from openinvest.model.money import Number, cash_text, parse_currency, parse_positive, rounded, tidy
 from openinvest.model.options import WriteOptions
 from openinvest.model.state import FundOrder, LedgerState
 from openinvest.model.symbols import parse_fund_symbol
 from openinvest.services.books import holdings
 from openinvest.services.books.manager import PortfolioManager
-from openinvest.services.books.receipt import NotBooked, Receipt
+from openinvest.services.books.receipt import NotBooked, Receipt, Refusal
+from openinvest.services.books.request import keyed
 from openinvest.services.books.transaction import Transaction
 from openinvest.services.books.workspace import Workspace
-from openinvest.services.pricing.funds import fund_nav, fund_profile
+from openinvest.services.pricing.funds import FundNav, fund_nav, fund_profile
 from openinvest.services.recording import reviewed
 from openinvest.services.recording.cash import balance
+from openinvest.services.recording.figures import (
+    OrderCancelled,
+    OrderConfirmed,
+    OrderPlaced,
+    OrderUnchanged,
+    OrderWaiting,
+)
+from openinvest.services.recording.terms import optional_number
 
 UNIT_DECIMALS = 6
 
 
+@keyed("place_fund_order")
 def place_fund_order(
     workspace: Workspace,
     symbol: str,
@@ -33,42 +45,62 @@ def place_fund_order(
     *,
     currency: str = "CNY",
     order_ts: str | None = None,
-) -> Receipt:
+) -> Receipt[OrderPlaced | Refusal]:
     """Move cash into a pending order, through the risk gate. A time with no zone is Beijing's."""
     options = options or WriteOptions()
     name = parse_fund_symbol(symbol)
-    size = parse_positive(amount, "amount")
+    size = parse_positive(amount, Message("amount"))
     code = parse_currency(currency)
     moment = _order_time(workspace, order_ts, options)
     workspace.require_home()
     profile = fund_profile(workspace, name)
     dates = order_dates(moment, profile.lag_days)
-    about = {"nav_date": dates.nav_date, "calendar": dates.calendar, "fund_kind": profile.fund_kind}
-    about |= {"lag_days": profile.lag_days, "lag_source": profile.lag_source}
-    row = {"order_ts": moment.isoformat(timespec="seconds"), "settle_date": dates.confirm_date}
-    row |= about | ({"display_name": profile.name} if profile.name else {})
-    guesses = ["holidays are not known that far"] * dates.estimated
-    guesses += ["the fund's own lag is not known"] * (profile.lag_source == "default")
+    details = {
+        "order_ts": moment.isoformat(timespec="seconds"),
+        "settle_date": dates.confirm_date,
+        "nav_date": dates.nav_date,
+        "calendar": dates.calendar,
+        "fund_kind": profile.fund_kind,
+        "lag_days": profile.lag_days,
+        "lag_source": profile.lag_source,
+    }
+    if profile.name:
+        details["display_name"] = profile.name
+    note = _why_estimated(holidays=dates.estimated, lag=profile.lag_source == "default")
 
-    def change(tx: Transaction) -> None:
+    def change(tx: Transaction) -> OrderPlaced:
         holdings.require_counted(tx, name)
         holdings.trade_currency(tx.before, name, code)
-        day = tx.day if options.trade_date else min(moment.date(), tx.day)
+        day = tx.day
+        if not options.trade_date:
+            day = min(moment.date(), day)
         order_id = uuid.uuid4().hex
-        placed = Activity(Action.FUND_ORDER_PLACED, day, code, name, amount=size, details=row)
+        placed = Activity(Action.FUND_ORDER_PLACED, day, code, name, amount=size, details=details)
         tx.add(replace(placed, order_id=order_id))
-        note = f"The dates are estimates: {' and '.join(guesses)}." if guesses else None
-        tx.problems += [Problem("estimated_dates", note, symbol=name)] if note else []
-        tx.facts = {"action": placed.action, "symbol": name, "order_id": order_id, "amount": size}
-        tx.facts |= {"currency": code, "order_date": day, **about, "estimated": bool(guesses)}
-        tx.facts |= {"expected_confirm_date": dates.confirm_date, "note": note}
-        tx.facts["new_balance"] = balance(tx, code)
+        if note:
+            tx.problems.append(Problem("estimated_dates", note, symbol=name))
+        return OrderPlaced(
+            order_id=order_id,
+            symbol=name,
+            amount=size,
+            currency=code,
+            order_date=day,
+            nav_date=dates.nav_date,
+            calendar=dates.calendar,
+            fund_kind=profile.fund_kind,
+            lag_days=profile.lag_days,
+            lag_source=profile.lag_source,
+            estimated=note is not None,
+            expected_confirm_date=dates.confirm_date,
+            note=note,
+            new_balance=balance(tx, code),
+        )
 
-    request = {"action": "order", "symbol": name, "amount": size, "currency": code, "at": order_ts}
     manager = PortfolioManager(workspace)
-    return reviewed.book_purchase(workspace, options, lambda o: manager.book(request, o, change))
+    return reviewed.book_purchase(workspace, options, lambda chosen: manager.write(chosen, change))
 
 
+@keyed("confirm_fund_order")
 def confirm_fund_order(
     workspace: Workspace,
     order_id: str,
@@ -77,118 +109,165 @@ def confirm_fund_order(
     nav: Number | None = None,
     fee: Number = 0,
     units: Number | None = None,
-) -> Receipt:
+) -> Receipt[OrderConfirmed | OrderWaiting | OrderUnchanged]:
     """Turn an order into (amount - fee) / NAV units, or the `units` that the fund really gave.
 
     Without a NAV, given or published, the status is `pending_nav` and nothing changes.
     """
     manager = PortfolioManager(workspace)
-    charge = parse_positive(fee, "fee", or_zero=True)
-    stated = None if nav is None else parse_positive(nav, "NAV")
-    count = None if units is None else parse_positive(units, "units")
+    charge = parse_positive(fee, Message("fee"), or_zero=True)
+    stated = optional_number(nav, Message("NAV"))
+    count = optional_number(units, Message("units"))
     known = _find(manager.read().history.state, order_id)
     planned = parse_day(known.details.get("nav_date") or workspace.today())
-    published = fund_nav(workspace, known.symbol, planned) if known.is_open and not stated else None
+    published = None
+    if known.is_open and not stated:
+        published = fund_nav(workspace, known.symbol, planned)
 
-    def change(tx: Transaction) -> None:
+    def change(tx: Transaction) -> OrderConfirmed:
         order = _open(tx, known.order_id)
-        price = stated or (published.nav if published else None)
+        price = stated
+        priced = planned
+        if published:
+            price = published.nav
+            priced = published.day or planned
         if price is None:
-            reason, detail = (published.reason, published.detail) if published else (None, "")
-            raise NotBooked(
-                _unchanged("pending_nav", order, detail, reason=reason, nav_date=planned)
-            )
-        if charge >= order.amount:
-            raise InvestError(
-                f"the fee is not less than the order's {order.amount}", "Check --fee."
-            )
-        priced = published.day if published and published.day else planned
-        dates = {"nav_date": priced} | ({} if priced == planned else {"nav_date_planned": planned})
-        bought = count or _units(order.amount - charge, price)
+            raise NotBooked(_waiting(order, published, planned))
+        _require_fee_below(order, charge)
+        dates = {"nav_date": priced}
+        if priced != planned:
+            dates["nav_date_planned"] = planned
+        bought = count or _units(order, charge, price)
         day = _confirmation_day(tx, order, priced)
-        confirmed = Activity(Action.FUND_ORDER_CONFIRMED, day, order.currency, order.symbol, bought)
-        confirmed = replace(confirmed, price=price, amount=order.amount, fee=charge, details=dates)
-        tx.add(replace(confirmed, order_id=order.order_id, account=_account(tx, order)))
+        confirmed = _row(tx, Action.FUND_ORDER_CONFIRMED, day, order)
+        tx.add(replace(confirmed, units=bought, price=price, fee=charge, details=dates))
         total, average = holdings.position_facts(tx, order.symbol)
-        tx.facts = {
-            "action": confirmed.action,
-            **_facts(order),
-            "fee": charge,
-            "nav": price,
-            **dates,
-        }
-        tx.facts |= {"units": bought, "total_units": tidy(total), "avg_cost": average}
-        tx.facts["confirm_date"] = day
+        return OrderConfirmed(
+            **_identity(order),
+            fee=charge,
+            nav=price,
+            nav_date=priced,
+            nav_date_planned=dates.get("nav_date_planned"),
+            units=bought,
+            total_units=tidy(total),
+            avg_cost=average,
+            confirm_date=day,
+        )
 
-    request = {"action": "confirm", "order": known.order_id, "nav": stated, "fee": charge}
-    return manager.book(request | {"units": count}, options, change)
+    return manager.write(options, change)
 
 
+@keyed("cancel_fund_order")
 def cancel_fund_order(
     workspace: Workspace, order_id: str, options: WriteOptions | None = None
-) -> Receipt:
+) -> Receipt[OrderCancelled | OrderUnchanged]:
     """Refund an order that is still open."""
 
-    def change(tx: Transaction) -> None:
+    def change(tx: Transaction) -> OrderCancelled:
         if _find(tx.state, order_id).status == "confirmed":
-            hint = "Sell the units, or `undo` the confirmation first."
-            raise InvestError("the order is already confirmed, so nothing was refunded", hint)
+            raise InvestError(
+                Message("the order is already confirmed, so nothing was refunded"),
+                Message(
+                    "Sell the units, or first take the confirmation back with {command}.",
+                    command=Command("undo"),
+                ),
+            )
         order = _open(tx, order_id)
-        refund = Activity(Action.FUND_ORDER_CANCELLED, tx.day, order.currency, order.symbol)
-        account = _account(tx, order)
-        tx.add(replace(refund, amount=order.amount, order_id=order.order_id, account=account))
-        tx.facts = {"action": refund.action, **_facts(order)}
-        tx.facts["new_balance"] = balance(tx, order.currency)
+        tx.add(_row(tx, Action.FUND_ORDER_CANCELLED, tx.day, order))
+        return OrderCancelled(**_identity(order), new_balance=balance(tx, order.currency))
 
-    return PortfolioManager(workspace).book(
-        {"action": "cancel", "order": order_id}, options, change
-    )
+    return PortfolioManager(workspace).write(options, change)
 
 
 def _order_time(workspace: Workspace, given: str | None, options: WriteOptions) -> datetime:
-    """In Beijing. A past trade date with no time is taken as before that day's cut-off."""
+    """Give the order's time in Beijing. A past trade date with no time is before the cut-off."""
     now = workspace.now()
-    day = workspace.day(options.trade_date, "trade date")
+    day = workspace.day(options.trade_date, Message("trade date"))
     if not given:
-        morning = datetime(day.year, day.month, day.day, 9, 30, tzinfo=BEIJING)
         if day == now.date():
             return now.astimezone(BEIJING)
-        return morning
+        return datetime(day.year, day.month, day.day, 9, 30, tzinfo=BEIJING)
     try:
         moment = datetime.fromisoformat(given.strip())
     except ValueError:
-        raise InvestError(f"{given[:40]!r} is not a time", "Write 2025-04-03T14:30.") from None
-    moment = moment.astimezone(BEIJING) if moment.tzinfo else moment.replace(tzinfo=BEIJING)
+        message = Message("{text!r} is not a time", text=given[:40])
+        raise InvestError(message, Message("Write 2025-04-03T14:30.")) from None
+    if moment.tzinfo is None:
+        moment = moment.replace(tzinfo=BEIJING)
     if moment > now:
-        raise InvestError(f"the order time {given} is in the future", "Times are Beijing's.")
-    return moment
+        message = Message("the order time {time} is in the future", time=given)
+        raise InvestError(message, Message("Times are Beijing's."))
+    return moment.astimezone(BEIJING)
+
+
+def _why_estimated(*, holidays: bool, lag: bool) -> Message | None:
+    if holidays and lag:
+        return Message(
+            "The dates are estimates: holidays are not known that far and "
+            "the fund's own lag is not known."
+        )
+    if holidays:
+        return Message("The dates are estimates: holidays are not known that far.")
+    if lag:
+        return Message("The dates are estimates: the fund's own lag is not known.")
+    return None
 
 
 def _find(state: LedgerState, given: str) -> FundOrder:
-    """The order with this id, or the only one whose id starts so."""
+    """Find the order with this id, or the only one whose id starts so."""
     wanted = given.strip().lower()
     found = [order for key, order in state.orders.items() if wanted and key.startswith(wanted)]
-    if len(found) != 1:
-        waiting = ", ".join(order.order_id for order in state.pending_fund_orders()) or "none"
-        raise InvestError(f"no single fund order has the id {given!r}", f"Open orders: {waiting}.")
-    return found[0]
+    if len(found) == 1:
+        return found[0]
+    waiting = [order.order_id for order in state.pending_fund_orders()]
+    if waiting:
+        hint = Message("Open orders: {ids}.", ids=listed(waiting))
+    else:
+        hint = Message("Open orders: none.")
+    raise InvestError(Message("no single fund order has the id {id!r}", id=given), hint)
 
 
 def _open(tx: Transaction, order_id: str) -> FundOrder:
-    """An order moves only from `placed`, so a repeat answers with its state."""
+    """Find an open order. One moves only from `placed`, so a repeat answers with its state."""
     order = _find(tx.state, order_id)
     if order.is_open:
         return order
-    status = "already_confirmed" if order.status == "confirmed" else "cancelled"
-    raise NotBooked(_unchanged(status, order, f"The order is already {order.status}."))
+    if order.status == "confirmed":
+        status = "already_confirmed"
+        summary = Message("The order is already confirmed.")
+    else:
+        status = "cancelled"
+        summary = Message("The order is already cancelled.")
+    figures = OrderUnchanged(**_identity(order), details=order.details, note=summary)
+    raise NotBooked(Receipt(status=status, summary=summary, figures=figures))
+
+
+def _waiting(order: FundOrder, published: FundNav | None, planned: date) -> Receipt[OrderWaiting]:
+    reason = None
+    summary = ""
+    if published:
+        reason = published.reason
+        summary = published.detail
+    figures = OrderWaiting(
+        **_identity(order), details=order.details, note=summary, reason=reason, nav_date=planned
+    )
+    return Receipt(status="pending_nav", summary=summary, figures=figures)
+
+
+def _require_fee_below(order: FundOrder, fee: Decimal) -> None:
+    if fee >= order.amount:
+        amount = cash_text(order.amount, order.currency)
+        message = Message("the fee is not less than the order's {amount}", amount=amount)
+        raise InvestError(message, Message("Check {flag}.", flag=Flag("fee")))
 
 
 def _confirmation_day(tx: Transaction, order: FundOrder, priced: date) -> date:
-    """As given, else when it was due: the units have been the user's since, however late told."""
+    """Date a confirmation as given, else when it was due: the units were the user's from then."""
     if tx.options.trade_date:
         return tx.day
     due = parse_day(order.details.get("expected_confirm_date") or tx.day)
-    return max(min(max(due, priced), tx.day), _placement(tx, order).day)
+    due = min(max(due, priced), tx.day)
+    return max(due, _placement(tx, order).day)
 
 
 def _placement(tx: Transaction, order: FundOrder) -> Activity:
@@ -196,22 +275,34 @@ def _placement(tx: Transaction, order: FundOrder) -> Activity:
     return next(e.activity for e in reversed(entries) if e.activity.order_id == order.order_id)
 
 
-def _account(tx: Transaction, order: FundOrder) -> str:
-    return tx.options.account or _placement(tx, order).account
+def _row(tx: Transaction, action: Action, day: date, order: FundOrder) -> Activity:
+    """Make a row that closes an order, by default in the account that placed it."""
+    return Activity(
+        action,
+        day,
+        order.currency,
+        order.symbol,
+        amount=order.amount,
+        order_id=order.order_id,
+        account=tx.options.account or _placement(tx, order).account,
+    )
 
 
-def _units(net: Decimal, nav: Decimal) -> Decimal:
+def _units(order: FundOrder, fee: Decimal, nav: Decimal) -> Decimal:
+    net = order.amount - fee
     units = tidy(rounded(net / nav, UNIT_DECIMALS))
     if not units:
-        raise InvestError(f"{net} buys no units at a NAV of {nav}", "Check --nav.")
+        amount = cash_text(net, order.currency)
+        message = Message("{amount} buys no units at a NAV of {nav}", amount=amount, nav=nav)
+        raise InvestError(message, Message("Check {flag}.", flag=Flag("nav")))
     return units
 
 
-def _facts(order: FundOrder) -> dict[str, object]:
-    names = ("order_id", "symbol", "amount", "currency")
-    return {name: getattr(order, name) for name in names}
-
-
-def _unchanged(status: str, order: FundOrder, summary: str, **more: object) -> Receipt:
-    facts = {**_facts(order), **order.details, "note": summary, **more}
-    return Receipt(status=status, summary=summary, facts=facts)
+def _identity(order: FundOrder) -> dict[str, Any]:
+    """Give the fields of `OrderFigures`."""
+    return {
+        "order_id": order.order_id,
+        "symbol": order.symbol,
+        "amount": order.amount,
+        "currency": order.currency,
+    }

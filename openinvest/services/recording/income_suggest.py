@@ -5,30 +5,34 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from decimal import Decimal
 
-import numpy as np
-
 from openinvest.calc.ledger.trades import parse_ratio
 from openinvest.calc.prices.price_checks import held_overnight, symbols_in, unrecorded_splits
-from openinvest.calc.prices.splits import later_splits
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import Problem
-from openinvest.model.money import round_cash, round_price, tidy
+from openinvest.model.listings import without_alias
+from openinvest.model.money import ZERO, as_decimal, round_cash, round_price, tidy
 from openinvest.model.options import WriteOptions
-from openinvest.model.symbols import parse_symbol
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.receipt import Figures
+from openinvest.services.books.request import keyed
+from openinvest.services.books.symbols import symbols_of
 from openinvest.services.books.transaction import Transaction
 from openinvest.services.books.workspace import Workspace
 
 PAID_WITHIN = timedelta(days=100)
 """How long after its ex-date a recorded dividend is taken to be the provider's."""
 _RECORDED_EARLY = timedelta(days=3)
+_PAYOUTS = (Action.DIVIDEND, Action.RETURN_OF_CAPITAL, Action.INTEREST)
 SOURCE = "provider"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Suggestion:
-    """A dividend is gross and dated on its ex-date: the provider knows no tax or payment day."""
+    """A split or a dividend that the ledger lacks.
+
+    A dividend is gross and dated on its ex-date: the provider knows no tax or payment day.
+    """
 
     action: Action
     symbol: str
@@ -42,7 +46,7 @@ class Suggestion:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Suggestions:
-    """`id` is that of the one transaction that booked them, when `committed`."""
+    """What the ledger lacks. If `committed`, `id` is the one transaction that booked it all."""
 
     status: str = "ok"
     committed: bool = False
@@ -51,6 +55,7 @@ class Suggestions:
     problems: list[Problem] = field(default_factory=list)
 
 
+@keyed("suggest_income")
 def suggest_income(
     workspace: Workspace,
     options: WriteOptions | None = None,
@@ -59,33 +64,33 @@ def suggest_income(
     commit: bool = False,
 ) -> Suggestions:
     """List what is missing, from stored events; with `commit`, book it."""
-    wanted = parse_symbol(symbol) if symbol else None
+    typed = symbol and without_alias(symbol)
     manager = PortfolioManager(workspace)
-    options = options or WriteOptions()
-    found: list[Suggestion] = []
     if not commit:
         portfolio = manager.read()
-        found = missing_income(portfolio, wanted)
-        return Suggestions(suggestions=found, problems=portfolio.problems + _misdated(portfolio))
+        missing = _missing_for(portfolio, typed)
+        return Suggestions(suggestions=missing, problems=portfolio.problems + _misdated(portfolio))
+    booked: list[Suggestion] = []
 
-    def change(tx: Transaction) -> None:
-        found.extend(missing_income(tx.before, wanted))
+    def change(tx: Transaction) -> Figures:
+        booked.extend(_missing_for(tx.before, typed))
         tx.problems += _misdated(tx.before)
-        for each in found:
+        for each in booked:
             tx.add(_activity(each))
+        return Figures()
 
-    receipt = manager.book({"action": "suggest", "symbol": wanted}, options, change)
+    receipt = manager.write(options, change)
     return Suggestions(
         status=receipt.status,
         committed=receipt.id is not None,
         id=receipt.id,
-        suggestions=found,
+        suggestions=booked,
         problems=receipt.problems,
     )
 
 
 def missing_income(portfolio: Portfolio, symbol: str | None = None) -> list[Suggestion]:
-    """By date. Dividends are worked out as if the missing splits had been recorded."""
+    """List what the ledger lacks, by date. Dividends allow for the splits that it lacks."""
     splits = [
         Suggestion(
             action=Action.SPLIT,
@@ -105,36 +110,25 @@ def missing_income(portfolio: Portfolio, symbol: str | None = None) -> list[Sugg
 
 
 def _misdated(portfolio: Portfolio) -> list[Problem]:
-    """Splits that are never suggested, since booking one would apply it twice."""
+    """Report the splits that are never suggested, since booking one would apply it twice."""
     splits = unrecorded_splits(portfolio.entries, portfolio.quotes)
     return [split.problem for split in splits if split.misdated]
 
 
+def _missing_for(portfolio: Portfolio, typed: str | None) -> list[Suggestion]:
+    if not typed:
+        return missing_income(portfolio)
+    return missing_income(portfolio, symbols_of(portfolio).resolve(typed))
+
+
 def _dividends(portfolio: Portfolio, symbol: str) -> Iterator[Suggestion]:
-    """Each recorded payout accounts for the latest ex-date before it that has none yet."""
     quotes = portfolio.quotes
-    stored = portfolio.quotes.stored(symbol)
-    if stored is None:
-        return
-    due = {
-        day: amount
-        for day, amount in stored.dividends
-        if day <= portfolio.day and held_overnight(quotes, symbol, day) > 0
-    }
-    payouts = (Action.DIVIDEND, Action.RETURN_OF_CAPITAL, Action.INTEREST)
-    names = quotes.names(symbol)
-    for a in (entry.activity for entry in portfolio.entries) if due else ():
-        paid = a.action in payouts and a.symbol in names and a.amount > 0
-        if paid and (near := [d for d in due if -_RECORDED_EARLY <= a.day - d <= PAID_WITHIN]):
-            del due[max(near)]
-    currency = quotes.quote_currency(symbol)
-    splits = stored.splits or quotes.recorded_splits(symbol)
-    for day, adjusted in due.items():
+    for day, adjusted in _unpaid(portfolio, symbol).items():
+        currency = quotes.quote_currency(symbol)
         units = held_overnight(quotes, symbol, day)
-        per_unit = round_price(
-            adjusted * float(later_splits(splits, np.array([day.toordinal()]))[0])
-        )
-        if amount := round_cash(units * per_unit, currency):
+        per_unit = round_price(quotes.prices(symbol).as_paid(adjusted, day))
+        amount = round_cash(units * per_unit, currency)
+        if amount:
             yield Suggestion(
                 action=Action.DIVIDEND,
                 symbol=symbol,
@@ -146,13 +140,42 @@ def _dividends(portfolio: Portfolio, symbol: str) -> Iterator[Suggestion]:
             )
 
 
+def _unpaid(portfolio: Portfolio, symbol: str) -> dict[date, float]:
+    """Find the stored dividends on units held that the ledger lacks, by ex-date.
+
+    Each recorded payout accounts for the latest ex-date before it that has none yet.
+    """
+    quotes = portfolio.quotes
+    stored = quotes.stored(symbol)
+    if stored is None:
+        return {}
+    due = {
+        day: amount
+        for day, amount in stored.dividends
+        if day <= portfolio.day and held_overnight(quotes, symbol, day) > 0
+    }
+    names = quotes.names(symbol)
+    for entry in portfolio.entries:
+        if not due:
+            break
+        a = entry.activity
+        if a.action in _PAYOUTS and a.symbol in names and a.amount > 0:
+            near = [day for day in due if -_RECORDED_EARLY <= a.day - day <= PAID_WITHIN]
+            if near:
+                del due[max(near)]
+    return due
+
+
 def _activity(each: Suggestion) -> Activity:
+    ratio = None
+    if each.ratio:
+        ratio = parse_ratio(as_decimal(each.ratio))
     return Activity(
         each.action,
         each.trade_date,
         each.currency,
         each.symbol,
-        amount=each.amount or Decimal(0),
-        ratio=parse_ratio(f"{each.ratio:.15g}") if each.ratio else None,
+        amount=each.amount or ZERO,
+        ratio=ratio,
         source=SOURCE,
     )

@@ -5,13 +5,15 @@ from decimal import Decimal
 
 from openinvest.calc.ledger.narration import cite
 from openinvest.calc.ledger.trades import UNIT_DECIMALS
+from openinvest.calc.prices.staleness import is_stale
 from openinvest.model.activity import INCOME_AND_CHARGES, Action, Activity
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.listings import without_alias
+from openinvest.model.messages import Command, Flag, Message, listed
 from openinvest.model.money import (
     ZERO,
     Number,
-    cash_text,
-    parse_currency,
+    grouped,
     parse_positive,
     round_cash,
     round_price,
@@ -22,15 +24,26 @@ from openinvest.model.options import WriteOptions
 from openinvest.services.books import holdings
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.receipt import Receipt
+from openinvest.services.books.request import keyed
+from openinvest.services.books.symbols import symbols_of
 from openinvest.services.books.transaction import Transaction
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.recording.cash import balance
+from openinvest.services.recording.figures import (
+    CapitalReturned,
+    Charge,
+    Payout,
+    Reinvestment,
+    Reversal,
+)
 from openinvest.services.recording.income_suggest import SOURCE as SUGGESTED
+from openinvest.services.recording.terms import optional_currency, optional_number
 
 _PAID_WITHIN = timedelta(days=60)
 REINVEST_PRICE_AGE = timedelta(days=7)
 
 
+@keyed("record_dividend")
 def record_dividend(
     workspace: Workspace,
     amount: Number,
@@ -42,33 +55,50 @@ def record_dividend(
     tax_withheld: Number = 0,
     reinvest: bool = False,
     reinvest_price: Number | None = None,
-) -> Receipt:
-    """`amount` is gross. Reinvesting spends all the net cash on units, in the same transaction."""
-    action = _kind(kind, Action.DIVIDEND, Action.INTEREST)
-    name = _symbol(action, symbol)
-    gross = parse_positive(amount, "amount")
-    tax = _tax(tax_withheld, amount)
-    price = None if reinvest_price is None else parse_positive(reinvest_price, "reinvest price")
-    reinvest = reinvest or price is not None
-    if reinvest and not (name and gross > tax):
-        raise InvestError("there is nothing to reinvest", "Give --symbol, and more than the tax.")
+) -> Receipt[Payout]:
+    """Book a dividend or interest. `amount` is gross.
 
-    def change(tx: Transaction) -> None:
-        code = _currency(tx, name, currency)
+    Reinvesting spends all the net cash on units, in the same transaction.
+    """
+    action = _kind(kind, Action.DIVIDEND, Action.INTEREST)
+    typed = _typed_symbol(action, symbol)
+    gross = parse_positive(amount, Message("amount"))
+    tax = _tax(tax_withheld, gross)
+    price = optional_number(reinvest_price, Message("reinvest price"))
+    reinvest = reinvest or price is not None
+    if reinvest and not (typed and gross > tax):
+        hint = Message("Give {flag}, and more than the tax.", flag=Flag("symbol"))
+        raise InvestError(Message("there is nothing to reinvest"), hint)
+    given = optional_currency(currency)
+
+    def change(tx: Transaction) -> Payout:
+        name, code = _payer(tx, typed, given)
         tx.problems += _suggested_already(tx, name)
-        details = {"reinvest": reinvest} if action is Action.DIVIDEND else {}
+        details = {}
+        if action is Action.DIVIDEND:
+            details["reinvest"] = reinvest
         tx.add(
             Activity(action, tx.day, code, name, amount=gross, tax_withheld=tax, details=details)
         )
-        bought = _reinvest(tx, name, code, gross - tax, price) if reinvest else None
-        tx.facts = {"action": action, "symbol": name or None, "amount": gross, "gross": gross}
-        tx.facts |= {"tax_withheld": tax, "net_cash": gross - tax, "currency": code}
-        tx.facts |= {"reinvested": bought, "new_balance": balance(tx, code)}
+        bought = None
+        if reinvest:
+            bought = _reinvest(tx, name, code, gross - tax, price)
+        return Payout(
+            action=action,
+            symbol=name or None,
+            amount=gross,
+            gross=gross,
+            tax_withheld=tax,
+            net_cash=gross - tax,
+            currency=code,
+            reinvested=bought,
+            new_balance=balance(tx, code),
+        )
 
-    request = _request(action, name, gross, currency) | {"tax": tax, "drip": reinvest, "at": price}
-    return PortfolioManager(workspace).book(request, options, change)
+    return PortfolioManager(workspace).write(options, change)
 
 
+@keyed("record_fee")
 def record_fee(
     workspace: Workspace,
     amount: Number,
@@ -77,20 +107,28 @@ def record_fee(
     options: WriteOptions | None = None,
     *,
     kind: str = "fee",
-) -> Receipt:
+) -> Receipt[Charge]:
+    """Book a fee or a tax that is no part of a trade."""
     action = _kind(kind, Action.FEE, Action.TAX)
-    name = _symbol(action, symbol)
-    size = parse_positive(amount, "amount")
+    typed = _typed_symbol(action, symbol)
+    size = parse_positive(amount, Message("amount"))
+    given = optional_currency(currency)
 
-    def change(tx: Transaction) -> None:
-        code = _currency(tx, name, currency)
+    def change(tx: Transaction) -> Charge:
+        name, code = _payer(tx, typed, given)
         tx.add(Activity(action, tx.day, code, name, amount=size))
-        tx.facts = {"action": action, "symbol": name or None, "amount": size, "currency": code}
-        tx.facts["new_balance"] = balance(tx, code)
+        return Charge(
+            action=action,
+            symbol=name or None,
+            amount=size,
+            currency=code,
+            new_balance=balance(tx, code),
+        )
 
-    return PortfolioManager(workspace).book(_request(action, name, size, currency), options, change)
+    return PortfolioManager(workspace).write(options, change)
 
 
+@keyed("record_reversal")
 def record_reversal(
     workspace: Workspace,
     amount: Number,
@@ -100,127 +138,163 @@ def record_reversal(
     *,
     kind: str = "dividend",
     tax_withheld: Number = 0,
-) -> Receipt:
-    """The broker took income back, or refunded a charge. A slip of your own is for `undo`."""
+) -> Receipt[Reversal]:
+    """Book income that the broker took back, or a refunded charge. Your own slip is for `undo`."""
     action = _kind(kind, *INCOME_AND_CHARGES)
-    name = _symbol(action, symbol)
-    size = parse_positive(amount, "amount")
-    tax = _tax(tax_withheld, amount)
+    typed = _typed_symbol(action, symbol)
+    size = parse_positive(amount, Message("amount"))
+    tax = _tax(tax_withheld, size)
     if tax and action in (Action.FEE, Action.TAX):
-        raise InvestError(f"a {action} has no tax withheld", "Leave --tax-withheld out.")
+        hint = Message("Leave {flag} out.", flag=Flag("tax_withheld"))
+        raise InvestError(Message("a {kind} has no tax withheld", kind=action), hint)
+    given = optional_currency(currency)
 
-    def change(tx: Transaction) -> None:
-        code = _currency(tx, name, currency)
+    def change(tx: Transaction) -> Reversal:
+        name, code = _payer(tx, typed, given)
         reversal = tx.add(Activity(action, tx.day, code, name, amount=-size, tax_withheld=-tax))
-        tx.facts = {"action": "reversal", "reverses": action, "symbol": name or None}
-        tx.facts |= {"amount": size, "currency": code, "net_cash": tx.entry(reversal).cash_effect}
-        tx.facts["new_balance"] = balance(tx, code)
+        return Reversal(
+            reverses=action,
+            symbol=name or None,
+            amount=size,
+            currency=code,
+            net_cash=tx.entry(reversal).cash_effect,
+            new_balance=balance(tx, code),
+        )
 
-    request = _request(action, name, -size, currency) | {"tax": tax}
-    return PortfolioManager(workspace).book(request, options, change)
+    return PortfolioManager(workspace).write(options, change)
 
 
+@keyed("record_return_of_capital")
 def record_return_of_capital(
     workspace: Workspace,
     symbol: str,
     amount: Number,
     currency: str | None = None,
     options: WriteOptions | None = None,
-) -> Receipt:
-    """Cash that lowers the holding's cost. Only what exceeds the cost is a gain."""
-    action = Action.RETURN_OF_CAPITAL
-    name = holdings.holding_symbol(symbol)
-    size = parse_positive(amount, "amount")
+) -> Receipt[CapitalReturned]:
+    """Book cash that lowers the holding's cost. Only what exceeds the cost is a gain."""
+    typed = without_alias(symbol)
+    size = parse_positive(amount, Message("amount"))
+    given = optional_currency(currency)
 
-    def change(tx: Transaction) -> None:
-        code = parse_currency(currency) if currency else holdings.held(tx, name).currency
-        repaid = tx.entry(tx.add(Activity(action, tx.day, code, name, amount=size))).moves[0].cost
-        excess = ZERO if repaid is None else round_cash(size - repaid, code)
-        tx.facts = {"action": action, "symbol": name, "amount": size, "currency": code}
-        tx.facts |= {"avg_cost": holdings.position_facts(tx, name)[1], "excess_over_cost": excess}
-        tx.facts["new_balance"] = balance(tx, code)
+    def change(tx: Transaction) -> CapitalReturned:
+        name = symbols_of(tx.before).resolve(typed)
+        code = given or holdings.held(tx, name).currency
+        returned = tx.add(Activity(Action.RETURN_OF_CAPITAL, tx.day, code, name, amount=size))
+        repaid = tx.entry(returned).moves[0].cost
+        excess = ZERO
+        if repaid is not None:
+            excess = round_cash(size - repaid, code)
+        _, average = holdings.position_facts(tx, name)
+        return CapitalReturned(
+            symbol=name,
+            amount=size,
+            currency=code,
+            avg_cost=average,
+            excess_over_cost=excess,
+            new_balance=balance(tx, code),
+        )
 
-    return PortfolioManager(workspace).book(_request(action, name, size, currency), options, change)
+    return PortfolioManager(workspace).write(options, change)
 
 
 def reinvested_units(cash: Decimal, price: Decimal) -> Decimal:
+    """Count the units that a dividend buys. None at all is an error."""
     units = tidy(rounded(cash / price, UNIT_DECIMALS))
     if not units:
-        raise InvestError("the dividend buys no units at that price", "Check the price.")
+        message = Message("the dividend buys no units at that price")
+        raise InvestError(message, Message("Check the price."))
     return units
 
 
 def _suggested_already(tx: Transaction, symbol: str) -> list[Problem]:
-    """A dividend booked from the provider's ex-date may be this one, seen on its pay date."""
-    return [
-        Problem(
-            "possible_duplicate",
-            f"This may be the same payment as {cite(a)}, which `income suggest` booked",
-            f"If so, run `openinvest undo {tx.id}`, and `amend {a.id}` to correct that one.",
-            symbol=symbol,
-        )
-        for a in (entry.activity for entry in tx.before.entries)
-        if a.source == SUGGESTED and a.action is Action.DIVIDEND and a.symbol == symbol
-        if tx.day - a.day <= _PAID_WITHIN
-    ][-1:]
+    """Warn that a dividend booked from the provider's ex-date may be this one, on its pay date."""
+    for entry in reversed(tx.before.entries):
+        a = entry.activity
+        if tx.day - a.day > _PAID_WITHIN:
+            break
+        if a.source == SUGGESTED and a.action is Action.DIVIDEND and a.symbol == symbol:
+            message = Message(
+                "This may be the same payment as {row}, which {command} booked",
+                row=cite(a),
+                command=Command("income suggest"),
+            )
+            hint = Message(
+                "If so, run {undo}, and {amend} to correct that one.",
+                undo=Command("undo", tx.id),
+                amend=Command("amend", a.id),
+            )
+            return [Problem("possible_duplicate", message, hint, symbol=symbol)]
+    return []
 
 
 def _reinvest(
     tx: Transaction, symbol: str, currency: str, cash: Decimal, price: Decimal | None
-) -> dict[str, Decimal]:
+) -> Reinvestment:
     holdings.held(tx, symbol)
     holdings.trade_currency(tx.before, symbol, currency)
-    prices = tx.before.quotes.prices(symbol)
-    closed = prices.closes.dated_on(tx.day)
-    close = prices.on(tx.day)
-    if price is None and close and closed and tx.day - closed <= REINVEST_PRICE_AGE:
-        price = round_price(close) if prices.basis == "raw" else None
     if price is None:
-        message = f"there is no close for {symbol} in the week to {tx.day} to reinvest at"
-        raise InvestError(message, "Add --reinvest-price.")
+        price = _recent_close(tx, symbol)
     units = reinvested_units(cash, price)
-    key = tx.options.idempotency_key
-    details = {"idempotency_key": f"{key}#drip"} if key else {}
+    details = {}
+    if key := tx.options.idempotency_key:
+        details["idempotency_key"] = f"{key}#drip"
     tx.add(
         Activity(
             Action.BUY, tx.day, currency, symbol, units, price, cash, source="drip", details=details
         )
     )
-    return {"units": units, "price": price, "cost": cash}
+    return Reinvestment(units=units, price=price, cost=cash)
+
+
+def _recent_close(tx: Transaction, symbol: str) -> Decimal:
+    """Find the last price that the symbol really traded at, in the week to the trade date."""
+    prices = tx.before.quotes.prices(symbol)
+    close = prices.on(tx.day)
+    stale = is_stale(prices.closes.dated_on(tx.day), tx.day, REINVEST_PRICE_AGE.days)
+    if close and not stale and prices.basis == "raw":
+        return round_price(close)
+    message = Message(
+        "there is no close for {symbol} in the week to {day} to reinvest at",
+        symbol=symbol,
+        day=tx.day,
+    )
+    raise InvestError(message, Message("Add {flag}.", flag=Flag("reinvest_price")))
 
 
 def _kind(text: str, *allowed: Action) -> Action:
-    if text.strip().lower() not in allowed:
-        raise InvestError(f"{text!r} is not a kind here", f"Use {' or '.join(allowed)}.")
-    return Action(text.strip().lower())
+    name = text.strip().lower()
+    if name not in allowed:
+        hint = Message("Use {kinds} or {last}.", kinds=listed(allowed[:-1]), last=allowed[-1])
+        raise InvestError(Message("{text!r} is not a kind here", text=text), hint)
+    return Action(name)
 
 
-def _symbol(action: Action, text: str | None) -> str:
-    if not text and action is Action.DIVIDEND:
-        raise InvestError("a dividend needs --symbol", "For interest on cash, add --kind interest.")
+def _typed_symbol(action: Action, text: str | None) -> str:
     if text:
-        return holdings.holding_symbol(text)
+        return without_alias(text)
+    if action is Action.DIVIDEND:
+        raise InvestError(
+            Message("a dividend needs {flag}", flag=Flag("symbol")),
+            Message("For interest on cash, add {flag}.", flag=Flag("kind", "interest")),
+        )
     return ""
 
 
-def _tax(withheld: Number, amount: Number) -> Decimal:
-    tax = parse_positive(withheld, "tax withheld", or_zero=True)
-    if tax > parse_positive(amount, "amount"):
-        message = f"the tax withheld, {cash_text(tax, '').strip()}, is more than the amount"
-        raise InvestError(message, "Give the amount before tax.")
+def _tax(withheld: Number, amount: Decimal) -> Decimal:
+    tax = parse_positive(withheld, Message("tax withheld"), or_zero=True)
+    if tax > amount:
+        message = Message("the tax withheld, {tax}, is more than the amount", tax=grouped(tax))
+        raise InvestError(message, Message("Give the amount before tax."))
     return tax
 
 
-def _currency(tx: Transaction, symbol: str, given: str | None) -> str:
-    if given:
-        return parse_currency(given)
-    if not symbol:
-        raise InvestError("the currency is not known", "Add -c, such as -c USD.")
-    return holdings.held(tx, symbol).currency
-
-
-def _request(
-    action: Action, symbol: str, amount: Decimal, currency: str | None
-) -> dict[str, object]:
-    code = currency and parse_currency(currency)
-    return {"action": action, "symbol": symbol, "amount": amount, "currency": code}
+def _payer(tx: Transaction, typed: str, currency: str | None) -> tuple[str, str]:
+    """Settle a payment's symbol, which may be none, and its currency."""
+    if typed:
+        symbol = symbols_of(tx.before).resolve_new(typed, currency)
+        return symbol, currency or holdings.held(tx, symbol).currency
+    if not currency:
+        hint = Message("Add it, such as {flag}.", flag=Flag("currency", "USD"))
+        raise InvestError(Message("the currency is not known"), hint)
+    return "", currency

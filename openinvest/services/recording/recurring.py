@@ -10,9 +10,11 @@ from openinvest.calc.planning.schedules import due_dates
 from openinvest.memory.preferences.recurring import RecurringPurchase, load_recurring
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import FileError, InvestError
-from openinvest.model.money import tidy
+from openinvest.model.messages import Command, Message, sentences
+from openinvest.model.money import as_decimal, cash_text, tidy
 from openinvest.model.options import WriteOptions
 from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.symbols import AmbiguousSymbol, symbols_in
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.judgments.charts import Charts
 from openinvest.services.recording.trading import BuyRequest, buy
@@ -25,9 +27,10 @@ _UNIT_STEP = Decimal("0.000001")
 
 @dataclass(frozen=True, slots=True)
 class Instalment:
-    """`status` is booked, refused (by the gate), skipped, or waiting (for that day's close).
+    """What became of one due date.
 
-    All but `waiting` settle the plan up to `due`.
+    `status` is booked, refused (by the gate), skipped, or waiting (for that day's close, or for
+    the plan to name one holding). All but `waiting` settle the plan up to `due`.
     """
 
     plan: str
@@ -48,94 +51,163 @@ def book_recurring(workspace: Workspace, settled: Mapping[str, date]) -> Iterato
     if not plans:
         return
     today = workspace.today()
-    wanted = dict.fromkeys((plan.symbol for plan in plans), today - CATCH_UP - LONGEST_CLOSURE)
+    meant, unclear = _resolved(workspace, plans)
+    wanted = dict.fromkeys(meant.values(), today - CATCH_UP - LONGEST_CLOSURE)
     charts = Charts(workspace, wanted, closed_only=True)
     for plan in plans:
         after = max(settled.get(plan.key, date.min), _last_booked(charts.account, plan))
-        dates = due_dates(plan.start, plan.every, min(today, plan.end or today))
-        yield from _instalments(workspace, charts, plan, [due for due in dates if due > after])
+        every_date = due_dates(plan.start, plan.every, min(today, plan.end or today))
+        dates = [due for due in every_date if due > after]
+        if plan.symbol in meant:
+            yield from _Run(workspace, charts, plan, meant[plan.symbol]).instalments(dates)
+        elif dates:
+            error = unclear[plan.symbol]
+            said = Message("waiting, since {reason}.", reason=error.message)
+            yield _outcome(plan, plan.symbol, dates[0], "waiting", sentences(said, error.hint))
 
 
-def _instalments(
-    workspace: Workspace, charts: Charts, plan: RecurringPurchase, dates: list[date]
-) -> Iterator[Instalment]:
-    def outcome(due: date, status: str, text: str) -> Instalment:
-        return Instalment(plan.key, plan.symbol, due, status, f"Recurring {plan.symbol}: {text}")
+@dataclass(frozen=True, slots=True)
+class _Run:
+    """One plan being caught up. `symbol` is the holding that it means, however it spells that."""
 
-    today = charts.account.today
-    if old := [due for due in dates if today - due > CATCH_UP]:
-        span = f"{old[0]} to {old[-1]}" if old[1:] else old[0]
-        text = f"nothing is booked for {span}, over {CATCH_UP.days} days ago. Record it with `buy`."
-        yield outcome(old[-1], "skipped", text)
-    closes = [date.fromordinal(day) for day in charts.chart(plan.symbol).closes.days.tolist()]
-    for due in dates[len(old) :]:
-        day = next((close for close in closes if close >= due), None)
-        if day is None:
-            yield outcome(due, "waiting", f"waiting for a close on or after {due}.")
-            return
-        if plan.every == "day" and day != due:
-            continue
-        if day - due > LONGEST_CLOSURE:
-            yield outcome(due, "skipped", f"not booked for {due}: no close is stored near it.")
-        else:
-            status, text, booked = _book(workspace, charts.account, plan, due, day)
-            yield replace(outcome(due, status, text), id=booked)
+    workspace: Workspace
+    charts: Charts
+    plan: RecurringPurchase
+    symbol: str
+
+    def instalments(self, dates: list[date]) -> Iterator[Instalment]:
+        today = self.charts.account.today
+        old = [due for due in dates if today - due > CATCH_UP]
+        if old:
+            yield self._outcome(old[-1], "skipped", _too_old(old))
+        ordinals = self.charts.chart(self.symbol).closes.days.tolist()
+        closes = [date.fromordinal(ordinal) for ordinal in ordinals]
+        for due in dates[len(old) :]:
+            day = next((close for close in closes if close >= due), None)
+            if day is None:
+                said = Message("waiting for a close on or after {due}.", due=due)
+                yield self._outcome(due, "waiting", said)
+                return
+            if self.plan.every == "day" and day != due:
+                continue
+            if day - due > LONGEST_CLOSURE:
+                said = Message("not booked for {due}: no close is stored near it.", due=due)
+                yield self._outcome(due, "skipped", said)
+            else:
+                yield self._book(due, day)
+
+    def _book(self, due: date, day: date) -> Instalment:
+        """Book one purchase. A dry run tells what can never be booked from a passing fault."""
+        conflict = self.charts.account.books.conflict
+        if conflict:
+            raise InvestError(conflict.message, conflict.hint)
+        options = _options(self.plan, due, day)
+        try:
+            request = self._request(due, day)
+            buy(self.workspace, request, replace(options, dry_run=True))
+        except FileError:
+            raise
+        except InvestError as error:
+            said = Message("not booked for {due}: {reason}.", due=due, reason=error.message)
+            return self._outcome(due, "skipped", sentences(said, error.hint))
+        receipt = buy(self.workspace, request, options)
+        if receipt.status == "refused" and receipt.risk:
+            reasons = sentences(*(each.message for each in receipt.risk.binding_constraints))
+            return self._outcome(due, "refused", _refused(due, reasons))
+        said = Message("{row}, on {day}, estimated at the close.", row=receipt.summary, day=day)
+        return replace(self._outcome(due, "booked", said), id=receipt.id)
+
+    def _request(self, due: date, day: date) -> BuyRequest:
+        portfolio = self.charts.account
+        plan = self.plan
+        about = portfolio.instrument(self.symbol)
+        close = portfolio.quotes.prices(self.symbol).on(day)
+        if not close or plan.currency not in (None, about.currency):
+            raise _other_currency(about.currency)
+        price = figure(close)
+        units = _units(plan, price * as_decimal(about.scale))
+        if not units:
+            amount = cash_text(plan.amount, about.currency)
+            message = Message("{amount} buys no unit at {price}", amount=amount, price=price)
+            raise InvestError(message, Message("Raise the plan's amount."))
+        return BuyRequest(
+            self.symbol,
+            tidy(units),
+            price,
+            about.currency,
+            plan.fee,
+            external=plan.external,
+            details={"estimated": True, "due_date": str(due)},
+        )
+
+    def _outcome(self, due: date, status: str, said: str) -> Instalment:
+        return _outcome(self.plan, self.symbol, due, status, said)
 
 
-def _book(
-    workspace: Workspace, portfolio: Portfolio, plan: RecurringPurchase, due: date, day: date
-) -> tuple[str, str, str | None]:
-    """A dry run tells what can never be booked, such as too little cash, from a passing fault."""
-    note = f"Recurring purchase due {due}, estimated at the close. {plan.note}".strip()
-    options = WriteOptions(
+def _resolved(
+    workspace: Workspace, plans: tuple[RecurringPurchase, ...]
+) -> tuple[dict[str, str], dict[str, AmbiguousSymbol]]:
+    """Find the holding that each plan's symbol means, and the symbols that could mean several."""
+    symbols = symbols_in(workspace)
+    meant = {}
+    unclear = {}
+    for plan in plans:
+        try:
+            meant[plan.symbol] = symbols.resolve(plan.symbol)
+        except AmbiguousSymbol as error:
+            unclear[plan.symbol] = error
+    return meant, unclear
+
+
+def _outcome(plan: RecurringPurchase, symbol: str, due: date, status: str, said: str) -> Instalment:
+    message = Message("Recurring {symbol}: {outcome}", symbol=symbol, outcome=said)
+    return Instalment(plan.key, symbol, due, status, message)
+
+
+def _options(plan: RecurringPurchase, due: date, day: date) -> WriteOptions:
+    return WriteOptions(
         trade_date=day,
-        note=note,
+        note=f"Recurring purchase due {due}, estimated at the close. {plan.note}".strip(),
         account=plan.account,
         idempotency_key=f"{plan.key}:{due}",
         source="recurring",
         may_add_blocked=False,
     )
-    if conflict := portfolio.books.conflict:
-        raise InvestError(conflict.message, conflict.hint)
-    try:
-        request = _request(portfolio, plan, due, day)
-        buy(workspace, request, replace(options, dry_run=True))
-    except FileError:
-        raise
-    except InvestError as error:
-        return "skipped", f"not booked for {due}: {error.message}. {error.hint}".strip(), None
-    receipt = buy(workspace, request, options)
-    if receipt.status == "refused" and receipt.risk:
-        reasons = "; ".join(each.message.rstrip(".") for each in receipt.risk.binding_constraints)
-        text = f"the risk gate refused the purchase due {due}: {reasons or receipt.risk.decision}."
-        return "refused", f"{text} If it happened, record it with `buy --override`.", None
-    return "booked", f"{receipt.summary}, on {day}, estimated at the close.", receipt.id
 
 
-def _request(portfolio: Portfolio, plan: RecurringPurchase, due: date, day: date) -> BuyRequest:
-    about = portfolio.instrument(plan.symbol)
-    close = portfolio.quotes.prices(plan.symbol).on(day)
-    if not close or plan.currency not in (None, about.currency):
-        reason = f"its prices are in {about.currency or 'an unknown currency'}"
-        raise InvestError(reason, "State the plan's amount in the currency of its prices.")
-    price = figure(close)
-    units = plan.units
-    if plan.amount:
-        step = Decimal(1) if plan.whole_units else _UNIT_STEP
-        each = price * Decimal(str(about.scale))
-        units = ((plan.amount - plan.fee) / each).quantize(step, ROUND_DOWN)
-    if not units:
-        raise InvestError(f"{plan.amount} buys no unit at {price}", "Raise the plan's amount.")
-    details = {"estimated": True, "due_date": str(due)}
-    return BuyRequest(
-        plan.symbol,
-        tidy(units),
-        price,
-        about.currency,
-        plan.fee,
-        external=plan.external,
-        details=details,
+def _units(plan: RecurringPurchase, cost_of_one: Decimal) -> Decimal | None:
+    if not plan.amount:
+        return plan.units
+    step = Decimal(1) if plan.whole_units else _UNIT_STEP
+    return ((plan.amount - plan.fee) / cost_of_one).quantize(step, ROUND_DOWN)
+
+
+def _too_old(dates: list[date]) -> Message:
+    span: object = dates[0]
+    if len(dates) > 1:
+        span = Message("{first} to {last}", first=dates[0], last=dates[-1])
+    return Message(
+        "nothing is booked for {span}, over {days} days ago. Record it with {command}.",
+        span=span,
+        days=CATCH_UP.days,
+        command=Command("buy"),
     )
+
+
+def _refused(due: date, reasons: str) -> str:
+    remedy = Message(
+        "If it happened, record it with {command}.", command=Command("buy", override="REASON")
+    )
+    said = Message("the risk gate refused the purchase due {due}.", due=due)
+    return sentences(said, reasons, remedy)
+
+
+def _other_currency(currency: str) -> InvestError:
+    if currency:
+        message = Message("its prices are in {currency}", currency=currency)
+    else:
+        message = Message("its prices are in an unknown currency")
+    return InvestError(message, Message("State the plan's amount in the currency of its prices."))
 
 
 def _last_booked(portfolio: Portfolio, plan: RecurringPurchase) -> date:

@@ -2,20 +2,24 @@
 
 from collections.abc import Callable
 from dataclasses import fields, replace
+from typing import TypeVar
 
 from openinvest.model.errors import Problem
+from openinvest.model.messages import Command, Message
 from openinvest.model.options import WriteOptions
 from openinvest.services.books.receipt import Receipt
 from openinvest.services.books.screening import ReviewedOptions
 from openinvest.services.books.workspace import Workspace
 
+Own = TypeVar("Own")
+
 
 def with_review(
     workspace: Workspace,
     options: WriteOptions,
-    book: Callable[[WriteOptions], Receipt],
-    trial: Callable[[WriteOptions], Receipt] | None = None,
-) -> Receipt:
+    book: Callable[[WriteOptions], Receipt[Own]],
+    trial: Callable[[WriteOptions], Receipt[Own]] | None = None,
+) -> Receipt[Own]:
     """Book one purchase with a review's findings added to the gate's.
 
     The review is of a dry run, by `trial` or else by `book`, so no lock is held while a model
@@ -33,13 +37,14 @@ def with_review(
 
 
 def book_purchase(
-    workspace: Workspace, options: WriteOptions, book: Callable[[WriteOptions], Receipt]
-) -> Receipt:
+    workspace: Workspace, options: WriteOptions, book: Callable[[WriteOptions], Receipt[Own]]
+) -> Receipt[Own]:
     """Book one purchase, reviewed if `review_buys` is on. A dry run is not sent to a model."""
     if not workspace.settings.review_buys:
         return book(options)
     if not options.dry_run:
         return with_review(workspace, options, book)
     receipt = book(options)
-    skipped = Problem("not_reviewed", "A dry run is not reviewed", "`openinvest check` is.")
+    hint = Message("{command} is.", command=Command("check"))
+    skipped = Problem("not_reviewed", Message("A dry run is not reviewed"), hint)
     return replace(receipt, problems=[*receipt.problems, skipped])

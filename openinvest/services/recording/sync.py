@@ -2,25 +2,31 @@
 
 from dataclasses import replace
 from datetime import date
+from pathlib import Path
 
-from openinvest.calc.ledger.narration import narrate
+from openinvest.calc.ledger.narration import narrate, stated_balance
 from openinvest.calc.ledger.reconcile import corrections
 from openinvest.calc.ledger.replay import replay
 from openinvest.memory.books.ledger_file import read_ledger
 from openinvest.memory.books.new_home import empty_portfolio
 from openinvest.memory.books.portfolio_edit import Advance, advance
 from openinvest.memory.books.portfolio_file import PortfolioFile, parse_portfolio, read_portfolio
-from openinvest.memory.storage.files import keep_copy, locked
-from openinvest.model.errors import InvestError, Problem
+from openinvest.memory.storage.files import locked
+from openinvest.model.activity import Activity
+from openinvest.model.errors import InvestError
+from openinvest.model.messages import Command, Flag, Message
 from openinvest.model.options import WriteOptions
-from openinvest.model.state import LedgerState
+from openinvest.model.state import Entry, LedgerState
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.receipt import Receipt
-from openinvest.services.books.saving import save_snapshot
+from openinvest.services.books.saving import back_up_snapshot, save_snapshot
 from openinvest.services.books.workspace import Workspace
+from openinvest.services.recording.figures import HandEdit, Rebuilt, Synced
 
 
-def sync(workspace: Workspace, source: str | None = None, *, dry_run: bool = False) -> Receipt:
+def sync(
+    workspace: Workspace, source: str | None = None, *, dry_run: bool = False
+) -> Receipt[Synced | Rebuilt]:
     """Book the hand edits in portfolio.md.
 
     A `source` of `portfolio` does so even when the ledger has changed under it. `ledger` rewrites
@@ -29,61 +35,88 @@ def sync(workspace: Workspace, source: str | None = None, *, dry_run: bool = Fal
     if source == "ledger":
         return _rebuild(workspace, dry_run=dry_run)
     if source not in (None, "portfolio"):
-        raise InvestError(f"cannot sync from {source!r}", "Use --from ledger or --from portfolio.")
+        hint = Message(
+            "Use {ledger} or {portfolio}.",
+            ledger=Flag("from_", "ledger"),
+            portfolio=Flag("from_", "portfolio"),
+        )
+        raise InvestError(Message("cannot sync from {source!r}", source=source), hint)
     manager = PortfolioManager(workspace)
     options = WriteOptions(dry_run=dry_run)
     with manager.with_portfolio_tx(options, despite_conflict=bool(source)) as tx:
         edits = tx.books.edits
-        effects = {e.activity.id: e for e in tx.before.history.entries}
-        tx.summary = f"hand edits: {len(edits)}" if edits else "portfolio.md and the ledger agree"
-        tx.facts["corrections"] = [
-            {"action": a.action, "trade_date": a.day, "symbol": a.symbol or None}
-            | {"currency": a.currency, "balance": a.balance, "avg_cost": a.avg_cost}
-            | {"cash_effect": effects[a.id].cash_effect, "units_effect": effects[a.id].units_effect}
-            | {"summary": narrate(a)}
-            for a in edits
-        ]
-    booked = edits[0].transaction_id if edits and not dry_run else None
-    return replace(tx.receipt, id=booked, problems=tx.receipt.problems + tx.books.ledger.unreadable)
+        entries = {e.activity.id: e for e in tx.before.history.entries}
+        tx.figures = Synced(corrections=[_hand_edit(entries[a.id]) for a in edits])
+        if edits:
+            tx.summary = Message("hand edits: {number}", number=len(edits))
+        else:
+            tx.summary = Message("portfolio.md and the ledger agree")
+    receipt = replace(tx.receipt, problems=tx.receipt.problems + tx.books.ledger.unreadable)
+    if edits and not dry_run:
+        return replace(receipt, id=edits[0].transaction_id)
+    return receipt
 
 
-def _rebuild(workspace: Workspace, *, dry_run: bool) -> Receipt:
+def _hand_edit(entry: Entry) -> HandEdit:
+    a = entry.activity
+    return HandEdit(
+        action=a.action,
+        trade_date=a.day,
+        symbol=a.symbol or None,
+        currency=a.currency,
+        balance=a.balance,
+        avg_cost=a.avg_cost,
+        cash_effect=entry.cash_effect,
+        units_effect=entry.units_effect,
+        summary=narrate(a),
+    )
+
+
+def _rebuild(workspace: Workspace, *, dry_run: bool) -> Receipt[Rebuilt]:
     workspace.require_home()
     path = workspace.home.portfolio
     now = workspace.now()
     with locked(path):
         existed = path.exists()
-        file = read_portfolio(path) if existed else parse_portfolio(path, empty_portfolio())
+        file = _file_or_empty(path)
         ledger = read_ledger(workspace.home.ledger, file.gold_symbol)
         if existed and file.snapshot.ledger_seq is None and not ledger.last_seq:
-            hint = "Run `openinvest sync` to book them as opening balances."
-            raise InvestError("the ledger has never held this portfolio's opening balances", hint)
+            raise InvestError(
+                Message("the ledger has never held this portfolio's opening balances"),
+                Message("Run {command} to book them as opening balances.", command=Command("sync")),
+            )
         state = replay(ledger.activities).state
-        shown = _as_state(file)
-        changes = [
-            narrate(a)
-            for a in corrections(file.snapshot, _currencies(file, state), state, now.date())
-        ]
+        replaced: list[str] = []
+        if existed:
+            replaced = [stated_balance(a) for a in _differences(file, state)]
+        shown = replay(_differences(file, LedgerState())).state
         advance(file, Advance([shown], state, ledger.activities, ()))
         problems = list(ledger.unreadable)
         if not dry_run:
             if existed:
-                copy = keep_copy(path, file.document.original, "bak", now)
-                problems.append(Problem("backed_up", f"portfolio.md was first copied to {copy}"))
+                problems.append(back_up_snapshot(file, now))
             if not save_snapshot(file, ledger.last_seq, ledger.hash_through(ledger.last_seq)):
-                raise InvestError(f"{path} was saved just now", "Nothing changed. Try again.")
-    dropped = [change.removeprefix("correction: ") for change in changes] if existed else []
-    summary = "rebuild portfolio.md from the ledger"
-    return Receipt(summary=summary, dry_run=dry_run, facts={"replaced": dropped}, problems=problems)
+                message = Message("{path} was saved just now", path=path)
+                raise InvestError(message, Message("Nothing changed. Try again."))
+    return Receipt(
+        summary=Message("rebuild portfolio.md from the ledger"),
+        dry_run=dry_run,
+        figures=Rebuilt(replaced=replaced),
+        problems=problems,
+    )
 
 
-def _currencies(file: PortfolioFile, state: LedgerState) -> dict[str, str]:
+def _file_or_empty(path: Path) -> PortfolioFile:
+    if path.exists():
+        return read_portfolio(path)
+    return parse_portfolio(path, empty_portfolio())
+
+
+def _differences(file: PortfolioFile, state: LedgerState) -> list[Activity]:
+    """List what the file states where it differs from `state`."""
     booked = {symbol: position.currency for symbol, position in state.positions.items()}
-    return {h.symbol: h.cost_currency or booked.get(h.symbol, "") for h in file.snapshot.holdings}
-
-
-def _as_state(file: PortfolioFile) -> LedgerState:
-    """The balances that the file shows."""
-    empty = LedgerState()
-    edits = corrections(file.snapshot, _currencies(file, empty), empty, date.min)
-    return replay(edits).state
+    currencies = {
+        each.symbol: each.cost_currency or booked.get(each.symbol, "")
+        for each in file.snapshot.holdings
+    }
+    return corrections(file.snapshot, currencies, state, date.min)
