@@ -60,3 +60,12 @@ def test_a_new_home_and_its_settings_use_the_standard_spelling(bare_cli):
     assert bare_cli("init --benchmark US.SPY")["benchmark_symbol"] == "SPY"
     changed = bare_cli("config --set benchmark 02800.HK")
     assert changed["settings"]["benchmark_symbol"] == "2800.HK"
+
+
+def test_a_balance_that_differs_from_the_ledger_is_given_both_ways(cli):
+    cli("deposit -c USD -a 500")
+    older = cli.ledger.read_text()
+    cli("deposit -c USD -a 5")
+    cli.ledger.write_text(older)
+    message = finding(cli, "differs", 1)[0]["message"]
+    assert "505.00 USD (was 500.00 USD)" in message

@@ -5,8 +5,8 @@ from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
-from openinvest.calc.ledger.edit_notes import edit_notes
-from openinvest.calc.ledger.narration import cite, narrate
+from openinvest.calc.ledger.edit_notes import edit_notes, edit_summary
+from openinvest.calc.ledger.narration import cite
 from openinvest.calc.ledger.row_reader import read_row
 from openinvest.calc.ledger.validation import explain, faults
 from openinvest.memory.books.ledger_file import Ledger
@@ -140,7 +140,7 @@ def _differences(books: Books) -> Iterator[Problem]:
     ]
     for a, note in edit_notes(edits, books.booked.state, booked=False):
         if books.conflict and note.code == "hand_edit":
-            edit = narrate(a)
+            edit = edit_summary(a, books.booked.state)
             message = Message("It differs from the ledger: {edit}", edit=edit)
             hint = Message("{command} would book this.", command=Command("sync", from_="portfolio"))
             note = replace(note, code="differs", message=message, hint=hint)

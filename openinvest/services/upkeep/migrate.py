@@ -4,8 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from openinvest.model.errors import Problem
+from openinvest.model.messages import Joined
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.workspace import Workspace
+from openinvest.services.recording.figures import Synced
 from openinvest.services.recording.sync import sync
 
 
@@ -32,11 +34,13 @@ def migrate(workspace: Workspace, *, dry_run: bool = False) -> Migration:
     snapshot = books.snapshot
     status = "skipped"
     copy = None
-    booked = []
+    booked: list[str] = []
     problems = []
     if books.file.was_v1 or snapshot.ledger_seq is None:
         receipt = sync(workspace, dry_run=dry_run)
-        booked = [f"{e['trade_date']} {e['summary']}" for e in receipt.facts["corrections"]]
+        assert isinstance(receipt.figures, Synced)
+        edits = receipt.figures.corrections
+        booked = [Joined(" ", [edit.trade_date, edit.summary]) for edit in edits]
         told = ("backed_up", "hand_edit", "hand_edit_booked")
         problems = [each for each in receipt.problems if each.code not in told]
         status = "would_migrate"
