@@ -20,7 +20,7 @@ class Conversion:
 def target_weights(
     stated: Mapping[str, Decimal | None], invested: Decimal | None
 ) -> dict[str, Decimal]:
-    """Symbols with no weight share equally what the others leave of `invested`.
+    """Give each symbol its target. Those with none share what the others leave of `invested`.
 
     With nothing left, or no `invested`, they have no target: that is not a target of zero.
     """
@@ -52,7 +52,7 @@ def conversions(
     rates: Mapping[str, Decimal],
     reserved: Mapping[str, Decimal],
 ) -> list[Conversion]:
-    """The exchanges that bring the cash in `currency` up to `cost`, or as near as they can.
+    """Find the exchanges that bring the cash in `currency` up to `cost`, or as near as can be.
 
     `rates` are into one common currency. Cash not `reserved` for later goes first, the largest
     balance first. Rounding never favours the account.
@@ -65,14 +65,18 @@ def conversions(
     for limits in (free, cash):
         for code in others:
             short = cost - cash.get(currency, ZERO) - sum(got.values())
-            if short > 0:
-                rate = rates[code] / rates[currency]
-                wanted = _in_cash(got[code] + short, currency, ROUND_CEILING)
-                most = _in_cash(max(limits[code], ZERO), code, ROUND_FLOOR)
-                price = _in_cash(wanted / rate, code, ROUND_CEILING)
-                spent[code] = min(price, most)
-                all_of_it = _in_cash(most * rate, currency, ROUND_FLOOR)
-                got[code] = wanted if price <= most else all_of_it
+            if short <= 0:
+                continue
+            rate = rates[code] / rates[currency]
+            wanted = _in_cash(got[code] + short, currency, ROUND_CEILING)
+            price = _in_cash(wanted / rate, code, ROUND_CEILING)
+            most = _in_cash(max(limits[code], ZERO), code, ROUND_FLOOR)
+            if price <= most:
+                spent[code] = price
+                got[code] = wanted
+            else:
+                spent[code] = most
+                got[code] = _in_cash(most * rate, currency, ROUND_FLOOR)
     return [Conversion(code, spent[code], currency, got[code]) for code in others if got[code]]
 
 

@@ -3,13 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
-from decimal import Decimal
 
 import numpy as np
 
 from openinvest.calc.prices.series import Series, union_of_days
+from openinvest.calc.prices.staleness import is_stale
 from openinvest.calc.valuation.appraisal import Appraisal, CashValue, HoldingValue
 from openinvest.model.market import Days, Floats
+from openinvest.model.money import at_rate
 
 MAX_GAP_DAYS = 14
 """How old a level may be at either end of a period: longer than any market's holiday."""
@@ -24,12 +25,12 @@ class Shock:
 
 
 def shocked(appraisal: Appraisal, shock: Shock) -> Appraisal:
-    """The same account after the shock. What had no value still has none."""
+    """Revalue an account after a shock. What had no value still has none."""
 
     def money(each: CashValue) -> CashValue:
         factor = shock.rates.get(each.currency, 1.0)
         rate = each.rate and each.rate * factor
-        return replace(each, rate=rate, value_base=_scaled(each.value_base, factor))
+        return replace(each, rate=rate, value_base=at_rate(each.value_base, factor))
 
     def holding(each: HoldingValue) -> HoldingValue:
         price = shock.prices.get(each.symbol, 1.0)
@@ -38,8 +39,8 @@ def shocked(appraisal: Appraisal, shock: Shock) -> Appraisal:
             each,
             price=each.price and each.price * price,
             rate=each.rate and each.rate * rate,
-            value=_scaled(each.value, price),
-            value_base=_scaled(each.value_base, price * rate),
+            value=at_rate(each.value, price),
+            value_base=at_rate(each.value_base, price * rate),
         )
 
     return replace(
@@ -51,10 +52,9 @@ def shocked(appraisal: Appraisal, shock: Shock) -> Appraisal:
 
 
 def growth(levels: Series, start: date, end: date) -> Series | None:
-    """Levels over the period, 1 at the close of `start`. None unless they reach both ends."""
+    """Rebase levels to 1 at the close of `start`, up to `end`. None unless they reach both."""
     first = levels.on(start)
-    seen = [(day, levels.dated_on(day)) for day in (start, end)]
-    if not first or any(on is None or (day - on).days > MAX_GAP_DAYS for day, on in seen):
+    if not first or any(is_stale(levels.dated_on(day), day, MAX_GAP_DAYS) for day in (start, end)):
         return None
     inside = (levels.days > start.toordinal()) & (levels.days <= end.toordinal())
     days = np.append(start.toordinal(), levels.days[inside])
@@ -62,13 +62,7 @@ def growth(levels: Series, start: date, end: date) -> Series | None:
 
 
 def held_through(total: float, parts: Sequence[tuple[float, Series]]) -> tuple[Days, Floats]:
-    """The value on each day of an account worth `total`, whose `parts` grow and are not traded."""
+    """Value, day by day, an account worth `total` whose `parts` grow and are not traded."""
     days = union_of_days(*(series.days for _, series in parts))
     changes = (value * (series.at(days) - 1) for value, series in parts)
     return days, sum(changes, np.full(len(days), total))
-
-
-def _scaled(value: Decimal | None, factor: float) -> Decimal | None:
-    if value is None:
-        return None
-    return value * Decimal(f"{factor:.15g}")

@@ -13,7 +13,7 @@ _MONTHS = {"month": 1, "quarter": 3, "year": 12}
 
 
 def due_dates(start: date, every: Period, until: date) -> Iterator[date]:
-    """From `start` to `until`, both included. The 31st falls on a shorter month's last day."""
+    """List the days due from `start` to `until`. The 31st falls on a shorter month's last day."""
     days = (_nth(start, every, n) for n in count())
     return takewhile(lambda day: day <= until, days)
 

@@ -8,6 +8,7 @@ from functools import cached_property
 from openinvest.calc.ledger.replay import voided_ids
 from openinvest.memory.books.ledger_file import read_ledger
 from openinvest.memory.books.portfolio_file import PortfolioFile, read_portfolio
+from openinvest.memory.preferences.strategy_file import Strategy
 from openinvest.model.activity import Activity
 from openinvest.model.errors import FileError, InvestError, Problem
 from openinvest.model.listings import (
@@ -146,6 +147,34 @@ def symbols_in(workspace: Workspace) -> Symbols:
     return _FiledSymbols(workspace)
 
 
+def strategy_as_held(symbols: Symbols, strategy: Strategy) -> tuple[Strategy, list[Problem]]:
+    """Respell a strategy's entries as the books spell them.
+
+    An entry that fits several holdings, or the same one as another entry, stays as written and
+    is a problem.
+    """
+    taken = {asset.symbol for asset in strategy.target_assets}
+    assets = []
+    problems = []
+    hint = Message("Correct its entry in strategy.md.")
+    for asset in strategy.target_assets:
+        written = asset.symbol
+        try:
+            symbol = symbols.resolve_new(written)
+        except AmbiguousSymbol as error:
+            problems.append(Problem("ambiguous_symbol", error.message, hint, symbol=written))
+            symbol = written
+        if symbol != written and symbol in taken:
+            message = Message(
+                "{written} is {symbol}, which strategy.md lists too", written=written, symbol=symbol
+            )
+            problems.append(Problem("listed_twice", message, hint, symbol=written))
+            symbol = written
+        taken.add(symbol)
+        assets.append(asset.model_copy(update={"symbol": symbol}))
+    return strategy.model_copy(update={"target_assets": tuple(assets)}), problems
+
+
 def misspelt_holdings(portfolio: Portfolio) -> list[Problem]:
     """Offer a rename for each holding under a spelling that prices are not found by."""
     file = portfolio.books.file
@@ -182,6 +211,8 @@ class _LoadedSymbols(Symbols):
         history = self._portfolio.history
         if symbol not in history.state.positions:
             return False
+        if history.entries[-1].activity.day <= self._portfolio.day:
+            return bool(history.state.units(symbol))
         for entry in reversed(history.entries):
             if entry.activity.day > self._portfolio.day:
                 continue

@@ -12,13 +12,13 @@ import numpy as np
 from openinvest.model.dates import EARLIEST
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.market import Floats
+from openinvest.model.messages import Command, Flag, Joined, Message
 from openinvest.model.money import rounded, rounded_or_none
 from openinvest.risk.history import MIN_RETURNS, Levels, correlations, daily_returns
-from openinvest.risk.spelling import listing
-from openinvest.services.books.holdings import holding_symbol
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.prices import open_market, refresh_stale
+from openinvest.services.books.symbols import symbols_of
 from openinvest.services.books.workspace import Workspace
 
 MAX_SYMBOLS = 100
@@ -28,7 +28,7 @@ _FETCH_SECONDS = 15.0
 
 @dataclass(frozen=True, slots=True)
 class Pair:
-    """`days` is how many daily returns the two share. Under 20 returns there is no figure."""
+    """How two symbols moved together. `days` counts the returns they share; under 20 give none."""
 
     a: str
     b: str
@@ -39,7 +39,7 @@ class Pair:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Correlations:
-    """Of daily total returns in the base currency. `pairs` come most correlated first."""
+    """Correlations of daily total returns in the base currency. `pairs` come highest first."""
 
     status: str = "ok"
     base_currency: str
@@ -63,7 +63,7 @@ def correlate(
     *,
     as_of: date | str | None = None,
 ) -> Correlations:
-    """`symbols` may be separated by commas, and default to the holdings."""
+    """Correlate symbols, which may be separated by commas, and default to the holdings."""
     portfolio = PortfolioManager(workspace).read(as_of)
     names = _symbols(portfolio, symbols)
     start = _start(period, portfolio.day)
@@ -76,12 +76,15 @@ def correlate(
     known = {name: each for name, each in history.items() if each.days.size > MIN_RETURNS}
     problems = [_lack(portfolio, name, history[name], start) for name in names if name not in known]
     if len(known) < 2:
-        raise InvestError("; ".join(each.message for each in problems), problems[0].hint)
+        raise InvestError(Joined("; ", (each.message for each in problems)), problems[0].hint)
     returns = daily_returns(list(known.values()))
     matrix = correlations(returns)
     listed = list(known)
     pairs = _pairs(listed, returns, matrix, daily_returns([_weekly(v) for v in known.values()]))
     figures = [pair.correlation for pair in pairs if pair.correlation is not None]
+    average = None
+    if figures:
+        average = rounded(sum(figures) / len(figures), 4)
     problems += _stale(portfolio, known)
     return Correlations(
         base_currency=portfolio.base,
@@ -94,7 +97,7 @@ def correlate(
             for i, a in enumerate(listed)
         },
         pairs=pairs,
-        average_correlation=rounded(sum(figures) / len(figures), 4) if figures else None,
+        average_correlation=average,
         volatility_pct={
             name: rounded_or_none(each.volatility and each.volatility * 100)
             for name, each in known.items()
@@ -106,26 +109,33 @@ def correlate(
 
 
 def _symbols(portfolio: Portfolio, given: str | Sequence[str] | None) -> list[str]:
-    text = given if isinstance(given, str) else ",".join(given or ())
-    held = [each.symbol for each in portfolio.appraise().holdings]
-    typed = map(holding_symbol, re.findall(r"[^,，;\s]+", text))
-    names = list(dict.fromkeys(s if s in held else listing(s) for s in typed)) or held
+    if not isinstance(given, str):
+        given = ",".join(given or ())
+    typed = re.findall(r"[^,，;\s]+", given)
+    names = list(dict.fromkeys(map(symbols_of(portfolio).resolve, typed)))
+    if not names:
+        names = [each.symbol for each in portfolio.appraise().holdings]
     if not 2 <= len(names) <= MAX_SYMBOLS:
-        message = f"correlation needs 2 to {MAX_SYMBOLS} symbols, not {len(names)}"
-        raise InvestError(message, "Name them: --symbols SPY,TLT,GLD.")
+        message = Message(
+            "correlation needs 2 to {most} symbols, not {count}", most=MAX_SYMBOLS, count=len(names)
+        )
+        hint = Message("Name them: {flag}.", flag=Flag("symbols", "SPY,TLT,GLD"))
+        raise InvestError(message, hint)
     return names
 
 
 def _start(period: str, end: date) -> date:
     text = period.strip().lower()
-    if text in ("ytd", "max"):
-        if text == "ytd":
-            return date(end.year - 1, 12, 31)
+    if text == "ytd":
+        return date(end.year - 1, 12, 31)
+    if text == "max":
         return EARLIEST
     match = re.fullmatch(r"([1-9][0-9]{0,3}) ?([a-z]+)", text)
     if not match or match[2] not in _DAYS:
-        raise InvestError(f"{period[:40]!r} is not a period", "Use 90d, 6mo, 1y, ytd or max.")
-    return end - timedelta(min(round(int(match[1]) * _DAYS[match[2]]), (end - EARLIEST).days))
+        message = Message("{text!r} is not a period", text=period[:40])
+        raise InvestError(message, Message("Use 90d, 6mo, 1y, ytd or max."))
+    days = round(int(match[1]) * _DAYS[match[2]])
+    return end - timedelta(min(days, (end - EARLIEST).days))
 
 
 def _levels(portfolio: Portfolio, symbol: str, start: date) -> Levels:
@@ -135,7 +145,7 @@ def _levels(portfolio: Portfolio, symbol: str, start: date) -> Levels:
 
 
 def _weekly(levels: Levels) -> Levels:
-    """Each week's last level, dated on its Friday."""
+    """Keep each week's last level, dated on its Friday."""
     fridays = levels.days + (5 - levels.days) % 7
     last = np.append(fridays[1:] != fridays[:-1], True)
     return Levels(fridays[last], levels.values[last])
@@ -154,23 +164,44 @@ def _pairs(names: list[str], returns: Floats, matrix: Floats, by_week: Floats) -
         )
         for i, j in combinations(range(len(names)), 2)
     ]
-    return sorted(pairs, key=lambda pair: 2 if pair.correlation is None else -pair.correlation)
+    return sorted(pairs, key=lambda pair: (pair.correlation is None, -(pair.correlation or 0)))
 
 
 def _lack(portfolio: Portfolio, symbol: str, levels: Levels, start: date) -> Problem:
-    quoted = portfolio.quotes.quote_currency(symbol)
-    message = f"{symbol} has {levels.days.size} prices since {start} and needs {MIN_RETURNS + 1}"
-    if portfolio.quotes.stored(symbol) and portfolio.quotes.rate(quoted, portfolio.day) is None:
-        message = f"{symbol} has no rate from {quoted or 'its currency'} to {portfolio.base}"
-    hint = f"Run `openinvest prices refresh {symbol} --since {start}`, or lengthen --period."
+    """Say why a symbol has too little history: it lacks prices, or a rate to convert them at."""
+    quotes = portfolio.quotes
+    base = portfolio.base
+    quoted = quotes.quote_currency(symbol)
+    if not quotes.stored(symbol) or quotes.rate(quoted, portfolio.day) is not None:
+        message = Message(
+            "{symbol} has {count} prices since {start} and needs {least}",
+            symbol=symbol,
+            count=levels.days.size,
+            start=start,
+            least=MIN_RETURNS + 1,
+        )
+    elif quoted:
+        message = Message(
+            "{symbol} has no rate from {quoted} to {base}", symbol=symbol, quoted=quoted, base=base
+        )
+    else:
+        message = Message(
+            "{symbol} has no rate from its currency to {base}", symbol=symbol, base=base
+        )
+    hint = Message(
+        "Run {command}, or lengthen {flag}.",
+        command=Command("prices refresh", symbol, since=start),
+        flag=Flag("period"),
+    )
     return Problem("no_history", message, hint, symbol=symbol)
 
 
 def _stale(portfolio: Portfolio, history: dict[str, Levels]) -> list[Problem]:
-    last = {symbol: date.fromordinal(int(each.days[-1])) for symbol, each in history.items()}
-    hint = "Run `openinvest prices refresh`."
-    return [
-        Problem("stale_price", f"{symbol}'s prices end on {day}", hint, symbol=symbol)
-        for symbol, day in last.items()
-        if (portfolio.day - day).days > portfolio.settings.price_stale_days
-    ]
+    hint = Message("Run {command}.", command=Command("prices refresh"))
+    problems = []
+    for symbol, levels in history.items():
+        last = date.fromordinal(int(levels.days[-1]))
+        if portfolio.is_stale(last):
+            message = Message("{symbol}'s prices end on {day}", symbol=symbol, day=last)
+            problems.append(Problem("stale_price", message, hint, symbol=symbol))
+    return problems

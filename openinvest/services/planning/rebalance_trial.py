@@ -11,12 +11,13 @@ from openinvest.calc.planning.rebalancing import Conversion, conversions
 from openinvest.calc.valuation.appraisal import appraise_units
 from openinvest.memory.preferences.strategy_file import TargetAsset
 from openinvest.model.activity import Action, Activity
-from openinvest.model.money import ZERO, plain, round_cash, round_price
+from openinvest.model.errors import Problem
+from openinvest.model.messages import Command, Message, sentences
+from openinvest.model.money import ONE, ZERO, as_decimal, plain, round_cash, round_price
 from openinvest.model.symbols import is_fund
 from openinvest.risk.lots import lot_size, whole_lots
 from openinvest.services.books.gate import RiskResult, assess_purchase
 from openinvest.services.books.portfolio import Portfolio
-from openinvest.services.books.risk_inputs import kind_of
 from openinvest.services.books.workspace import Workspace
 
 _GATE_ROUNDS = 4
@@ -37,17 +38,23 @@ class Terms:
     percent_of_face: bool
 
     def worth(self, units: Decimal, price: Decimal) -> Decimal:
-        """In the symbol's own currency."""
+        """Price units in the symbol's own currency."""
         return consideration(units, price, self.currency, percent_of_face=self.percent_of_face)
 
     def base_cost(self, units: Decimal) -> Decimal:
-        """What buying them costs in the base currency, unrounded."""
-        return units * self.ask * self.rate / (100 if self.percent_of_face else 1)
+        """Work out what buying units costs in the base currency, unrounded."""
+        return units * self.ask * self.rate / self._units_per_price
 
     def units_for(self, money: Decimal, price: Decimal, *, up: bool = False) -> Decimal:
-        """The whole lots that `money`, in the symbol's own currency, comes to."""
-        units = round(max(money, ZERO), 6) / price * (100 if self.percent_of_face else 1)
+        """Count the units, in whole lots, that money in the symbol's own currency comes to."""
+        units = round(max(money, ZERO), 6) / price * self._units_per_price
         return whole_lots(units, self.lot, up=up)
+
+    @property
+    def _units_per_price(self) -> int:
+        if self.percent_of_face:
+            return 100
+        return 1
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,46 +72,70 @@ class Fill:
     refusal: str = ""
 
 
-def terms_of(portfolio: Portfolio, asset: TargetAsset) -> Terms | str:
-    """The terms, or why there are none."""
-    symbol = asset.symbol
-    holding = portfolio.books.snapshot.holding(asset.symbol)
+def obstacle_to(portfolio: Portfolio, symbol: str) -> Problem | None:
+    """Say why a plan cannot trade a symbol, if it cannot. The reason is the problem's hint."""
+    holding = portfolio.books.snapshot.holding(symbol)
     value = appraise_units(symbol, portfolio.state.units(symbol), portfolio.quotes, portfolio.day)
+    code = "missing_price"
     if holding and holding.is_tracking_only and holding.units:
-        return "It is tracking-only in portfolio.md."
-    if not (value.priced and value.price):
-        return f"It has no price: run `openinvest prices set {symbol} PRICE`."
-    if not value.rate:
-        return f"There is no rate from {value.instrument.currency or 'its currency'}."
-    bought = [
-        entry.activity.units
-        for entry, _ in portfolio.quotes.moves(symbol)
-        if entry.activity.action is Action.BUY and entry.activity.source != "drip"
-    ]
-    lot = lot_size(symbol, kind_of(portfolio, value.instrument), bought[-1] if bought else None)
+        code = "not_traded"
+        reason = Message("It is tracking-only in portfolio.md.")
+    elif not (value.priced and value.price):
+        command = Command("prices set", symbol, "PRICE")
+        reason = Message("It has no price: run {command}.", command=command)
+    elif value.rate:
+        return None
+    elif currency := value.instrument.currency:
+        reason = Message("There is no rate from {currency}.", currency=currency)
+    else:
+        reason = Message("There is no rate from its currency.")
+    message = Message("{symbol} is left out of the plan", symbol=symbol)
+    return Problem(code, message, reason, symbol=symbol)
+
+
+def terms_of(portfolio: Portfolio, asset: TargetAsset) -> Terms | str:
+    """Work out the terms that a symbol trades on, or say in words why there are none."""
+    symbol = asset.symbol
+    if obstacle := obstacle_to(portfolio, symbol):
+        return obstacle.hint
+    holding = portfolio.books.snapshot.holding(symbol)
+    value = appraise_units(symbol, portfolio.state.units(symbol), portfolio.quotes, portfolio.day)
+    assert value.price and value.rate
+    lot = lot_size(symbol, value.instrument.kind, _last_bought(portfolio, symbol))
     offset = asset.price_offset_pct or (holding and holding.price_offset_pct) or ZERO
+    sell_fee = asset.sell_fee_pct or (holding and holding.sell_fee_pct) or ZERO
     price = _quoted(value.price)
     return Terms(
         symbol=symbol,
         currency=value.instrument.currency,
         price=price,
         ask=round_price(price * (1 + max(offset, ZERO))),
-        rate=Decimal(f"{value.rate:.15g}"),
+        rate=as_decimal(value.rate),
         lot=asset.lot_size or lot,
         held=value.units,
-        sell_fee=min(asset.sell_fee_pct or (holding and holding.sell_fee_pct) or ZERO, Decimal(1)),
+        sell_fee=min(sell_fee, ONE),
         percent_of_face=value.instrument.percent_of_face,
     )
 
 
+def _last_bought(portfolio: Portfolio, symbol: str) -> Decimal | None:
+    """Give the units of the last purchase that was not a reinvested dividend."""
+    for entry, _ in reversed(portfolio.quotes.moves(symbol)):
+        if entry.activity.action is Action.BUY and entry.activity.source != "drip":
+            return entry.activity.units
+    return None
+
+
 def _quoted(price: float) -> Decimal:
-    """Providers store single-precision floats, which make 443.28 into 443.279999."""
+    """Restore a quoted price: providers' single precision makes 443.28 into 443.279999."""
     short = float(f"{price:.7g}")
-    return round_price(short if abs(short - price) < price * 1e-7 else price)
+    if abs(short - price) < price * 1e-7:
+        return round_price(short)
+    return round_price(price)
 
 
 class Trial:
-    """`account` has the trades so far, and `commands` would record them. Nothing is written."""
+    """A plan being tried. `account` has its trades so far, and `commands` would record them."""
 
     def __init__(self, workspace: Workspace, portfolio: Portfolio) -> None:
         self.workspace = workspace
@@ -112,13 +143,17 @@ class Trial:
         self.commands: list[str] = []
 
     def sell(self, terms: Terms, units: Decimal) -> Fill:
+        """Sell units at their last price."""
         amount = terms.worth(units, terms.price)
         if not amount:
             return Fill()
         fee = round_cash(amount * terms.sell_fee, terms.currency)
         sale = replace(self._trade(Action.SELL, terms, units, terms.price), fee=fee)
         self.account = self.account.with_activities([sale])
-        self._say("sell", terms.symbol, units, terms.price, *(["--fee", fee] if fee else []))
+        words = ["sell", terms.symbol, units, terms.price]
+        if fee:
+            words += ["--fee", fee]
+        self._say(*words)
         return Fill(units, amount, fee)
 
     def buy(self, terms: Terms, units: Decimal, reserved: Mapping[str, Decimal]) -> Fill:
@@ -126,7 +161,7 @@ class Trial:
 
         `reserved` is the cash that later purchases need, by currency.
         """
-        refusal = ""
+        refusal: str = ""
         for _ in range(_GATE_ROUNDS):
             if not (cost := terms.worth(units, terms.ask)):
                 break
@@ -134,14 +169,16 @@ class Trial:
             funded = self.account.with_activities([self._exchange(swap) for swap in swaps])
             purchase = self._purchase(terms, units)
             risk = assess_purchase(self.workspace, funded.at_previous_close(), purchase)
-            cash = risk.case.order.cash if risk.case.order else None
+            cash = risk.case.order and risk.case.order.cash
             if not risk.refuses and cost <= (cash or ZERO):
                 self.account = funded.with_activities([purchase])
                 self._say_purchase(terms, purchase, swaps)
                 return Fill(units, cost, ZERO, tuple(swaps), risk, refusal)
-            refusal = refusal or " ".join(each.message for each in risk.binding_constraints)
-            most = terms.units_for(risk.max_amount or ZERO, terms.ask)
-            most = whole_lots(risk.max_units, terms.lot) if risk.max_units else most
+            refusal = refusal or sentences(*(each.message for each in risk.binding_constraints))
+            if risk.max_units:
+                most = whole_lots(risk.max_units, terms.lot)
+            else:
+                most = terms.units_for(risk.max_amount or ZERO, terms.ask)
             units = min(most, units - terms.lot)
         return Fill(refusal=refusal)
 
@@ -153,7 +190,7 @@ class Trial:
         if cost <= cash.get(terms.currency, ZERO):
             return []
         known = {code: portfolio.quotes.rate(code, portfolio.day) for code in cash}
-        rates = {code: Decimal(f"{rate:.15g}") for code, rate in known.items() if rate}
+        rates = {code: as_decimal(rate) for code, rate in known.items() if rate}
         return conversions(
             terms.currency, cost, cash, rates | {terms.currency: terms.rate}, reserved
         )
@@ -168,14 +205,16 @@ class Trial:
         return replace(trade, percent_of_face=terms.percent_of_face, seq=0)
 
     def _purchase(self, terms: Terms, units: Decimal) -> Activity:
-        """As `buy` would book it, or for an open-end fund, `place_fund_order`."""
+        """Make the row that `buy` would book, or for an open-end fund, `place_fund_order`."""
         trade = self._trade(Action.BUY, terms, units, terms.ask)
         if is_fund(terms.symbol):
             order = replace(trade, action=Action.FUND_ORDER_PLACED, units=ZERO, price=None)
             return replace(order, order_id=f"plan-{terms.symbol}")
         info = self.account.market.info(terms.symbol)
         direct = self.account.instrument(terms.symbol).proxy_kind == "direct"
-        return replace(trade, details=described({"kind": info.kind}) if info and direct else {})
+        if info and direct:
+            return replace(trade, details=described({"kind": info.kind}))
+        return trade
 
     def _say_purchase(self, terms: Terms, purchase: Activity, swaps: list[Conversion]) -> None:
         for swap in swaps:

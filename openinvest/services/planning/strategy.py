@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from openinvest.memory.pages.insights import active_insights
+from openinvest.memory.pages.notes import Page
 from openinvest.memory.preferences.strategy_file import (
     frontmatter_of,
     load_strategy_document,
@@ -22,10 +23,12 @@ __all__ = [
     "untrack_asset",
 ]
 
+_PAGE_KEYS = ("name", "type", "updated")
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class StrategyReport:
-    """`strategy` is the whole frontmatter, and `text` the user's words below it."""
+    """What strategy.md says: `strategy` is its whole frontmatter, and `text` the words below."""
 
     status: str = "ok"
     strategy: dict[str, Any]
@@ -37,21 +40,29 @@ class StrategyReport:
 
 
 def strategy(workspace: Workspace, *, for_agent: bool = False) -> StrategyReport:
-    """Insights are track record: `for_agent` leaves them out unless `share_track_record` is on."""
+    """Read the strategy and the insights that still hold.
+
+    Insights are track record: `for_agent` leaves them out unless `share_track_record` is on.
+    """
     workspace.require_home()
     document = load_strategy_document(workspace.home.strategy)
     withheld = for_agent and not workspace.settings.share_track_record
-    pages, problems = ([], []) if withheld else active_insights(workspace.home)
-    insights = [
-        {"slug": page.id, "title": page.title}
-        | {k: v for k, v in typed(page.fields).items() if k not in ("name", "type", "updated")}
-        for page in pages
-    ]
+    _, problems = read_targets(document)
+    insights = []
+    if not withheld:
+        pages, unreadable = active_insights(workspace.home)
+        insights = [_insight(page) for page in pages]
+        problems += unreadable
     return StrategyReport(
         strategy=frontmatter_of(document),
         text=document.body.strip(),
         long_term_insights=insights,
         insights_count=len(insights),
         track_record_withheld=withheld,
-        problems=read_targets(document)[1] + problems,
+        problems=problems,
     )
+
+
+def _insight(page: Page) -> dict[str, Any]:
+    fields = {key: value for key, value in typed(page.fields).items() if key not in _PAGE_KEYS}
+    return {"slug": page.id, "title": page.title} | fields

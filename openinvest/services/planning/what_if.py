@@ -8,26 +8,29 @@ from decimal import Decimal
 from typing import Any
 
 from openinvest.calc.planning.scenarios import Shock, shocked
+from openinvest.calc.prices.conversion import rate_hint
 from openinvest.calc.valuation.appraisal import Appraisal, CashValue, HoldingValue
+from openinvest.calc.valuation.totals import total_assets
 from openinvest.model.errors import InvestError, Problem, did_you_mean
+from openinvest.model.messages import Command, Flag, Joined, Message
 from openinvest.model.money import (
-    ZERO,
     Number,
+    at_rate,
     grouped,
     parse_currency,
     parse_number,
     parse_positive,
+    round_cash,
+    round_cash_or_none,
     round_price,
     rounded,
-    rounded_or_none,
     tidy,
 )
 from openinvest.model.symbols import GOLD
-from openinvest.risk.spelling import listing
 from openinvest.services.books.data_gaps import is_complete, valuation_problems
-from openinvest.services.books.holdings import holding_symbol
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.symbols import symbols_of
 from openinvest.services.books.workspace import Workspace
 
 MAX_PCT = 100_000
@@ -36,8 +39,9 @@ _NDQ = "NDQ.AX"
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Scenario:
-    """`pct` moves `symbol`, else `currency`, else every holding. `price` and `rate` win over it.
+    """What is to move.
 
+    `pct` moves `symbol`, else `currency`, else every holding. `price` and `rate` win over it.
     `rate` is the base currency per unit of `currency`. The last five are the flags of
     openinvest 0.67, and may be combined with the others.
     """
@@ -56,8 +60,9 @@ class Scenario:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class WhatIf:
-    """Keys that end in `_cny` are in CNY, and None without that rate; the rest are in the base.
+    """The account's value now and under a scenario. A total that is unknown is None.
 
+    Keys that end in `_cny` are in CNY, and None without that rate; the rest are in the base.
     `breakdown` is by symbol, with `pending:SYMBOL` for open fund orders; `cash` by currency.
     """
 
@@ -65,9 +70,9 @@ class WhatIf:
     as_of: date
     base_currency: str
     scenario: str
-    current_total: Decimal
-    scenario_total: Decimal
-    delta: Decimal
+    current_total: Decimal | None
+    scenario_total: Decimal | None
+    delta: Decimal | None
     delta_pct: Decimal | None
     current_total_cny: Decimal | None
     scenario_total_cny: Decimal | None
@@ -88,13 +93,21 @@ def what_if(workspace: Workspace, scenario: Scenario, as_of: date | str | None =
 
 
 def what_if_of(portfolio: Portfolio, scenario: Scenario) -> WhatIf:
-    """The same for an account already read."""
+    """Value a portfolio that is already read under a scenario."""
     moves = _Moves(portfolio, scenario)
     now = portfolio.appraise()
     rates = moves.rates
     then = shocked(now, Shock(moves.prices, rates))
     view = _View(portfolio, rates)
-    totals = view.values(now.total, then.total)
+    if total_assets(now) is None:
+        totals = view.values(None, None)
+    else:
+        totals = view.values(now.total, then.total)
+    delta_pct = None
+    if now.total > 0:
+        delta_pct = rounded((then.total / now.total - 1) * 100)
+    holdings = zip(now.holdings, then.holdings, strict=True)
+    breakdown = {before.symbol: view.holding(before, after) for before, after in holdings}
     problems = valuation_problems(portfolio) + moves.problems
     currencies = {each.currency for each in now.cash} | {*rates}
     currencies |= {each.instrument.currency for each in now.holdings}
@@ -102,19 +115,16 @@ def what_if_of(portfolio: Portfolio, scenario: Scenario) -> WhatIf:
     return WhatIf(
         as_of=portfolio.day,
         base_currency=portfolio.base,
-        scenario="; ".join(moves.said) or "nothing moves",
-        current_total=rounded(now.total),
-        scenario_total=rounded(then.total),
-        delta=rounded(then.total - now.total),
-        delta_pct=rounded((then.total / now.total - 1) * 100) if now.total > 0 else None,
+        scenario=Joined("; ", moves.said) or Message("nothing moves"),
+        current_total=totals["cur_value"],
+        scenario_total=totals["scenario_value"],
+        delta=totals["delta"],
+        delta_pct=delta_pct,
         current_total_cny=totals["cur_value_cny"],
         scenario_total_cny=totals["scenario_value_cny"],
         delta_cny=totals["delta_cny"],
         fx={key: rate for pair in pairs for key, rate in view.fx(*pair)},
-        breakdown={
-            a.symbol: view.holding(a, b) for a, b in zip(now.holdings, then.holdings, strict=True)
-        }
-        | view.pending(now, then),
+        breakdown=breakdown | view.pending(now, then),
         cash={a.currency: view.cash(a, b) for a, b in zip(now.cash, then.cash, strict=True)},
         excluded_from_total=excluded_from(now),
         complete=is_complete(problems),
@@ -123,7 +133,7 @@ def what_if_of(portfolio: Portfolio, scenario: Scenario) -> WhatIf:
 
 
 def excluded_from(appraisal: Appraisal) -> list[str]:
-    """The symbols and currencies that its total leaves out."""
+    """List the symbols and currencies that an appraisal's total leaves out."""
     unvalued = [each.symbol for each in appraisal.holdings if each.value_base is None]
     return unvalued + appraisal.missing_rates
 
@@ -131,141 +141,188 @@ def excluded_from(appraisal: Appraisal) -> list[str]:
 class _Moves:
     """A scenario as factors on prices and rates, and in words."""
 
-    def __init__(self, portfolio: Portfolio, s: Scenario) -> None:
-        self.account = portfolio
+    def __init__(self, portfolio: Portfolio, scenario: Scenario) -> None:
+        self.portfolio = portfolio
         self.held = {each.symbol: each for each in portfolio.appraise().holdings}
         self.prices: dict[str, float] = {}
         self.rates: dict[str, float] = {}
         self.said: list[str] = []
         self.problems: list[Problem] = []
-        _require_coherent(s)
-        if s.currency:
-            self._currency(parse_currency(s.currency), s.pct, s.rate, portfolio.base)
-        if s.audcny is not None:
-            self._currency("AUD", None, s.audcny, "CNY")
-        self._reprice_foreign_quotes()
-        if s.pct is not None and not s.symbol and not s.currency:
-            factor = self._factor("every holding", s.pct)
-            self.prices = {symbol: self.prices.get(symbol, 1) * factor for symbol in self.held}
-        for symbol, pct, price in (
-            (GOLD, s.gold_pct, s.gold_price),
-            (_NDQ, s.ndq_pct, s.ndq_price),
-        ):
-            if (pct, price) != (None, None):
-                self._symbol(symbol, pct, price)
-        if s.symbol:
-            self._symbol(holding_symbol(s.symbol), s.pct, s.price)
+        _require_coherent(scenario)
+        self._move_currencies(scenario)
+        self._move_prices(scenario)
         if not self.said:
-            hint = "Give --pct, alone or with --symbol or --currency; or --replay FROM..TO."
-            self.problems.append(Problem("no_scenario", "Nothing was asked to move", hint))
+            hint = Message(
+                "Give {pct}, alone or with {symbol} or {currency}; or {replay}.",
+                pct=Flag("pct"),
+                symbol=Flag("symbol"),
+                currency=Flag("currency"),
+                replay=Flag("replay", "FROM..TO"),
+            )
+            self.problems.append(Problem("no_scenario", Message("Nothing was asked to move"), hint))
 
-    def _factor(self, what: str, pct: Number | None) -> float:
-        change = parse_number(str(pct).strip().removesuffix("%"), "the percentage")
-        if not -100 <= change <= MAX_PCT:
-            hint = f"Give a percentage from -100 to {MAX_PCT:,}: -10 is a fall of a tenth."
-            raise InvestError(f"{what} cannot move by {grouped(change)}%", hint)
-        self.said.append(f"{what} {grouped(change, '+')}%")
-        return float(1 + change / 100)
-
-    def _symbol(self, typed: str, pct: Number | None, price: Number | None) -> None:
-        symbol = typed if typed in self.held else listing(typed)
-        if symbol not in self.held:
-            hint = did_you_mean(typed, self.held) or "See `openinvest status` for what is."
-            raise InvestError(f"{typed} is not held", hint)
-        held = self.held[symbol]
-        if held.value_base is None or not held.price:
-            hint = f"See `openinvest status`; `openinvest prices set {symbol} PRICE` gives a price."
-            raise InvestError(f"{symbol} has no value today to compare with", hint)
-        if price is None:
-            self.prices[symbol] = self.prices.get(symbol, 1) * self._factor(symbol, pct)
-        else:
-            level = parse_positive(price, "the price", or_zero=True)
-            self.prices[symbol] = float(level) / held.price
-            self.said.append(f"{symbol} at {grouped(level)} {held.instrument.currency}")
-
-    def _currency(self, code: str, pct: Number | None, rate: Number | None, into: str) -> None:
-        """The base currency moves by moving every other the opposite way."""
-        portfolio = self.account
-        now = self.account.appraise()
-        present = {each.currency for each in (*now.cash, *now.pending) if each.amount}
-        present |= {each.instrument.currency for each in now.holdings}
-        present |= {self._quoted_in(each) for each in now.holdings}
-        if rate is None:
-            factor = self._factor(code, pct)
-        elif code == into:
-            raise InvestError(f"{code} is the base currency", "Move it with --pct, not --rate.")
-        elif today := portfolio.quotes.rate(code, portfolio.day, into):
-            level = parse_positive(rate, "the rate")
-            factor = float(level) / today
-            self.said.append(f"{code} at {grouped(level)} {into}")
-        else:
-            hint = f"Store one with `openinvest prices set {code}{into}=X RATE`."
-            raise InvestError(f"there is no {code} to {into} rate to move from", hint)
-        if not factor:
-            raise InvestError(f"{code} cannot fall to nothing", "Give a fall of under 100%.")
-        moved = {code: factor}
-        if code == portfolio.base:
-            moved = dict.fromkeys({*present, "CNY", "AUD"} - {code}, 1 / factor)
-        self.rates |= {each: self.rates.get(each, 1) * by for each, by in moved.items()}
-        if not present & moved.keys():
-            message = f"Nothing is held in a currency that this move of {code} changes"
-            self.problems.append(Problem("no_exposure", message))
-
-    def _reprice_foreign_quotes(self) -> None:
-        """Gold held in CNY is priced in dollars, so a move of either changes its price."""
+    def _move_currencies(self, scenario: Scenario) -> None:
+        """Set the rates' factors. They move a holding priced in another currency, as gold is."""
+        if scenario.currency:
+            code = parse_currency(scenario.currency)
+            self._currency(code, scenario.pct, scenario.rate, self.portfolio.base)
+        if scenario.audcny is not None:
+            self._currency("AUD", None, scenario.audcny, "CNY")
         for symbol, held in self.held.items():
-            quoted = self._quoted_in(held)
+            quoted = self.portfolio.quotes.quote_currency(symbol)
             own = held.instrument.currency
             self.prices[symbol] = self.rates.get(quoted, 1) / self.rates.get(own, 1)
 
-    def _quoted_in(self, held: HoldingValue) -> str:
-        return self.account.quotes.quote_currency(held.symbol)
+    def _move_prices(self, scenario: Scenario) -> None:
+        if scenario.pct is not None and not scenario.symbol and not scenario.currency:
+            factor = self._factor(Message("every holding"), scenario.pct)
+            self.prices = {symbol: each * factor for symbol, each in self.prices.items()}
+        if scenario.gold_pct is not None or scenario.gold_price is not None:
+            self._symbol(GOLD, scenario.gold_pct, scenario.gold_price)
+        if scenario.ndq_pct is not None or scenario.ndq_price is not None:
+            self._symbol(_NDQ, scenario.ndq_pct, scenario.ndq_price)
+        if scenario.symbol:
+            self._symbol(scenario.symbol, scenario.pct, scenario.price)
+
+    def _factor(self, what: str, pct: Number | None) -> float:
+        change = parse_number(str(pct).strip().removesuffix("%"), Message("the percentage"))
+        if not -100 <= change <= MAX_PCT:
+            message = Message("{what} cannot move by {change}%", what=what, change=grouped(change))
+            hint = Message(
+                "Give a percentage from -100 to {most:,}: -10 is a fall of a tenth.", most=MAX_PCT
+            )
+            raise InvestError(message, hint)
+        self.said.append(Message("{what} {change}%", what=what, change=grouped(change, "+")))
+        return float(1 + change / 100)
+
+    def _level(self, what: str, level: Decimal, currency: str) -> float:
+        said = Message(
+            "{what} at {level} {currency}", what=what, level=grouped(level), currency=currency
+        )
+        self.said.append(said)
+        return float(level)
+
+    def _symbol(self, text: str, pct: Number | None, price: Number | None) -> None:
+        symbol = symbols_of(self.portfolio).resolve(text)
+        if symbol not in self.held:
+            near = did_you_mean(symbol, self.held)
+            hint = near or Message("See {command} for what is.", command=Command("status"))
+            raise InvestError(Message("{symbol} is not held", symbol=symbol), hint)
+        held = self.held[symbol]
+        if held.value_base is None or not held.price:
+            message = Message("{symbol} has no value today to compare with", symbol=symbol)
+            hint = Message(
+                "See {status}; {set_price} gives a price.",
+                status=Command("status"),
+                set_price=Command("prices set", symbol, "PRICE"),
+            )
+            raise InvestError(message, hint)
+        if price is None:
+            self.prices[symbol] *= self._factor(symbol, pct)
+        else:
+            level = parse_positive(price, Message("the price"), or_zero=True)
+            self.prices[symbol] = self._level(symbol, level, held.instrument.currency) / held.price
+
+    def _currency(self, code: str, pct: Number | None, rate: Number | None, into: str) -> None:
+        """Move a currency. The base currency moves by moving every other the opposite way."""
+        if rate is None:
+            factor = self._factor(code, pct)
+        else:
+            factor = self._factor_to_rate(code, rate, into)
+        if not factor:
+            message = Message("{currency} cannot fall to nothing", currency=code)
+            raise InvestError(message, Message("Give a fall of under 100%."))
+        present = self._currencies_present()
+        moved = {code: factor}
+        if code == self.portfolio.base:
+            moved = dict.fromkeys({*present, "CNY", "AUD"} - {code}, 1 / factor)
+        self.rates |= {each: self.rates.get(each, 1) * by for each, by in moved.items()}
+        if not present & moved.keys():
+            message = Message(
+                "Nothing is held in a currency that this move of {currency} changes", currency=code
+            )
+            self.problems.append(Problem("no_exposure", message))
+
+    def _factor_to_rate(self, code: str, rate: Number, into: str) -> float:
+        if code == into:
+            hint = Message("Move it with {pct}, not {rate}.", pct=Flag("pct"), rate=Flag("rate"))
+            raise InvestError(Message("{currency} is the base currency", currency=code), hint)
+        today = self.portfolio.quotes.rate(code, self.portfolio.day, into)
+        if not today:
+            message = Message(
+                "there is no {currency} to {into} rate to move from", currency=code, into=into
+            )
+            raise InvestError(message, rate_hint(code, into))
+        return self._level(code, parse_positive(rate, Message("the rate")), into) / today
+
+    def _currencies_present(self) -> set[str]:
+        now = self.portfolio.appraise()
+        present = {each.currency for each in (*now.cash, *now.pending) if each.amount}
+        present |= {each.instrument.currency for each in now.holdings}
+        present |= {self.portfolio.quotes.quote_currency(symbol) for symbol in self.held}
+        return present
 
 
-def _require_coherent(s: Scenario) -> None:
-    if s.symbol and s.currency:
-        raise InvestError("both a symbol and a currency were given", "Move one at a time.")
-    for name, subject, flag, level in (
-        ("symbol", s.symbol, "price", s.price),
-        ("currency", s.currency, "rate", s.rate),
-    ):
-        if subject and s.pct is None and level is None:
-            raise InvestError(f"no move was given for {subject[:40]}", f"Add --pct or --{flag}.")
-        if level is not None and not subject:
-            raise InvestError(f"a {flag} needs a {name}", f"Add --{name}.")
+def _require_coherent(scenario: Scenario) -> None:
+    if scenario.symbol and scenario.currency:
+        message = Message("both a symbol and a currency were given")
+        raise InvestError(message, Message("Move one at a time."))
+    if scenario.pct is None:
+        if scenario.symbol and scenario.price is None:
+            raise _no_move(scenario.symbol, Flag("price"))
+        if scenario.currency and scenario.rate is None:
+            raise _no_move(scenario.currency, Flag("rate"))
+    if scenario.price is not None and not scenario.symbol:
+        hint = Message("Add {flag}.", flag=Flag("symbol"))
+        raise InvestError(Message("a price needs a symbol"), hint)
+    if scenario.rate is not None and not scenario.currency:
+        hint = Message("Add {flag}.", flag=Flag("currency"))
+        raise InvestError(Message("a rate needs a currency"), hint)
+
+
+def _no_move(subject: str, level: Flag) -> InvestError:
+    message = Message("no move was given for {subject}", subject=subject[:40])
+    return InvestError(message, Message("Add {pct} or {level}.", pct=Flag("pct"), level=level))
 
 
 class _View:
     """Figures before and after, as the result shows them."""
 
     def __init__(self, portfolio: Portfolio, rates: Mapping[str, float]) -> None:
-        self.account = portfolio
+        self.portfolio = portfolio
         self.rates = rates
 
     def rate(self, code: str, into: str) -> tuple[float | None, float | None]:
-        now = self.account.quotes.rate(code, self.account.day, into)
-        return now, now and now * self.rates.get(code, 1) / self.rates.get(into, 1)
+        """Give a rate now and under the scenario."""
+        now = self.portfolio.quotes.rate(code, self.portfolio.day, into)
+        if not now:
+            return None, None
+        return now, now * self.rates.get(code, 1) / self.rates.get(into, 1)
 
     def fx(self, code: str, into: str) -> Iterator[tuple[str, Decimal | None]]:
-        for when, rate in zip(("cur", "scenario"), self.rate(code, into), strict=True):
-            yield f"{code}{into}_{when}".lower(), round_price(rate) if rate else None
+        now, then = self.rate(code, into)
+        pair = f"{code}{into}".lower()
+        yield f"{pair}_cur", _price(now)
+        yield f"{pair}_scenario", _price(then)
 
     def values(self, now: Decimal | None, then: Decimal | None) -> dict[str, Decimal | None]:
-        found: dict[str, Decimal | None] = {}
-        for suffix, (a, b) in (("", (1, 1)), ("_cny", self.rate(self.account.base, "CNY"))):
-            before = None if now is None or not a else now * Decimal(f"{a:.15g}")
-            after = None if then is None or not b else then * Decimal(f"{b:.15g}")
-            delta = None if before is None or after is None else after - before
-            figures = {"cur_value": before, "scenario_value": after, "delta": delta}
-            found |= {key + suffix: rounded_or_none(value) for key, value in figures.items()}
-        return found
+        """Give a value now, under the scenario, and its change: in the base currency and in CNY."""
+        base = self.portfolio.base
+        rate_now, rate_then = self.rate(base, "CNY")
+        in_cny = _change(at_rate(now, rate_now), at_rate(then, rate_then), "CNY")
+        return _change(now, then, base) | {f"{key}_cny": each for key, each in in_cny.items()}
 
     def holding(self, now: HoldingValue, then: HoldingValue) -> dict[str, Any]:
-        found: dict[str, Any] = {"units": tidy(now.units), "currency": now.instrument.currency}
-        for key, price in (("cur_price", now.price), ("scenario_price", then.price)):
-            found[key] = None if price is None else round_price(price)
-        if now.value_base is None:
-            found["unavailable"] = "no price" if now.price is None else "no exchange rate"
+        found: dict[str, Any] = {
+            "units": tidy(now.units),
+            "currency": now.instrument.currency,
+            "cur_price": _price(now.price),
+            "scenario_price": _price(then.price),
+        }
+        if now.value_base is None and now.price is None:
+            found["unavailable"] = Message("no price")
+        elif now.value_base is None:
+            found["unavailable"] = Message("no exchange rate")
         elif not now.priced:
             found["valued_at_last_trade"] = True
         return found | self.values(now.value_base, then.value_base)
@@ -274,12 +331,32 @@ class _View:
         return {"amount": now.amount} | self.values(now.value_base, then.value_base)
 
     def pending(self, now: Appraisal, then: Appraisal) -> dict[str, dict[str, Any]]:
-        orders = defaultdict[str, list[tuple[Decimal, Decimal]]](list)
-        for a, b in zip(now.pending, then.pending, strict=True):
-            if a.value_base is not None and b.value_base is not None:
-                orders[a.symbol].append((a.value_base, b.value_base))
+        """Give each fund's open orders, added up."""
+        worth_now = defaultdict[str, Decimal](Decimal)
+        worth_then = defaultdict[str, Decimal](Decimal)
+        for before, after in zip(now.pending, then.pending, strict=True):
+            if before.value_base is not None and after.value_base is not None:
+                worth_now[before.symbol] += before.value_base
+                worth_then[before.symbol] += after.value_base
         return {
             f"pending:{symbol}": {"in_transit_fund_order": True}
-            | self.values(*(sum(side, ZERO) for side in zip(*values, strict=True)))
-            for symbol, values in orders.items()
+            | self.values(worth_now[symbol], worth_then[symbol])
+            for symbol in worth_now
         }
+
+
+def _change(now: Decimal | None, then: Decimal | None, currency: str) -> dict[str, Decimal | None]:
+    delta = None
+    if now is not None and then is not None:
+        delta = round_cash(then - now, currency)
+    return {
+        "cur_value": round_cash_or_none(now, currency),
+        "scenario_value": round_cash_or_none(then, currency),
+        "delta": delta,
+    }
+
+
+def _price(price: float | None) -> Decimal | None:
+    if price is None:
+        return None
+    return round_price(price)

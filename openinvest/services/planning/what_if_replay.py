@@ -11,7 +11,8 @@ from openinvest.calc.planning.scenarios import MAX_GAP_DAYS, growth, held_throug
 from openinvest.calc.prices.series import Series
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.market import Days, Floats
-from openinvest.model.money import ZERO, rounded, rounded_or_none
+from openinvest.model.messages import Command, Message
+from openinvest.model.money import ZERO, as_decimal, round_cash, rounded
 from openinvest.services.books.data_gaps import is_complete, valuation_problems
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
@@ -61,19 +62,24 @@ class _Part:
 
     @property
     def after(self) -> Decimal:
-        factor = self.growth.values[-1] if self.growth else 1
-        return self.value * Decimal(f"{factor:.15g}")
-
-    def figures(self) -> dict[str, Any]:
-        found = {"cur_value": rounded(self.value), "scenario_value": rounded(self.after)}
-        found["delta"] = rounded(self.after - self.value)
         if self.growth is None:
-            return found | {"return_pct": None, "unavailable": "no history for the period"}
-        return found | {"return_pct": rounded((self.growth.values[-1] - 1) * 100)}
+            return self.value
+        return self.value * as_decimal(self.growth.values[-1])
+
+    def figures(self, base: str) -> dict[str, Any]:
+        found: dict[str, Any] = {
+            "cur_value": round_cash(self.value, base),
+            "scenario_value": round_cash(self.after, base),
+            "delta": round_cash(self.after - self.value, base),
+            "return_pct": _return_pct(self.growth),
+        }
+        if self.growth is None:
+            found["unavailable"] = Message("no history for the period")
+        return found
 
 
 def what_if_replay(workspace: Workspace, period: str, as_of: date | str | None = None) -> Replayed:
-    """`period` is `FROM..TO`; without TO it runs to today. Tries to fetch missing history."""
+    """Run today's holdings through `FROM..TO`, or on to today. Tries to fetch missing history."""
     start, end = _period(workspace, period)
     portfolio = PortfolioManager(workspace).read(as_of)
     symbols, currencies = portfolio.wanted_prices()
@@ -91,40 +97,48 @@ def what_if_replay(workspace: Workspace, period: str, as_of: date | str | None =
 
 
 def replay_of(portfolio: Portfolio, start: date, end: date) -> Replayed:
-    """The same for an account already read, from stored prices."""
+    """Replay a portfolio that is already read, from stored prices."""
     total = portfolio.appraise().total
-    quotes = portfolio.on(portfolio.today).quotes
+    base = portfolio.base
     if total <= 0:
-        raise InvestError("the account has no value to replay", "See `openinvest status`.")
+        hint = Message("See {command}.", command=Command("status"))
+        raise InvestError(Message("the account has no value to replay"), hint)
     holdings, cash = _parts(portfolio, start, end)
     parts = [*holdings, *cash]
     missing = [part for part in parts if part.growth is None]
-    hint = f"Run `openinvest prices refresh --since {start - timedelta(7)}`, or import prices."
+    refresh = Command("prices refresh", since=start - timedelta(7))
+    hint = Message("Run {command}, or import prices.", command=refresh)
     if not any(part.growth for part in holdings or cash):
-        raise InvestError(f"nothing that is held has prices from {start} to {end}", hint)
+        message = Message(
+            "nothing that is held has prices from {start} to {end}", start=start, end=end
+        )
+        raise InvestError(message, hint)
     days, path = held_through(float(total), [(float(p.value), p.growth) for p in parts if p.growth])
     after = sum((part.after for part in parts), ZERO)
     problems = valuation_problems(portfolio)
     for part in missing:
-        message = f"{part.name} has no history in {portfolio.base} from {start} to {end}"
-        problems.append(Problem("no_history", f"{message}, so it is held flat", hint))
-    symbol = portfolio.settings.benchmark_symbol
-    yardstick = growth(quotes.total_returns(symbol), start, end) if symbol else None
-    earned = rounded_or_none((yardstick.values[-1] - 1) * 100 if yardstick else None)
+        message = Message(
+            "{name} has no history in {base} from {start} to {end}, so it is held flat",
+            name=part.name,
+            base=base,
+            start=start,
+            end=end,
+        )
+        problems.append(Problem("no_history", message, hint))
     return Replayed(
         as_of=portfolio.day,
         base_currency=portfolio.base,
         start=start,
         end=end,
-        current_total=rounded(total),
-        scenario_total=rounded(after),
-        delta=rounded(after - total),
+        current_total=round_cash(total, base),
+        scenario_total=round_cash(after, base),
+        delta=round_cash(after - total, base),
         delta_pct=rounded((after / total - 1) * 100),
         max_drawdown=_drawdown(days, path),
         worst_day=_worst_day(days, path),
-        benchmark={"symbol": symbol, "return_pct": earned} if symbol else None,
-        breakdown={part.name: part.figures() for part in holdings},
-        cash={part.name: part.figures() for part in cash},
+        benchmark=_benchmark(portfolio, start, end),
+        breakdown={part.name: part.figures(base) for part in holdings},
+        cash={part.name: part.figures(base) for part in cash},
         replayed_pct=rounded(100 - sum((part.value for part in missing), ZERO) / total * 100),
         not_replayed=[part.name for part in missing],
         excluded_from_total=excluded_from(portfolio.appraise()),
@@ -134,7 +148,7 @@ def replay_of(portfolio: Portfolio, start: date, end: date) -> Replayed:
 
 
 def _parts(portfolio: Portfolio, start: date, end: date) -> tuple[list[_Part], list[_Part]]:
-    """An open fund order is still money, and counts with its currency."""
+    """List the holdings, and the cash. An open fund order is still money in its currency."""
     appraisal = portfolio.appraise()
     quotes = portfolio.on(portfolio.today).quotes
     money: dict[str, Decimal] = {}
@@ -146,28 +160,52 @@ def _parts(portfolio: Portfolio, start: date, end: date) -> tuple[list[_Part], l
         for each in appraisal.holdings
         if each.value_base is not None
     ]
-    return holdings, [_Part(c, v, growth(quotes.rates(c), start, end)) for c, v in money.items()]
+    cash = [
+        _Part(currency, value, growth(quotes.rates(currency), start, end))
+        for currency, value in money.items()
+    ]
+    return holdings, cash
+
+
+def _benchmark(portfolio: Portfolio, start: date, end: date) -> dict[str, Any] | None:
+    symbol = portfolio.settings.benchmark_symbol
+    if not symbol:
+        return None
+    levels = portfolio.on(portfolio.today).quotes.total_returns(symbol)
+    return {"symbol": symbol, "return_pct": _return_pct(growth(levels, start, end))}
+
+
+def _return_pct(grown: Series | None) -> Decimal | None:
+    if grown is None:
+        return None
+    return rounded((grown.values[-1] - 1) * 100)
 
 
 def _period(workspace: Workspace, text: str) -> tuple[date, date]:
     first, dots, last = text.partition("..")
     if not dots:
-        raise InvestError(f"{text[:40]!r} is not a period", "Write it as 2020-02-19..2020-03-23.")
-    start = workspace.day(first, "the start")
-    end = workspace.day(last.strip() or None, "the end")
+        message = Message("{text!r} is not a period", text=text[:40])
+        raise InvestError(message, Message("Write it as 2020-02-19..2020-03-23."))
+    start = workspace.day(first, Message("the start"))
+    end = workspace.day(last.strip() or None, Message("the end"))
     if start >= end:
-        raise InvestError(
-            f"the period starts on {start} and ends on {end}", "Put the earlier first."
-        )
+        message = Message("the period starts on {start} and ends on {end}", start=start, end=end)
+        raise InvestError(message, Message("Put the earlier first."))
     return start, end
 
 
 def _drawdown(days: Days, path: Floats) -> dict[str, Any]:
     falls = path / np.maximum.accumulate(path) - 1
     trough = int(falls.argmin())
-    ends = (int(path[: trough + 1].argmax()), trough)
-    peak, low = (date.fromordinal(int(days[at])) if trough else None for at in ends)
-    return {"pct": rounded(falls[trough] * 100), "peak": peak, "trough": low}
+    pct = rounded(falls[trough] * 100)
+    if not trough:
+        return {"pct": pct, "peak": None, "trough": None}
+    peak = int(path[: trough + 1].argmax())
+    return {
+        "pct": pct,
+        "peak": date.fromordinal(int(days[peak])),
+        "trough": date.fromordinal(int(days[trough])),
+    }
 
 
 def _worst_day(days: Days, path: Floats) -> dict[str, Any] | None:

@@ -1,0 +1,214 @@
+"""Choosing a rebalancing plan's trades, and saying why each is the size it is."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from decimal import Decimal
+
+from openinvest.calc.planning.rebalancing import share_out
+from openinvest.calc.prices.staleness import age_in_days
+from openinvest.model.errors import Problem
+from openinvest.model.messages import Command, Message, sentences
+from openinvest.model.money import ZERO, cash_text, grouped, rounded
+from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.workspace import Workspace
+from openinvest.services.planning.rebalance_drift import Drift, DriftRow, cash_value
+from openinvest.services.planning.rebalance_trial import Fill, Terms, Trial, obstacle_to, terms_of
+
+_BOARD_LOT_MARKETS = (".HK", ".T")
+
+
+class Planner:
+    """Works out the trades that close a drift.
+
+    `excess` and `needs` are the distances to target, in the base currency, of what may trade.
+    """
+
+    def __init__(self, workspace: Workspace, portfolio: Portfolio, drift: Drift) -> None:
+        self.workspace = workspace
+        self.portfolio = portfolio
+        self.drift = drift
+        self.total = portfolio.appraise().total
+        self.cash_floor = (drift.strategy.cash_share or ZERO) * self.total
+        self.targets = {row.symbol: row.target for row in drift.rows}
+        self.terms: dict[str, Terms] = {}
+        self.obstacles: dict[str, Problem] = {}
+        for asset in drift.strategy.target_assets:
+            if asset.symbol not in self.targets:
+                continue
+            if obstacle := obstacle_to(portfolio, asset.symbol):
+                self.obstacles[asset.symbol] = obstacle
+            elif isinstance(terms := terms_of(portfolio, asset), Terms):
+                self.terms[asset.symbol] = terms
+        gaps = {
+            row.symbol: (row.value or ZERO) - row.target * self.total
+            for row in drift.rows
+            if row.outside_band and row.symbol in self.terms
+        }
+        self.excess = {symbol: gap for symbol, gap in gaps.items() if gap > 0}
+        self.needs = {symbol: -gap for symbol, gap in gaps.items() if gap < 0}
+
+    def plan(self, mode: str) -> tuple[Trial, dict[str, Fill]]:
+        """Choose the trades. If the gate cuts a purchase, plan again with no money kept for it."""
+        trial, fills = self._attempt(mode, self.needs)
+        cut = {symbol: fill for symbol, fill in fills.items() if fill.refusal}
+        if not cut:
+            return trial, fills
+        allowed = {symbol: self.terms[symbol].base_cost(fill.units) for symbol, fill in cut.items()}
+        trial, fills = self._attempt(mode, self.needs | allowed)
+        for symbol, fill in cut.items():
+            fills[symbol] = replace(fills[symbol], refusal=fill.refusal)
+        return trial, fills
+
+    def reason(self, row: DriftRow, fill: Fill | None, mode: str) -> str:
+        """Say why a target is traded as it is, or left alone."""
+        if row.drift_pct is not None and not row.outside_band:
+            band = grouped(self.drift.band_pct)
+            return Message("Within {band} points of its target.", band=band)
+        if row.symbol in self.obstacles:
+            return self.obstacles[row.symbol].hint
+        if row.drift_pct is None:
+            return Message("It cannot be valued.")
+        points = abs(row.drift_pct)
+        if row.symbol in self.excess:
+            return self._why_sold(row.symbol, points, fill, mode)
+        assert fill is not None  # a purchase is tried for every need
+        return self._why_bought(row.symbol, points, fill)
+
+    def problems(self) -> Iterator[Problem]:
+        """List what makes the plan doubtful."""
+        yield from self.drift.problems
+        yield from self._targets_sum()
+        yield from self.obstacles.values()
+        lots = {asset.symbol: asset.lot_size for asset in self.drift.strategy.target_assets}
+        for symbol in (*self.excess, *self.needs):
+            if symbol.endswith(_BOARD_LOT_MARKETS) and not lots[symbol]:
+                message = Message("{symbol}'s board lot is not known", symbol=symbol)
+                command = Command("track_asset", symbol, lot_size="N")
+                hint = Message("Give it with {command}.", command=command)
+                yield Problem("unknown_lot", message, hint, symbol=symbol)
+            if not self.terms[symbol].held:  # the valuation reports on what is held
+                yield from self._stale_price(symbol)
+
+    def _attempt(self, mode: str, wanted: dict[str, Decimal]) -> tuple[Trial, dict[str, Fill]]:
+        trial = Trial(self.workspace, self.portfolio)
+        fills = {}
+        needs = {symbol: self._in_lots(symbol, need) for symbol, need in wanted.items()}
+        spare = cash_value(self.portfolio) - self.cash_floor
+        for symbol, units in self._sales(mode, sum(needs.values(), ZERO), spare).items():
+            terms = self.terms[symbol]
+            fills[symbol] = trial.sell(terms, units)
+            spare += (fills[symbol].amount - fills[symbol].fee) * terms.rate
+        while needs:
+            shares = share_out(spare, needs, self.targets)
+            symbol = next(iter(needs))
+            del needs[symbol]
+            terms = self.terms[symbol]
+            reserved = dict[str, Decimal]()
+            for later in (self.terms[each] for each in needs):
+                own = shares[later.symbol] / later.rate
+                reserved[later.currency] = reserved.get(later.currency, ZERO) + own
+            units = terms.units_for(shares[symbol] / terms.rate, terms.ask)
+            fills[symbol] = trial.buy(terms, units, reserved)
+            spare -= fills[symbol].amount * terms.rate
+        return trial, fills
+
+    def _in_lots(self, symbol: str, money: Decimal) -> Decimal:
+        terms = self.terms[symbol]
+        return terms.base_cost(terms.units_for(money / terms.rate, terms.ask))
+
+    def _sales(self, mode: str, needed: Decimal, spare: Decimal) -> dict[str, Decimal]:
+        """Choose the units to sell.
+
+        Hybrid sells only what purchases lack, or what cash lacks when it is outside the band.
+        """
+        if mode == "cash_only":
+            return {}
+        shares = {}
+        if mode == "hybrid":
+            cash_is_low = -spare > self.total * self.drift.band_pct / 100
+            if not (needed or cash_is_low) or needed <= spare:
+                return {}
+            shares = share_out(needed - spare, self.excess, self.excess)
+        sales = {}
+        for symbol, excess in self.excess.items():
+            terms = self.terms[symbol]
+            units = terms.held
+            if self.targets[symbol]:
+                units = min(terms.units_for(excess / terms.rate, terms.price), terms.held)
+            if shares and terms.sell_fee < 1:
+                gross = shares[symbol] / terms.rate / (1 - terms.sell_fee)
+                units = min(units, terms.units_for(gross, terms.price, up=True))
+            sales[symbol] = units
+        return sales
+
+    def _why_sold(self, symbol: str, points: Decimal, fill: Fill | None, mode: str) -> str:
+        if fill is None and mode == "cash_only":
+            return Message("{points} points over its target; cash_only never sells.", points=points)
+        if fill is None:
+            return Message(
+                "{points} points over its target; no purchase needs the money.", points=points
+            )
+        terms = self.terms[symbol]
+        whole = terms.units_for(self.excess[symbol] / terms.rate, terms.price)
+        if not whole and not fill.units:
+            return Message(
+                "{points} points over its target; that is less than one lot.", points=points
+            )
+        if fill.units >= whole:
+            return Message("{points} points over its target; sell back to it.", points=points)
+        return Message(
+            "{points} points over its target; sell only what the cash falls short by.",
+            points=points,
+        )
+
+    def _why_bought(self, symbol: str, points: Decimal, fill: Fill) -> str:
+        if fill.refusal and fill.units:
+            cut = Message(
+                "{points} points under its target; the risk gate allows no more.", points=points
+            )
+            return sentences(cut, fill.refusal)
+        if fill.refusal:
+            cut = Message(
+                "{points} points under its target; the risk gate allows none.", points=points
+            )
+            return sentences(cut, fill.refusal)
+        terms = self.terms[symbol]
+        need = self.needs[symbol]
+        whole = terms.units_for(need / terms.rate, terms.ask)
+        if not whole and not fill.units:
+            return Message(
+                "{points} points under its target; that is less than one lot.", points=points
+            )
+        if fill.units >= whole:
+            return Message("{points} points under its target; buy back to it.", points=points)
+        return Message(
+            "{points} points under its target; spare cash does not cover the {need} it needs.",
+            points=points,
+            need=cash_text(need, self.portfolio.base),
+        )
+
+    def _targets_sum(self) -> Iterator[Problem]:
+        cash_share = self.drift.strategy.cash_share
+        stated = sum(self.targets.values(), cash_share or ZERO)
+        is_over = rounded(stated, 2) > 1
+        is_under = cash_share is not None and rounded(stated, 2) < 1
+        if is_over or is_under:
+            message = Message(
+                "The targets and cash add up to {total}%, not 100%",
+                total=grouped(rounded(stated * 100)),
+            )
+            hint = Message("See {command}.", command=Command("strategy"))
+            yield Problem("targets_sum", message, hint)
+
+    def _stale_price(self, symbol: str) -> Iterator[Problem]:
+        portfolio = self.portfolio
+        day = portfolio.quotes.prices(symbol).closes.dated_on(portfolio.day)
+        if day and portfolio.is_stale(day):
+            message = Message(
+                "{symbol}'s price is from {day}, {age} days old",
+                symbol=symbol,
+                day=day,
+                age=age_in_days(day, portfolio.day),
+            )
+            hint = Message("Run {command}.", command=Command("prices refresh"))
+            yield Problem("stale_price", message, hint, symbol=symbol)
