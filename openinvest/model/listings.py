@@ -49,6 +49,13 @@ def standard_key(symbol: str) -> str:
     return _standard(symbol.strip().upper())
 
 
+def names_its_market(ticker: str) -> bool:
+    """Tell whether a ticker says where it is listed, as `US.JNJ` does and `BRK.B` does not."""
+    if ticker.isdecimal():
+        return False
+    return ticker.isascii() and bool(_mainland(ticker) or _with_market_named(ticker))
+
+
 def possible_symbols(text: str) -> list[str]:
     """List the standard symbols that a text can stand for. Only bare digits have several.
 

@@ -28,7 +28,7 @@ class _Figure(NamedTuple):
 
 
 def unsupported_figures(text: str, facts: str) -> list[str]:
-    """The numbers and dates of `text` that `facts` lack, in digits or in words.
+    """List the numbers and dates of `text` that `facts` lack, in digits or in words.
 
     A figure must keep its unit and any sign, and may not be rounded: 1,200.50 supports 1200.5.
     """
@@ -39,7 +39,7 @@ def unsupported_figures(text: str, facts: str) -> list[str]:
 
 
 def stray_figures(text: str, facts: str) -> list[str]:
-    """The numbers in digits that no figure of `facts` rounds to, as it is or as a percentage."""
+    """List the numbers in digits that no figure of `facts` rounds to, as it is or in percent."""
     sizes = {each.size for each in _figures(facts) if isinstance(each.size, Decimal)}
     sizes |= {size * 100 for size in sizes}
 

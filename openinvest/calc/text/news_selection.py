@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from decimal import Decimal
 
+from openinvest.model.listings import standard_key
+
 SEVERITIES = ("low", "mid", "high")
 STANCES = ("risk", "opportunity", "neutral")
 NEWS_DAYS = 7
@@ -36,6 +38,8 @@ _FILLER = frozenset("a an and as at by for from in is its of on s the to with".s
 
 @dataclass(frozen=True, slots=True)
 class NewsSource:
+    """One report of an event."""
+
     name: str
     url: str
     title: str = ""
@@ -59,7 +63,7 @@ class NewsEvent:
 
     @property
     def rank(self) -> int:
-        """1 to 3 by severity, and 0 when ungraded."""
+        """The severity as 1 to 3, and 0 when ungraded."""
         if self.severity:
             return SEVERITIES.index(self.severity) + 1
         return 0
@@ -67,7 +71,7 @@ class NewsEvent:
 
 @dataclass(frozen=True, slots=True)
 class HoldingNews:
-    """`via` is the index or proxy that the events name, when none names the holding itself."""
+    """A holding's events. `via` is the index or proxy they name, if none names the holding."""
 
     symbol: str
     events: list[NewsEvent]
@@ -75,11 +79,12 @@ class HoldingNews:
 
 
 def index_aliases(symbol: str, descriptions: Iterable[str | None]) -> list[str]:
-    """The symbols and names of the index that a fund tracks, known by symbol or by description."""
+    """List the symbols and names of the index that a fund tracks, by its symbol or description."""
     described = " | ".join(_phrase(text) for text in descriptions if text)
     for symbols, names, funds in _INDEXES:
         spellings = names.split("|")
-        if symbol in funds.split() or any(_mentions(described, name) for name in spellings):
+        is_listed = standard_key(symbol) in funds.split()
+        if is_listed or any(_mentions(described, name) for name in spellings):
             return [*symbols.split(), *spellings]
     return []
 
@@ -89,7 +94,7 @@ def select_news(
     aliases: Mapping[str, Sequence[str]],
     moves_pct: Mapping[str, Decimal],
 ) -> list[HoldingNews]:
-    """For each symbol of `aliases`, its weightiest events of mid severity or more.
+    """Choose, for each symbol of `aliases`, its weightiest events of mid severity or more.
 
     A big mover with none gets its newest ungraded headline instead.
     """
@@ -103,9 +108,10 @@ def select_news(
         if not chosen and abs(moves_pct.get(symbol, Decimal(0))) >= BIG_MOVE_PCT:
             chosen = [event for event in about if not event.rank][:1]
         hits = [n for e in chosen for n in (*e.affected_symbols, *e.entities) if _key(n) in keys]
-        if chosen:
-            direct = _key(symbol) in map(_key, hits)
-            found.append(HoldingNews(symbol, chosen, None if direct else hits[0]))
+        if _key(symbol) in map(_key, hits):
+            found.append(HoldingNews(symbol, chosen))
+        elif chosen:
+            found.append(HoldingNews(symbol, chosen, via=hits[0]))
     return found
 
 
@@ -126,14 +132,14 @@ def merge_alike(events: Sequence[NewsEvent]) -> list[NewsEvent]:
 
 
 def _alike(first: set[str], second: set[str]) -> bool:
-    """Most words are shared, and no figure in one contradicts the other."""
+    """Tell whether most words are shared, and no figure in one contradicts the other."""
     ours, theirs = ({word for word in words if word[0].isdigit()} for words in (first, second))
     shared = len(first & second) / (len(first | second) or 1)
     return shared >= _ALIKE and (ours <= theirs or theirs <= ours)
 
 
 def _words(text: str) -> set[str]:
-    """Words without a plural s, and for Chinese each pair of neighbouring characters."""
+    """Split a text into words with no plural s, and Chinese into neighbouring pairs."""
     words: set[str] = set()
     for token in _TOKEN.findall(text.casefold()):
         if "\u3400" <= token[0] <= "\u9fff":
@@ -144,7 +150,7 @@ def _words(text: str) -> set[str]:
 
 
 def _mentions(described: str, name: str) -> bool:
-    """Whole words and whole numbers only; Chinese has no spaces between its words."""
+    """Find a name as whole words and numbers. Chinese has no spaces between its words."""
     return bool(re.search(rf"(?<![a-z]){re.escape(_phrase(name))}(?![a-z\d])", described))
 
 
@@ -153,4 +159,5 @@ def _phrase(text: str) -> str:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\s-]", "", name.casefold())
+    """Give one key for the spellings of a symbol or of a name."""
+    return re.sub(r"[\s-]", "", standard_key(name).casefold())

@@ -37,14 +37,14 @@ _IRREGULAR |= {"fell": "fall", "rose": "rise", "spent": "spend", "children": "ch
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """`index` is the text's place among those ranked. Scores compare only within one ranking."""
+    """A text that matched, by its place among those ranked. Scores compare within one ranking."""
 
     index: int
     score: float
 
 
 def rank(query: str, texts: Sequence[str]) -> list[Match]:
-    """The texts that match the query, best first; those that tie keep their order."""
+    """Find the texts that match the query, best first; those that tie keep their order."""
     wanted = _query_terms(query)
     found = [_count(text, wanted) for text in texts]
     average = sum(length for _, length in found) / max(len(found), 1) or 1
@@ -64,30 +64,44 @@ def rank(query: str, texts: Sequence[str]) -> list[Match]:
 
 
 def excerpt(query: str, text: str, size: int = 240) -> str:
-    """About `size` characters on one line, from the sentence that best matches the query."""
+    """Cut about `size` characters, on one line, from the sentence that best matches the query."""
     whole = " ".join(text.split())
     if len(whole) <= size:
         return whole
+    start = _best_start(query, text, size)
+    rest = " ".join(text[start:].split())
+    shown = rest[:size]
+    if text[:start].strip():
+        shown = f"…{shown}"
+    if len(rest) > size:
+        shown = f"{shown}…"
+    return shown
+
+
+def _best_start(query: str, text: str, size: int) -> int:
+    """Find where the best sentence starts, or the best `size` characters of a longer one."""
     passages = list(_PASSAGE.finditer(text))
     best = rank(query, [each[0] for each in passages])
-    start = passages[best[0].index].start() if best else 0
-    if best and len(passage := passages[best[0].index][0]) > size:
-        steps = range(0, len(passage), max(size // 2, 1))
-        inner = rank(query, [passage[at : at + size] for at in steps])
-        start += steps[inner[0].index] if inner else 0
-    rest = " ".join(text[start:].split())
-    return ("…" if text[:start].strip() else "") + rest[:size] + ("…" if len(rest) > size else "")
+    if not best:
+        return 0
+    passage = passages[best[0].index]
+    words = passage[0]
+    if len(words) > size:
+        steps = range(0, len(words), max(size // 2, 1))
+        if inner := rank(query, [words[at : at + size] for at in steps]):
+            return passage.start() + steps[inner[0].index]
+    return passage.start()
 
 
 def _folded(text: str) -> str:
-    """One spelling for full-width forms, accents, possessives and digit grouping."""
+    """Give one spelling to full-width forms, accents, possessives and digit grouping."""
     if not text.isascii():
         text = unicodedata.normalize("NFKD", text)
     return unicodedata.normalize("NFC", _NOISE.sub("", text))
 
 
 def _query_terms(query: str) -> dict[str, float]:
-    """Each term's weight. Filler words count only in capitals, as tickers, or when alone."""
+    """Weigh each term. Filler words count only in capitals, as tickers, or when alone."""
     text = _folded(query)
     terms = dict[str, float]()
     words = _WORD.findall(text)
@@ -102,23 +116,29 @@ def _query_terms(query: str) -> dict[str, float]:
 
 
 def _word_terms(words: Sequence[str]) -> Iterator[tuple[str, float]]:
-    """`0700.HK` is looked for whole and as `0700`; `HK` alone is weak, as are a date's parts."""
+    """Weigh words and their parts: in `0700.HK`, `HK` alone is weak, as are a date's parts."""
     for word in words:
         whole, *parts = _forms(word.casefold())
         yield whole, 1.0
         numeric = all(part.isdigit() for part in parts)
         for part in parts:
-            yield part, _WEAK if numeric or len(part) < 3 or part in _FILLERS else 1.0
+            if numeric or len(part) < 3 or part in _FILLERS:
+                yield part, _WEAK
+            else:
+                yield part, 1.0
 
 
 def _character_terms(runs: Sequence[str]) -> Iterator[tuple[str, float]]:
     for run in runs:
-        yield from ((first + second, 1.0) for first, second in pairwise(run))
-        yield from ((each, _WEAK if len(run) > 1 else 1.0) for each in run)
+        if len(run) == 1:
+            yield run, 1.0
+        else:
+            yield from ((first + second, 1.0) for first, second in pairwise(run))
+            yield from ((each, _WEAK) for each in run)
 
 
 def _count(text: str, wanted: dict[str, float]) -> tuple[dict[str, int], float]:
-    """How often each wanted term occurs, and the text's length in words."""
+    """Count each wanted term in a text, and all of its words."""
     text = _folded(text).casefold()
     words = Counter(_WORD.findall(text))
     counts = Counter[str]()
@@ -133,7 +153,7 @@ def _count(text: str, wanted: dict[str, float]) -> tuple[dict[str, int], float]:
 
 
 def _is_match(counts: dict[str, int], wanted: dict[str, float]) -> bool:
-    """Any full term will do, or most of the query's characters: 买房 finds 买一套房."""
+    """Match on any full term, or on most of the query's characters: 买房 finds 买一套房."""
     if any(wanted[term] > _WEAK for term in counts):
         return True
     characters = [term for term in wanted if len(term) == 1 and _RUN.match(term)]
@@ -142,7 +162,7 @@ def _is_match(counts: dict[str, int], wanted: dict[str, float]) -> bool:
 
 @lru_cache(maxsize=2**16)
 def _forms(word: str) -> tuple[str, ...]:
-    """A word's stem; for a compound, the whole and then each part's stem."""
+    """Give a word's stem; for a compound, the whole and then each part's stem."""
     parts = _JOINER.split(word)
     if len(parts) > 1:
         return (word, *(_forms(part)[0] for part in parts))
@@ -151,4 +171,6 @@ def _forms(word: str) -> tuple[str, ...]:
     stemmer = snowballstemmer.stemmer("english")
     stem = stemmer.stemWord(_IRREGULAR.get(word, word))
     # Snowball gives "rebalanc" for rebalancing but "rebal" for rebalance.
-    return (stemmer.stemWord(f"{stem}e") if stem.endswith("nc") else stem,)
+    if stem.endswith("nc"):
+        stem = stemmer.stemWord(f"{stem}e")
+    return (stem,)

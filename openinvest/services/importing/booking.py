@@ -5,8 +5,10 @@ from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
+from openinvest.calc.ledger.trades import consideration
 from openinvest.formats.parsing.statement import Entry, Kind
 from openinvest.model.activity import Action, Activity, Funding
+from openinvest.model.messages import Message
 from openinvest.model.money import ZERO, minor_unit, round_cash, round_price
 from openinvest.services.importing.events import Event
 from openinvest.services.importing.matching import MARKS
@@ -21,8 +23,11 @@ _QUOTED_IN_HUNDREDTHS = ("GBP", "ZAR", "ILS")
 
 
 class Booker:
-    """`cautions` collects what the user should check, each with its row. `made` are the current
-    event's activities, and `done` the corporate actions in the books so far."""
+    """Books events into a walk, with one method for each kind.
+
+    `cautions` collects what the user should check, each with its row. `made` are the current
+    event's activities, and `done` the corporate actions in the books so far.
+    """
 
     def __init__(self, walk: Walk, names: Names, booked: Sequence[Activity]) -> None:
         self.walk = walk
@@ -40,24 +45,31 @@ class Booker:
             self.held_as[event.symbol] = event.entry
 
     def template(self, event: Event) -> Activity:
-        """The event's units with their symbol, currency and price, as a gift."""
+        """Give the event's units with their symbol, currency and price, as a gift."""
         entry = event.entry
         currency = entry.price_currency or entry.currency
         position = self.walk.position(event.symbol)
-        face = bool(position and position.percent_of_face)
-        face |= not position and entry.security.kind == "bond" and (entry.price or ZERO) > 5
-        price = entry.price if not position or position.currency == currency else None
+        price = entry.price
+        if position is None:
+            face = entry.security.kind == "bond" and (price or ZERO) > 5
+        else:
+            face = position.percent_of_face
+            if position.currency != currency:
+                price = None
+            currency = position.currency
         a = self.new(event, Action.GIFT, units=entry.units, price=price, percent_of_face=face)
         details = self.names.details(entry.security, event.symbol)
-        return replace(a, currency=position.currency if position else currency, details=details)
+        return replace(a, currency=currency, details=details)
 
     def new(self, event: Event, action: Action, **fields: Any) -> Activity:
+        """Make an activity of an event, with `fields` over what its row gives."""
         entry = event.entry
         shared = {"currency": entry.currency, "symbol": event.symbol, "note": entry.note[:500]}
         fields = shared | {"account": entry.account, "source": self.walk.source} | fields
         return Activity(action, event.day, **fields)
 
     def emit(self, a: Activity) -> None:
+        """Book an activity, first opening a position for any units that it lacks."""
         if a.action is Action.SELL or (a.action is Action.GIFT and a.units < 0):
             self.walk.cover(a, abs(a.units))
         if not self.made and self._event.marks:
@@ -71,20 +83,26 @@ class Booker:
         self.walk.book(a)
 
     def caution(self, code: str, message: str) -> None:
+        """Note something for the user to check on the current row."""
         self.cautions.append((self._event.entry, code, message))
 
     def flow(self, event: Event, cash: Decimal | None = None, **fields: Any) -> None:
-        cash = event.entry.cash if cash is None else cash
-        if cash:
-            action = Action.DEPOSIT if cash > 0 else Action.WITHDRAW
-            self.emit(self.new(event, action, symbol="", amount=abs(cash), **fields))
+        """Book the event's cash, or `cash`, as a deposit or a withdrawal."""
+        if cash is None:
+            cash = event.entry.cash
+        if cash > 0:
+            self.emit(self.new(event, Action.DEPOSIT, symbol="", amount=cash, **fields))
+        elif cash < 0:
+            self.emit(self.new(event, Action.WITHDRAW, symbol="", amount=-cash, **fields))
 
     def unsupported(self, event: Event) -> None:
+        """Book only the cash of a row that is not supported."""
         what = " ".join(filter(None, (event.entry.security.label[:60], event.entry.note[:200])))
         note = f"Cash of a row that is not booked ({event.entry.reason}) {what}".strip()
         self.flow(event, note=note, details={IMPLIED: UNSUPPORTED})
 
     def income(self, event: Event) -> None:
+        """Book interest, a dividend, or capital returned on a holding in that currency."""
         entry = event.entry
         action = Action.INTEREST if entry.kind is Kind.INTEREST else Action.DIVIDEND
         position = self.walk.position(event.symbol)
@@ -96,11 +114,14 @@ class Booker:
             self.emit(self.new(event, action, amount=amount, tax_withheld=entry.tax))
 
     def charge(self, event: Event) -> None:
+        """Book a fee or a tax."""
         self.emit(self.new(event, Action(event.entry.kind.value), amount=-event.entry.cash))
 
     def exchange(self, event: Event) -> None:
+        """Book the two sides of a currency exchange."""
         if event.other is None:
-            self.caution("lone_exchange", "one side of an exchange is booked as an outside flow")
+            message = Message("one side of an exchange is booked as an outside flow")
+            self.caution("lone_exchange", message)
             self.flow(event)
             return
         bought = event.other.entry
@@ -108,13 +129,10 @@ class Booker:
         self.emit(self.new(event, Action.EXCHANGE, symbol="", to_currency=bought.currency, **sides))
 
     def trade(self, event: Event) -> None:
+        """Book a purchase or a sale, with the exchange or the outside flow that settles it."""
         entry = event.entry
         buying = entry.units > 0
-        amount = (-entry.cash - entry.fee if buying else entry.cash + entry.fee) - entry.accrued
-        if amount < 0:  # the charges are more than the file's own total
-            amount = ZERO if buying else max(entry.cash, ZERO)
-            entry.fee = amount - entry.cash
-            entry.accrued = ZERO
+        amount = _consideration(entry)
         action = Action.BUY if buying else Action.SELL
         figures = {"amount": amount, "price": entry.price, "fee": entry.fee}
         details = self.names.details(entry.security, event.symbol)
@@ -127,16 +145,21 @@ class Booker:
         a, exchange = self._in_listing_currency(a, entry)
         a = self._with_true_price(self._in_own_holding(a), entry)
         outside = entry.kind is Kind.OUTSIDE_TRADE
-        if exchange and buying:
+        if buying:
+            if exchange:
+                self.emit(exchange)
+            if outside:
+                a = replace(a, funding=Funding.EXTERNAL)
+            self.emit(a)
+            return
+        self.emit(a)
+        if exchange:
             self.emit(exchange)
-        self.emit(replace(a, funding=Funding.EXTERNAL) if outside and buying else a)
-        if exchange and not buying:
-            self.emit(exchange)
-        if outside and not buying:
+        if outside:
             self.flow(event, -entry.cash)
 
     def _in_listing_currency(self, a: Activity, entry: Entry) -> tuple[Activity, Activity | None]:
-        """A trade settled in another currency is an exchange, at the rate paid, and a trade."""
+        """Part a trade settled in another currency into a trade and an exchange at its rate."""
         listed = entry.price_currency
         if not listed:
             return a, None
@@ -157,65 +180,107 @@ class Booker:
         return replace(a, currency=listed, amount=worth), exchange
 
     def _in_own_holding(self, a: Activity) -> Activity:
-        """A holding has one currency, so trades in a second make a second holding."""
+        """Put trades in a second currency in a second holding, since a holding has only one."""
         position = self.walk.position(a.symbol)
         second = f"{a.symbol[:28]}:{a.currency}"
         if (position and position.currency != a.currency) or self.walk.position(second):
-            message = (
-                f"{a.symbol} is held in another currency, so its {a.currency} units are {second}"
+            message = Message(
+                "{symbol} is held in another currency, so its {currency} units are {second}",
+                symbol=a.symbol,
+                currency=a.currency,
+                second=second,
             )
             self.caution("second_currency", message)
             return replace(a, symbol=second, details={"yfinance_proxy": a.symbol, **a.details})
         return a
 
     def _with_true_price(self, a: Activity, entry: Entry) -> Activity:
-        """The stated price where the cash bears it out, else the one that the cash implies."""
+        """Keep the stated price where the cash bears it out, else use the one that it implies."""
         position = self.walk.position(a.symbol)
+        is_bond = entry.security.kind == "bond"
         worth = a.units * (a.price or ZERO)
-        hundredth = bool(worth) and Decimal("0.008") < a.amount / worth < Decimal("0.0125")
-        in_pence = a.currency in _QUOTED_IN_HUNDREDTHS and entry.security.kind != "bond"
-        face = position.percent_of_face if position else hundredth and not in_pence
-        worth /= 100 if hundredth else 1
+        in_hundredths = bool(worth) and Decimal("0.008") < a.amount / worth < Decimal("0.0125")
+        if in_hundredths:
+            worth /= 100
+        if position:
+            face = position.percent_of_face
+        else:
+            in_pence = a.currency in _QUOTED_IN_HUNDREDTHS and not is_bond
+            face = in_hundredths and not in_pence
         agrees = abs(worth - a.amount) <= a.amount / 50 + minor_unit(a.currency)
         if a.price and not agrees:
-            self.caution("amount_differs", "the cash is not units times price; the cash is used")
-        elif hundredth and not position and entry.security.ticker and entry.security.kind != "bond":
-            unit = "percent of face value" if face else "hundredths, such as pence"
-            self.caution("price_unit", f"the cash shows the price to be in {unit}")
-        if a.price and agrees and face == hundredth:
+            message = Message("the cash is not units times price; the cash is used")
+            self.caution("amount_differs", message)
+        elif in_hundredths and not position and entry.security.ticker and not is_bond:
+            message = Message("the cash shows the price to be in hundredths, such as pence")
             if face:
-                return replace(a, percent_of_face=True)
-            return a
-        price = round_price(a.amount / a.units * (100 if face else 1))
-        return replace(a, price=price, percent_of_face=face)
+                message = Message("the cash shows the price to be in percent of face value")
+            self.caution("price_unit", message)
+        if not (a.price and agrees and face == in_hundredths):
+            a = replace(a, price=price_of(a.amount, a.units, percent_of_face=face))
+        return replace(a, percent_of_face=face)
 
     def transfer(self, event: Event) -> None:
+        """Book units that move between accounts, or to or from another broker."""
         a = self.template(event)
         if event.other:
             self.walk.cover(a, abs(a.units))
             moved = self.new(event, Action.TRANSFER, units=abs(a.units), currency=a.currency)
             self.emit(replace(moved, to_account=event.other.entry.account))
             return
-        if a.units > 0:
-            cost = "the price on the row" if a.price else "unknown"
-            self.caution("units_moved_in", f"units arrive from elsewhere, and their cost is {cost}")
         if a.units > 0 and a.price:
-            amount = round_cash(a.units * a.price / (100 if a.percent_of_face else 1), a.currency)
+            message = Message("units arrive from elsewhere, and their cost is the price on the row")
+            self.caution("units_moved_in", message)
+            amount = consideration(a.units, a.price, a.currency, percent_of_face=a.percent_of_face)
             a = replace(a, action=Action.BUY, amount=amount, funding=Funding.EXISTING)
+        elif a.units > 0:
+            message = Message("units arrive from elsewhere, and their cost is unknown")
+            self.caution("units_moved_in", message)
         self.emit(replace(a, details={**a.details, MOVED: True}))
 
     def reward(self, event: Event) -> None:
-        """Units earned are income where the file gives their price, and otherwise cost nothing."""
+        """Book units earned: as income where the file gives their price, else at no cost."""
         a = self.template(event)
         worth = round_cash(a.units * (a.price or ZERO), a.currency)
         if worth > 0:
             self.emit(self.new(event, Action.INTEREST, currency=a.currency, amount=worth))
             self.emit(replace(a, action=Action.BUY, amount=worth))
         else:
-            self.emit(replace(a, price=ZERO if a.units > 0 else None))
+            self.emit(at_no_cost(a))
 
     def exact(self, event: Event) -> None:
+        """Book a row of our own export as it is."""
         a = event.entry.activity
         assert a is not None
-        source = a.source if a.source.startswith("import") else f"import:{a.source or 'openinvest'}"
-        self.emit(replace(a, source=source, account=event.entry.account))
+        if not a.source.startswith("import"):
+            a = replace(a, source=f"import:{a.source or 'openinvest'}")
+        self.emit(replace(a, account=event.entry.account))
+
+
+def at_no_cost(gift: Activity) -> Activity:
+    """Price units that arrive at nothing. Units that leave take their own cost with them."""
+    if gift.units > 0:
+        return replace(gift, price=ZERO)
+    return replace(gift, price=None)
+
+
+def price_of(amount: Decimal, units: Decimal, *, percent_of_face: bool) -> Decimal:
+    """Give the price at which units come to an amount."""
+    if percent_of_face:
+        return round_price(amount / units * 100)
+    return round_price(amount / units)
+
+
+def _consideration(entry: Entry) -> Decimal:
+    """Give what a trade's units cost or fetched. Charges beyond its own total are cut to fit."""
+    if entry.units > 0:
+        amount = -entry.cash - entry.fee - entry.accrued
+        least = ZERO
+    else:
+        amount = entry.cash + entry.fee - entry.accrued
+        least = max(entry.cash, ZERO)
+    if amount >= 0:
+        return amount
+    entry.fee = least - entry.cash
+    entry.accrued = ZERO
+    return least

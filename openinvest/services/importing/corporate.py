@@ -7,14 +7,15 @@ from fractions import Fraction
 from openinvest.calc.ledger.trades import scaled_units
 from openinvest.formats.parsing.statement import Kind
 from openinvest.model.activity import Action
+from openinvest.model.messages import Message
 from openinvest.model.money import ZERO
-from openinvest.services.importing.booking import Booker
+from openinvest.services.importing.booking import Booker, at_no_cost
 from openinvest.services.importing.events import Event, first_word
 from openinvest.services.importing.naming import CODE
 
 SAME_ACTION_DAYS = 10
 """How far apart two brokers may date one split or merger."""
-_SPLIT_OF_NOTHING = (
+_SPLIT_OF_NOTHING = Message(
     "a split of units that the books lack is booked as its change in units; "
     "import the earlier history first to keep their cost"
 )
@@ -23,9 +24,13 @@ _SPLIT_OF_NOTHING = (
 class AlreadyDone(Exception):
     """A corporate action that the books have from another account's file, or typed by hand."""
 
+    def __init__(self, reason: str) -> None:
+        super().__init__(reason)
+        self.reason = reason
+
 
 def split(booker: Booker, event: Event, before: Decimal | None = None) -> None:
-    """A split applies to every account, so it is booked once, as a ratio."""
+    """Book a split once, as a ratio, since it applies to every account."""
     entry = event.entry
     _require_new(booker, event, Action.SPLIT)
     ratio = entry.ratio
@@ -38,19 +43,23 @@ def split(booker: Booker, event: Event, before: Decimal | None = None) -> None:
     after = held + entry.units
     if not ratio and (held <= 0 or after <= 0):
         booker.caution("split_of_nothing", _SPLIT_OF_NOTHING)
-        booker.emit(replace(template, price=ZERO if entry.units > 0 else None))
+        booker.emit(at_no_cost(template))
         return
     if not ratio:
         ratio = _simple(Fraction(after) / Fraction(held))
-        booker.caution(
-            "split_ratio", f"{event.symbol} splits {ratio}-for-1, going by the units held"
+        message = Message(
+            "{symbol} splits {ratio}-for-1, going by the units held",
+            symbol=event.symbol,
+            ratio=str(ratio),
         )
+        booker.caution("split_ratio", message)
     booker.emit(booker.new(event, Action.SPLIT, currency=template.currency, ratio=ratio))
     if entry.units and (dust := after - booker.walk.units(entry.account, event.symbol)):
-        booker.emit(replace(template, units=dust, price=ZERO if dust > 0 else None))
+        booker.emit(at_no_cost(replace(template, units=dust)))
 
 
 def swap(booker: Booker, event: Event) -> None:
+    """Book units given up or received in a corporate action, as whatever its figures show."""
     entry = event.entry
     other = event.other
     if other:
@@ -68,7 +77,7 @@ def swap(booker: Booker, event: Event) -> None:
 
 
 def _convert(booker: Booker, event: Event, new: Event) -> None:
-    """Old units for new: a split, a change of name, or a merger."""
+    """Book old units for new: a split, a change of name, or a merger."""
     entry = event.entry
     old_units = -event.entry.units
     new_units = new.entry.units
@@ -109,7 +118,7 @@ def _merge(booker: Booker, event: Event, new: Event) -> None:
 
 
 def _holding_meant(booker: Booker, event: Event, new: Event) -> str:
-    """A broker may name the old side by a code that its trades never used."""
+    """Find the old side's holding, which a broker may name by a code that its trades never used."""
     account = event.entry.account
     units = -event.entry.units
     if booker.walk.units(account, event.symbol) or event.symbol not in booker.names.unmapped:
@@ -123,28 +132,31 @@ def _holding_meant(booker: Booker, event: Event, new: Event) -> str:
 
 
 def spinoff(booker: Booker, event: Event) -> None:
+    """Book a spun-off company's units at no cost, since a broker's file does not give one."""
     entry = event.entry
     parent = booker.names.symbol(entry.parent, Kind.DIVIDEND, event.day)
-    booker.caution("spinoff_cost", f"none of its parent's cost is moved to {event.symbol}")
+    message = Message("none of its parent's cost is moved to {symbol}", symbol=event.symbol)
+    booker.caution("spinoff_cost", message)
     template = booker.template(event)
     position = booker.walk.position(parent)
-    held = booker.walk.units(entry.account, parent) if position else ZERO
+    held = booker.walk.units(entry.account, parent)
     if position and held and entry.units > 0 and position.currency == template.currency:
         _require_new(booker, replace(event, symbol=parent), Action.SPINOFF)
         a = booker.new(event, Action.SPINOFF, symbol=parent, to_symbol=event.symbol)
         units = scaled_units(entry.units, Fraction(position.units) / Fraction(held))
         booker.emit(replace(a, currency=position.currency, to_units=units, cost_fraction=ZERO))
     else:
-        booker.emit(replace(template, price=ZERO if entry.units > 0 else None))
+        booker.emit(at_no_cost(template))
     _cash_with(booker, event, entry.cash)
 
 
 def _cash_with(booker: Booker, event: Event, cash: Decimal) -> None:
-    """Cash that comes with a corporate action, such as for a fraction of a share."""
-    if cash:
-        kind = Kind.RETURN_OF_CAPITAL if cash > 0 else Kind.FEE
-        book = booker.income if cash > 0 else booker.charge
-        book(replace(event, entry=replace(event.entry, kind=kind, cash=cash)))
+    """Book cash that comes with a corporate action, such as for a fraction of a share."""
+    entry = replace(event.entry, cash=cash)
+    if cash > 0:
+        booker.income(replace(event, entry=replace(entry, kind=Kind.RETURN_OF_CAPITAL)))
+    elif cash < 0:
+        booker.charge(replace(event, entry=replace(entry, kind=Kind.FEE)))
 
 
 def _require_new(booker: Booker, event: Event, *actions: Action) -> None:
@@ -153,11 +165,13 @@ def _require_new(booker: Booker, event: Event, *actions: Action) -> None:
         if a.action in actions and a.symbol == event.symbol and near:
             if event.entry.cash > 0 and event.other:
                 _cash_with(booker, event.other, event.entry.cash + event.other.entry.cash)
-            raise AlreadyDone(f"the books have this {a.action} on {a.day}")
+            raise AlreadyDone(
+                Message("the books have this {action} on {day}", action=a.action, day=a.day)
+            )
 
 
 def _simple(ratio: Fraction) -> Fraction:
-    """The everyday ratio that this is, give or take a broker's rounding of units."""
+    """Give the everyday ratio that this is, give or take a broker's rounding of units."""
     near = ratio.limit_denominator(200)
     if abs(near / ratio - 1) < 1e-4:
         return near

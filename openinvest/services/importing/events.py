@@ -12,8 +12,9 @@ from openinvest.model.money import ZERO, round_price
 
 @dataclass(slots=True, eq=False)
 class Event:
-    """`entry` is a private copy, and `rows` are the file's entries that it stands for.
+    """One thing that happened, which a file may spread over several rows.
 
+    `entry` is a private copy, and `rows` are the file's entries that it stands for.
     `other` is the side that receives, in an exchange, a swap or a move between accounts.
     `foreign_fee` is a trade's fee in another currency, with the rate that converts it. `shorted`
     is the change in units sold short to note in the ledger.
@@ -30,16 +31,18 @@ class Event:
     shorted: Decimal = ZERO
 
     def absorb(self, event: "Event") -> None:
+        """Take over another event's rows."""
         self.rows += event.rows
         event.absorbed = True
 
     def join(self, event: "Event") -> None:
+        """Take another event as the side that receives."""
         self.other = event
         self.absorb(event)
 
 
 def put_together(events: list[Event]) -> list[Event]:
-    """The events that are left once each has taken in the rows that belong to it."""
+    """Let each event take in the rows that belong to it, and give those that are left."""
     for legs in _groups(events, [Kind.EXCHANGE], lambda e: (e.entry.account, e.entry.group)):
         _pair_exchanges(legs)
     order = [Kind.TRADE, Kind.FEE, Kind.TAX, Kind.EXCHANGE]
@@ -56,7 +59,7 @@ def put_together(events: list[Event]) -> list[Event]:
 
 
 def copy_of(entry: Entry, row: Entry) -> Entry:
-    """A row or one of its parts, to change freely."""
+    """Copy a row or one of its parts, to change freely."""
     return replace(entry, account=row.account, time=row.time, parts=[])
 
 
@@ -90,7 +93,7 @@ def _pair_exchanges(legs: list[Event]) -> None:
 
 
 def _add_charges(rows: list[Event]) -> None:
-    """An order's fees are part of what its trade cost."""
+    """Make an order's fees part of what its trade cost."""
     trade = next((each for each in rows if each.entry.kind is Kind.TRADE), None)
     if trade is None or not trade.entry.group:
         return
@@ -104,7 +107,8 @@ def _add_charges(rows: list[Event]) -> None:
         ):
             continue
         if currency == trade.entry.currency and not trade.foreign_fee:
-            trade.entry.fee, trade.entry.cash = trade.entry.fee + paid, trade.entry.cash - paid
+            trade.entry.fee += paid
+            trade.entry.cash -= paid
             trade.absorb(charge)
         elif not (trade.foreign_fee or trade.entry.fee or trade.entry.price_currency) and (
             rate := _rate(rows, currency, trade.entry.currency)
@@ -129,7 +133,8 @@ def _withhold(rows: list[Event]) -> None:
             size = -tax.entry.cash
             fits = dividend.cash * size > 0 and abs(size) <= abs(dividend.cash)
             if dividend.kind is Kind.DIVIDEND and not dividend.tax and fits:
-                dividend.tax, dividend.cash = size, dividend.cash - size
+                dividend.tax = size
+                dividend.cash -= size
                 paid.absorb(tax)
                 break
 
@@ -137,10 +142,11 @@ def _withhold(rows: list[Event]) -> None:
 def _pair_swaps(legs: list[Event]) -> None:
     for payment in (each for each in legs if not each.entry.units):
         outs = [each for each in legs if each.entry.units < 0]
-        out = next((each for each in outs if each.symbol == payment.symbol), None)
-        if out := out or (outs[0] if len(outs) == 1 else None):
-            out.entry.cash += payment.entry.cash
-            out.absorb(payment)
+        if len(outs) > 1:
+            outs = [each for each in outs if each.symbol == payment.symbol]
+        if outs:
+            outs[0].entry.cash += payment.entry.cash
+            outs[0].absorb(payment)
 
     def units(event: Event) -> Decimal:
         if event.absorbed:
@@ -154,5 +160,5 @@ def _pair_swaps(legs: list[Event]) -> None:
 
 
 def first_word(entry: Entry) -> str:
-    """Of the security's name, which usually outlasts a change of code."""
+    """Give the first word of the security's name, which usually outlasts a change of code."""
     return entry.security.name.upper().partition(" ")[0]

@@ -8,6 +8,7 @@ from openinvest.formats import exports, journals
 from openinvest.memory.storage.files import replace_file
 from openinvest.model.activity import Activity
 from openinvest.model.errors import FileError, InvestError, Problem
+from openinvest.model.messages import Flag, Message, listed
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
@@ -17,7 +18,7 @@ FORMATS = ("csv", "json", "beancount", "hledger", "ghostfolio")
 
 @dataclass(frozen=True, slots=True)
 class Export:
-    """`text` is the document; `path` is where it was written, if anywhere."""
+    """An exported document, as `text`. `path` is where it was written, if anywhere."""
 
     status: str
     format: str
@@ -30,14 +31,17 @@ class Export:
 def export_books(
     workspace: Workspace, format: str, output: str | Path | None = None, *, as_of: str | None = None
 ) -> Export:
-    """What stands in the books up to `as_of`: no undone rows, and hand edits included."""
+    """Export what stands in the books up to `as_of`: hand edits, but no undone rows."""
     if format not in FORMATS:
-        raise InvestError(f"{format[:30]!r} is not a format", f"Use one of: {', '.join(FORMATS)}.")
+        hint = Message("Use one of: {formats}.", formats=listed(FORMATS))
+        raise InvestError(Message("{text!r} is not a format", text=format[:30]), hint)
     portfolio = PortfolioManager(workspace).read(as_of)
     text = _document(workspace, portfolio, format)
+    path = None
     if output is not None:
-        _write(workspace, Path(output).expanduser(), text, with_bom=format == "csv")
-    path = None if output is None else str(output)
+        path = str(output)
+        encoding = "utf-8-sig" if format == "csv" else "utf-8"  # spreadsheets need the BOM
+        _write(workspace, Path(output).expanduser(), text.encode(encoding))
     return Export("ok", format, path, len(portfolio.entries), portfolio.books.problems, text)
 
 
@@ -53,12 +57,13 @@ def _document(workspace: Workspace, portfolio: Portfolio, format: str) -> str:
         symbols = {move.symbol for entry in entries for move in entry.moves}
         instruments = {symbol: portfolio.instrument(symbol) for symbol in symbols}
         return exports.write_ghostfolio(entries, instruments, state.cash, base, workspace.now())
-    write = journals.write_beancount if format == "beancount" else journals.write_hledger
-    return write(entries, state, base, portfolio.day)
+    if format == "beancount":
+        return journals.write_beancount(entries, state, base, portfolio.day)
+    return journals.write_hledger(entries, state, base, portfolio.day)
 
 
 def _activities(portfolio: Portfolio) -> list[Activity]:
-    """In the order applied. A holding's last addition carries what portfolio.md says it is."""
+    """List the rows as applied. A holding's last addition carries what portfolio.md calls it."""
     last = {m.symbol: i for i, e in enumerate(portfolio.entries) for m in e.moves if m.units > 0}
     activities = []
     for index, entry in enumerate(portfolio.entries):
@@ -71,15 +76,16 @@ def _activities(portfolio: Portfolio) -> list[Activity]:
     return activities
 
 
-def _write(workspace: Workspace, path: Path, text: str, *, with_bom: bool) -> None:
-    """Spreadsheets need the BOM to read a CSV file as UTF-8."""
+def _write(workspace: Workspace, path: Path, content: bytes) -> None:
     home = workspace.home
     if any(path.resolve().is_relative_to(each.resolve()) for each in (home.memory, home.db)):
-        raise FileError(path, None, "is among the books' own files", "Export to another folder.")
+        reason = Message("is among the books' own files")
+        raise FileError(path, None, reason, Message("Export to another folder."))
     if path.exists() and not path.is_file():
-        raise FileError(path, None, "is not a file", "Name a file, or leave --output out.")
+        hint = Message("Name a file, or leave {flag} out.", flag=Flag("output"))
+        raise FileError(path, None, Message("is not a file"), hint)
     try:
-        replace_file(path, text.encode("utf-8-sig" if with_bom else "utf-8"))
+        replace_file(path, content)
     except OSError as error:
-        reason = f"cannot be written: {error.strerror}"
-        raise FileError(path, None, reason, "Check its folder and permissions.") from error
+        reason = Message("cannot be written: {why}", why=error.strerror)
+        raise FileError(path, None, reason, Message("Check its folder and permissions.")) from error

@@ -38,23 +38,29 @@ class Mark:
 
     @property
     def content(self) -> tuple[str, str, str, str]:
+        """What two listings of one row have in common."""
         return self.account, self.day, self.security, self.figures
 
 
 def mark_of(entry: Entry, account: str, currency: str) -> Mark:
-    """`account` is the file's own name for it, or else its label."""
+    """Mark a row. `account` is the file's own name for it, or else its label."""
     security = _hash(entry.security.code or entry.security.label)
-    cash = (_digits(entry.cash), currency if entry.cash else "")
-    unread = _hash(*cash)
-    unsupported = entry.kind is Kind.UNSUPPORTED
-    kind = Kind.TRADE if unsupported else entry.kind
-    read = _hash(kind, *cash, _digits(entry.units), entry.ratio)
-    figures, otherwise = (unread, read) if unsupported else (read, unread)
+    if not entry.cash:
+        currency = ""
+    cash = (_digits(entry.cash), currency)
+    units = (_digits(entry.units), entry.ratio)
+    if entry.kind is Kind.UNSUPPORTED:
+        figures = _hash(*cash)
+        otherwise = _hash(Kind.TRADE, *cash, *units)
+    else:
+        figures = _hash(entry.kind, *cash, *units)
+        otherwise = _hash(*cash)
     day = str(entry.written or entry.day)
     return Mark(_hash(account), day, security, figures, entry.time[:5], entry.id, otherwise)
 
 
 def marks_in(activity: Activity) -> list[str]:
+    """List the marks of the rows that an activity was imported from."""
     found = activity.details.get(MARKS)
     if isinstance(found, list):
         return [each for each in found if isinstance(each, str)]
@@ -74,7 +80,7 @@ class Booked:
                 self._by_id[mark.account, mark.id].append(mark)
 
     def claim_same(self, mark: Mark) -> bool:
-        """A row with this content, unless its broker id or its time shows it to be another."""
+        """Claim a row with this content, unless its broker id or time shows it to be another."""
         for other in self._by_content.get(mark.content, ()):
             ids_differ = mark.id and other.id and mark.id != other.id
             times_differ = mark.time and other.time and mark.time != other.time
@@ -83,8 +89,10 @@ class Booked:
         return False
 
     def claim_changed(self, mark: Mark) -> bool:
-        """A row with this broker id that differs in one respect. Brokers do reuse ids."""
-        for other in self._by_id.get((mark.account, mark.id), ()) if mark.id else ():
+        """Claim a row with this broker id that differs in one respect. Brokers do reuse ids."""
+        if not mark.id:
+            return False
+        for other in self._by_id.get((mark.account, mark.id), ()):
             if sum(a != b for a, b in zip(mark.content, other.content, strict=True)) == 1:
                 return self._claim(other)
         return False
@@ -99,7 +107,7 @@ class Booked:
 def find_duplicates(
     marks: dict[Entry, Mark], booked: Sequence[Activity]
 ) -> tuple[set[Entry], list[Entry]]:
-    """The entries that are booked already, and those among them that now read differently."""
+    """Find the entries that are booked already, and those among them that now read differently."""
     known = Booked(booked)
     same = {entry for entry, mark in marks.items() if known.claim_same(mark)}
     changed = [
@@ -112,9 +120,11 @@ def find_duplicates(
 
 
 def find_same_activities(entries: Iterable[Entry], booked: Sequence[Activity]) -> set[Entry]:
-    """The rows of our own export that the books hold as they are."""
+    """Find the rows of our own export that the books hold as they are."""
     exact = [(entry, entry.activity) for entry in entries if entry.activity]
-    left = Counter(map(_bare, booked)) if exact else Counter()
+    if not exact:
+        return set()
+    left = Counter(map(_bare, booked))
     found = set()
     for entry, activity in exact:
         if left[key := _bare(replace(activity, account=entry.account))] > 0:
@@ -126,12 +136,12 @@ def find_same_activities(entries: Iterable[Entry], booked: Sequence[Activity]) -
 def find_twins(
     added: Iterable[Activity], booked: Sequence[Activity], source: str
 ) -> Iterator[tuple[Activity, Activity]]:
-    """New rows that look like ones typed by hand, or imported another way, a few days apart."""
+    """Pair new rows with like ones typed by hand, or imported another way, a few days apart."""
     others: dict[tuple[object, ...], list[Activity]] = defaultdict(list)
     for a in booked:
         if "implied" not in a.details:
             others[_likeness(a)].append(a)
-    for a in added if others else ():
+    for a in added:
         for other in others.get(_likeness(a), ()):
             same_way = other.source.startswith(source) and other.account == a.account
             near = abs((other.day - a.day).days) <= TWIN_DAYS
@@ -144,7 +154,9 @@ def find_twins(
 def _likeness(a: Activity) -> tuple[object, ...]:
     if a.action in (Action.BUY, Action.SELL, Action.GIFT):
         return a.action, a.symbol, a.units
-    return a.action, a.symbol if a.action is not Action.FEE else "", a.currency, a.amount
+    if a.action is Action.FEE:
+        return a.action, a.currency, a.amount
+    return a.action, a.symbol, a.currency, a.amount
 
 
 def _bare(a: Activity) -> tuple[object, ...]:

@@ -7,27 +7,37 @@ from typing import Any
 from openinvest.formats.parsing.statement import Entry, Kind, Security
 from openinvest.formats.parsing.tickers import is_isin, listed_symbol, own_id
 from openinvest.model.activity import Action, Activity
+from openinvest.model.listings import names_its_market, standard_symbol
+from openinvest.services.books.symbols import Symbols
 
 CODE = "security_id"
 """The key of a ledger row that holds the ISIN or CUSIP that the broker gave."""
 _PRICED = (Kind.TRADE, Kind.OUTSIDE_TRADE, Kind.POSITION, Kind.TRANSFER, Kind.SWAP, Kind.SPINOFF)
 _CHARGES = (Kind.INTEREST, Kind.FEE, Kind.TAX, Kind.CASH, Kind.EXCHANGE)
+_LONGEST_CODE = 6
 _NEVER_QUOTED = ("REPO:", "IPO:")
 
 
 class Names:
-    """Tries what the books already call it, the user's aliases, the file, and last its own id.
+    """The symbols of one file's securities.
 
+    It tries what the books already call one, the user's aliases, the file, and last its own id.
+    `symbols` respells the answer as the books spell it.
     `unmapped` collects the securities that get their own id, and `held_back` the aliases that
     are not used because the books hold the security under its own id.
     """
 
     def __init__(
-        self, entries: Iterable[Entry], booked: Sequence[Activity], aliases: Mapping[str, str]
+        self,
+        entries: Iterable[Entry],
+        booked: Sequence[Activity],
+        aliases: Mapping[str, str],
+        symbols: Symbols | None = None,
     ) -> None:
         self.unmapped: dict[str, Security] = {}
         self.held_back: dict[str, str] = {}
         self._aliases = aliases
+        self._symbols = symbols
         self._cache: dict[tuple[Security, bool], str] = {}
         self._renames = [a for a in booked if a.action is Action.RENAME]
         self._booked = {str(a.details[CODE]): a for a in booked if CODE in a.details and a.symbol}
@@ -43,7 +53,7 @@ class Names:
                         self._in_file[key] = entry.security
 
     def symbol(self, security: Security, kind: Kind, day: date) -> str:
-        """Income takes the symbol of the same security's trades, whatever it was paid in."""
+        """Give a security's symbol on a day. Income takes its trades', whatever it was paid in."""
         if not security:
             return ""
         key = (security, kind in _PRICED)
@@ -58,25 +68,27 @@ class Names:
             and security.name not in self._traded
         ):
             return ""  # what stands for a name on such a row is its description
-        for rename in self._renames if security.code or symbol in self.unmapped else ():
-            if rename.symbol == symbol and rename.day <= day:
-                symbol = rename.to_symbol
+        if security.code or symbol in self.unmapped:
+            for rename in self._renames:
+                if rename.symbol == symbol and rename.day <= day:
+                    symbol = rename.to_symbol
         return symbol
 
     def details(self, security: Security, symbol: str) -> dict[str, Any]:
-        """What a row that adds units says about the holding."""
+        """Give what a row that adds units says about the holding."""
         found = {CODE: security.code, "kind": security.kind}
         found["display_name"] = security.name.replace("\ufffd", "")[:100]
         # One file may have a ticker in dollars, which settles it, and in euros, which does not.
         unmapped = symbol in self.unmapped and listed_symbol(security) != symbol
-        if unmapped or symbol.startswith(_NEVER_QUOTED):
-            found["proxy_kind"] = "" if is_isin(symbol) else "manual"
+        if (unmapped or symbol.startswith(_NEVER_QUOTED)) and not is_isin(symbol):
+            found["proxy_kind"] = "manual"
         return {key: value for key, value in found.items() if value}
 
     def _resolve(self, security: Security, priced: bool) -> str:
-        if not priced or not (security.ticker or security.code):
+        is_identified = priced and (security.ticker or security.code)
+        if not is_identified and not security.symbol:
             known = (self._in_file.get(key) for key in _keys(security) if key)
-            security = next(filter(None, known), security) if not security.symbol else security
+            security = next(filter(None, known), security)
         own = own_id(security)
         alias = self._alias(security)
         earlier = self._booked.get(security.code)
@@ -85,21 +97,49 @@ class Names:
                 self.held_back[own] = alias
             return own
         if alias:
-            return alias
-        listed = listed_symbol(security)
+            return self._as_held(alias, security)
+        listed = self._listing(security)
         if earlier and not (listed and priced and earlier.currency != security.currency):
             if earlier.symbol == security.code:
                 self.unmapped.setdefault(own, security)
             return earlier.symbol
         if not priced and not security.symbol and security.ticker:
             alike = [each for each in self._held if each.partition(".")[0] == security.ticker]
-            listed = alike[0] if len(alike) == 1 and listed not in self._held else listed
+            if len(alike) == 1 and listed not in self._held:
+                listed = alike[0]
         if not listed and priced:
             self.unmapped.setdefault(own, security)
-        return listed or own
+        if listed:
+            return self._as_held(listed, security)
+        return own
+
+    def _listing(self, security: Security) -> str:
+        """Give the symbol that the file settles. A ticker such as `HK.00700` names its market.
+
+        What an earlier import made of such a ticker stays, so that its rows are not parted.
+        """
+        listed = listed_symbol(security)
+        ticker = security.ticker
+        is_booked = (listed or ticker) in self._held
+        if security.symbol or is_booked:
+            return listed
+        if names_its_market(ticker):
+            return standard_symbol(ticker)
+        if not listed and ticker.isascii() and ticker.isdecimal() and len(ticker) <= _LONGEST_CODE:
+            meant = self._as_held(ticker, security)
+            if meant != ticker:
+                return meant
+        return listed
+
+    def _as_held(self, symbol: str, security: Security) -> str:
+        if self._symbols is None:
+            return symbol
+        return self._symbols.resolve_new(symbol, security.currency or None)
 
     def _alias(self, security: Security) -> str:
-        cusip = security.code[2:11] if security.code.startswith(("US", "CA")) else ""
+        cusip = ""
+        if security.code.startswith(("US", "CA")):
+            cusip = security.code[2:11]
         names = (*_keys(security), cusip, listed_symbol(security), own_id(security))
         return next((self._aliases[n.upper()] for n in names if n.upper() in self._aliases), "")
 

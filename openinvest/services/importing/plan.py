@@ -12,9 +12,10 @@ from openinvest.formats.parsing.sequence import check_balances
 from openinvest.formats.parsing.statement import Entry, Kind, Statement
 from openinvest.model.activity import Activity
 from openinvest.model.errors import Problem
+from openinvest.model.messages import Command, Message
 from openinvest.model.money import EXACT, ZERO
-from openinvest.model.symbols import implied_currency
 from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.symbols import symbols_of
 from openinvest.services.importing import corporate, matching, remarks, shorts, stated
 from openinvest.services.importing.booking import Booker
 from openinvest.services.importing.events import Event, copy_of, put_together
@@ -38,14 +39,16 @@ _CASES: dict[Kind, Callable[[Booker, Event], None]] = {
     Kind.SWAP: corporate.swap,
     Kind.SPINOFF: corporate.spinoff,
 }
+_NO_CHANGE = Message("it changes nothing in the books")
 _AT_CLOSE = (LISTED, FUNDING)
 """What earlier imports assumed about the end of a day, which that day's new rows may replace."""
 
 
 @dataclass
 class Plan:
-    """`label` is the account that the user named, and `listed_on` the day of an undated list.
+    """What one file would add to the books in `account`.
 
+    `label` is the account that the user named, and `listed_on` the day of an undated list.
     An outcome's detail is why the row is left out, or the activity that it became.
     """
 
@@ -66,12 +69,15 @@ class Plan:
         self.statement = shorts.with_earlier_shorts(self.statement, self._booked, self._labels)
         self._shorted = shorts.to_note(self.statement.entries)
         self._assumed: list[Entry] = []
-        self.names = Names(self.statement.entries, self._booked, self.aliases)
+        self.names = Names(
+            self.statement.entries, self._booked, self.aliases, symbols_of(self.account)
+        )
         with localcontext(EXACT):
             self._work_out()
 
     @property
     def accounts(self) -> list[str]:
+        """The labels that the file's rows are booked under."""
         return sorted(set(filter(None, self._labels.values())))
 
     def drop(self, reason: str) -> None:
@@ -87,7 +93,9 @@ class Plan:
 
     def _work_out(self) -> None:
         history, positions = self._sort_rows()
-        worked_back = list(stated.openings(history, positions)) if history else []
+        worked_back = []
+        if history:
+            worked_back = list(stated.openings(history, positions))
         fresh = [each for each in history if not self._is_duplicate(each)]
         events = put_together(fresh)
         for event in events:
@@ -104,28 +112,32 @@ class Plan:
         self.walk.exact |= {
             (o.account, o.subject) for o in worked_back if not o.event and o.size >= 0
         }
-        self._run(events, [*positions, *closing], openings if events else [])
+        if not events:
+            openings = []
+        self._run(events, [*positions, *closing], openings)
         again = rebooked(self._booked, self.walk.shrunk, self.account.day, self.source)
         self.activities = [*voids_within(self.account.activities, again), *again, *self.walk.added]
         self.problems += remarks.of_plan(self, self._booker.cautions, self._assumed, self._booked)
 
     def _account_labels(self) -> dict[str, str]:
-        """The label for each of the file's accounts. A list of positions joins the only account
-        that this broker's files have been imported to, whatever that was called."""
+        """Choose the label for each of the file's accounts.
+
+        A list of positions joins the only account that this broker's files have been imported
+        to, whatever that was called.
+        """
         entries = self.statement.entries
         named = {each.account for each in entries if each.day or each.kind is Kind.POSITION}
         several = len(named - {""}) > 1
         fallback = self.label or self.statement.account
-        labels = {
-            name: name if name and (several or not self.label) else fallback for name in named
-        }
+        labels = dict.fromkeys(named, fallback)
+        if several or not self.label:
+            labels |= {name: name for name in named if name}
         is_list = all(e.kind in (Kind.POSITION, Kind.IGNORED, Kind.UNSUPPORTED) for e in entries)
         earlier = {a.account for a in self._booked if a.source.startswith(self.source)}
         if is_list and not self.label and not several and len(earlier) == 1:
             unnamed = self.statement.account in (*earlier, *labels.values())
             if unnamed:
                 return dict.fromkeys(named, *earlier)
-            return labels
         return labels
 
     def _sort_rows(self) -> tuple[list[Event], list[Event]]:
@@ -134,21 +146,25 @@ class Plan:
         positions: list[Event] = []
         for row in self.statement.entries:
             day = row.day or self.listed_on
-            unsupported = row.kind is Kind.UNSUPPORTED
             if row.kind is Kind.IGNORED:
                 self.outcomes[row] = ("ignored", row.reason)
             elif day > self.account.day:
-                self.outcomes[row] = ("unsupported", f"its date, {day}, is in the future")
+                reason = Message("its date, {day}, is in the future", day=day)
+                self.outcomes[row] = ("unsupported", reason)
             elif row.kind is Kind.POSITION:
                 positions += self._events(row, day)
-            else:
-                self.outcomes[row] = ("unsupported", row.reason) if unsupported else ("new", "")
-                if not unsupported or (row.day and (row.cash or row.parts)):
+            elif row.kind is Kind.UNSUPPORTED:
+                self.outcomes[row] = ("unsupported", row.reason)
+                if row.day and (row.cash or row.parts):
                     history += self._events(row, day)
+            else:
+                self.outcomes[row] = ("new", "")
+                history += self._events(row, day)
         self._find_duplicates(history)
         latest = {each.entry.account: each.day for each in sorted(positions, key=lambda e: e.day)}
+        superseded = Message("the file has a later list of positions")
         for each in positions:
-            self.outcomes[each.rows[0]] = ("ignored", "the file has a later list of positions")
+            self.outcomes[each.rows[0]] = ("ignored", superseded)
         return history, stated.add_up([e for e in positions if e.day == latest[e.entry.account]])
 
     def _events(self, row: Entry, day: date) -> Iterator[Event]:
@@ -157,17 +173,18 @@ class Plan:
             entry.account = self._labels.get(row.account, row.account)
             if row.kind is Kind.UNSUPPORTED:
                 entry.leave_out(Kind.UNSUPPORTED, row.reason)
-            named = entry.kind is not Kind.UNSUPPORTED
-            symbol = self.names.symbol(entry.security, entry.kind, day) if named else ""
-            if named and not symbol:
-                entry.note = entry.note or entry.security.name
+            symbol = ""
+            if entry.kind is not Kind.UNSUPPORTED:
+                symbol = self.names.symbol(entry.security, entry.kind, day)
+                if not symbol:
+                    entry.note = entry.note or entry.security.name
             if not entry.currency and not entry.activity:
                 entry.currency = self._currency_for(symbol, row)
             yield Event(entry, day, symbol, [row], shorted=self._shorted.get(part, ZERO))
 
     def _currency_for(self, symbol: str, row: Entry) -> str:
-        """Where the file names none: the holding's, the listing's, or else the base currency."""
-        known = symbol and (self.account.currency_of(symbol) or implied_currency(symbol))
+        """Give a row that names no currency its holding's, its listing's, or else the base one."""
+        known = symbol and self.account.currency_of(symbol)
         if not known and (row.cash or row.price or row.balance):
             self._assumed.append(row)
         return known or self.account.base
@@ -186,10 +203,13 @@ class Plan:
         self._duplicates, changed = matching.find_duplicates(self._marks, self._booked)
         exact = {replace(r, account=self._labels.get(r.account, "")): r for r in rows if r.activity}
         self._duplicates |= {exact[e] for e in matching.find_same_activities(exact, self._booked)}
+        already = Message("it is in the books already")
         for row in self._duplicates:
-            self.outcomes[row] = ("duplicate", "it is in the books already")
-        message = "an earlier import booked this row differently, and the books keep that"
-        hint = "If the file's are right, `openinvest undo` the earlier import."
+            self.outcomes[row] = ("duplicate", already)
+        message = Message("an earlier import booked this row differently, and the books keep that")
+        hint = Message(
+            "If the file's are right, {command} the earlier import.", command=Command("undo")
+        )
         self.problems += remarks.at_rows(self.statement.file, "changed_row", changed, message, hint)
 
     def _is_duplicate(self, event: Event) -> bool:
@@ -221,9 +241,10 @@ class Plan:
         }
         new: dict[date, list[Event]] = defaultdict(list)
         checks: dict[date, list[Event]] = defaultdict(list)
-        for by_day, listed in ((new, events), (checks, positions)):
-            for event in listed:
-                by_day[event.day].append(event)
+        for event in events:
+            new[event.day].append(event)
+        for position in positions:
+            checks[position.day].append(position)
         for day in sorted({*booked, *new, *checks, self.walk.first_day}):
             if day == self.walk.first_day:
                 self._open(openings)
@@ -261,8 +282,11 @@ class Plan:
             seen.add(key)
 
     def _book_day(self, events: list[Event]) -> None:
-        """In the file's order, but a split of units held overnight comes first, and units that
-        leave wait for those that arrive later in the day."""
+        """Book a day's events in the file's order, with two exceptions.
+
+        A split of units held overnight comes first, and units that leave wait for those that
+        arrive later in the day.
+        """
         events.sort(key=lambda e: not (e.entry.kind is Kind.SPLIT and self.walk.position(e.symbol)))
         waiting: list[Event] = []
         for event in events:
@@ -276,11 +300,11 @@ class Plan:
 
     def _book(self, event: Event) -> None:
         self._booker.begin(event)
-        outcome: tuple[Outcome, str | Activity] = ("ignored", "it changes nothing in the books")
+        outcome: tuple[Outcome, str | Activity] = ("ignored", _NO_CHANGE)
         try:
             _CASES[event.entry.kind](self._booker, event)
         except corporate.AlreadyDone as done:
-            outcome = ("duplicate", str(done))
+            outcome = ("duplicate", done.reason)
         if made := self._booker.made:
             outcome = ("new", next((a for a in made if a.symbol), made[0]))
         for row in event.rows:
@@ -289,19 +313,24 @@ class Plan:
                 self.outcomes[row] = outcome
 
     def _check(self, position: Event) -> None:
-        key = (position.entry.account, stated.subject(position))
         if self._is_list and stated.size(position) > 0 and not self._is_booked(position):
             self._book(position)
             return
         found = stated.difference(self.walk, position)
-        outcome: tuple[Outcome, str] = ("ignored", "a position, checked against the books")
+        outcome: Outcome = "ignored"
+        reason = Message("a position, checked against the books")
         if found:
             self.differences.append(found)
-            outcome = ("ignored", f"the books have {found.booked:f} {key[1]}, and are not changed")
+            reason = Message(
+                "the books have {booked:f} {subject}, and are not changed",
+                booked=found.booked,
+                subject=found.subject,
+            )
             self.problems.append(remarks.mismatch(self.statement.file, position.entry.line, found))
-        elif self._is_list:
-            outcome = ("duplicate", "the books agree") if stated.size(position) else outcome
-        self.outcomes |= dict.fromkeys(position.rows, outcome)
+        elif self._is_list and stated.size(position):
+            outcome = "duplicate"
+            reason = Message("the books agree")
+        self.outcomes |= dict.fromkeys(position.rows, (outcome, reason))
 
     def _report_unlisted(self, positions: list[Event]) -> None:
         known = {a.symbol for a in self._booked if a.units}
@@ -310,7 +339,7 @@ class Plan:
             self.problems.append(remarks.mismatch(self.statement.file, None, found))
 
     def _is_booked(self, position: Event) -> bool:
-        """An account with a history is reconciled, not added to; so is a holding typed by hand."""
+        """Tell whether a position is only to be checked: it has a history, or was typed by hand."""
         account = position.entry.account
         traded = any(a.account == account and a.source.startswith("import") for a in self._booked)
         known = stated.is_known(self._booked, account, stated.subject(position), by=date.max)

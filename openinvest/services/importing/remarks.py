@@ -2,124 +2,174 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from openinvest.calc.ledger.narration import cite, narrate
 from openinvest.formats.parsing.sequence import Balances
-from openinvest.formats.parsing.statement import Entry
+from openinvest.formats.parsing.statement import Entry, Statement
 from openinvest.model.activity import Action, Activity
-from openinvest.model.errors import Problem, locate
+from openinvest.model.errors import Problem, located
+from openinvest.model.messages import Command, Counted, Flag, Message, listed, sentences
 from openinvest.model.money import cash_text, grouped
+from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.importing.matching import find_twins
-from openinvest.services.importing.results import Difference
-from openinvest.services.importing.walk import IMPLIED
-
-if TYPE_CHECKING:
-    from openinvest.services.importing.plan import Plan
+from openinvest.services.importing.naming import Names
+from openinvest.services.importing.results import Difference, Outcome
+from openinvest.services.importing.walk import IMPLIED, Walk
 
 _LINES_SHOWN = 8
 _TWINS_SHOWN = 20
 
 
+class Planned(Protocol):
+    """What there is to remark on in a file's plan."""
+
+    statement: Statement
+    account: Portfolio
+    outcomes: dict[Entry, tuple[Outcome, str | Activity]]
+    names: Names
+    walk: Walk
+    source: str
+
+
 def at_rows(
     file: str, code: str, rows: Sequence[Entry], message: str, hint: str = ""
 ) -> list[Problem]:
-    """One problem for all these rows, or none if there are none."""
+    """Make one problem for all these rows, or none if there are none."""
     lines = sorted({row.line for row in rows})
     if not lines:
         return []
-    place = locate(file, lines[0])
-    if len(lines) > 1:
-        more = f" and {len(lines) - _LINES_SHOWN:,} more" if len(lines) > _LINES_SHOWN else ""
-        place = f"{file}, lines {', '.join(map(str, lines[:_LINES_SHOWN]))}{more}"
-    return [Problem(code, f"{place}: {message}", hint, file, lines[0])]
+    if len(lines) == 1:
+        return [Problem(code, located(file, lines[0], message), hint, file, lines[0])]
+    place = Message("{file}, lines {lines}", file=file, lines=listed(lines, _LINES_SHOWN))
+    return [
+        Problem(
+            code, Message("{place}: {reason}", place=place, reason=message), hint, file, lines[0]
+        )
+    ]
 
 
 def of_plan(
-    plan: "Plan",
+    plan: Planned,
     cautions: Sequence[tuple[Entry, str, str]],
     assumed: Sequence[Entry],
     booked: Sequence[Activity],
 ) -> Iterator[Problem]:
-    file = plan.statement.file
+    """List a plan's problems. `assumed` are the rows that were given the base currency."""
     yield from plan.statement.problems
+    yield from _about_rows(plan, cautions)
+    new = [row for row in assumed if plan.outcomes[row][0] == "new"]
+    message = Message("no currency is given, so {base} is assumed", base=plan.account.base)
+    hint = Message("Name another with {flag}.", flag=Flag("currency"))
+    yield from at_rows(plan.statement.file, "assumed_currency", new, message, hint)
+    yield from _assumptions(plan)
+    yield from _twins(plan, booked)
+
+
+def balance_slip(file: str, run: Balances) -> Problem:
+    """Report the first row whose running balance its file's own rows do not add up to."""
+    assert run.difference is not None
+    row, ours = run.difference
+    message = Message(
+        "the file's balance is {stated}, but its rows add up to {added}",
+        stated=cash_text(row.balance, run.currency),
+        added=cash_text(ours, run.currency),
+    )
+    hint = Message(
+        "This is the first difference. The export may leave out rows, such as bank transfers."
+    )
+    return Problem("balance_differs", located(file, row.line, message), hint, file, row.line)
+
+
+def mismatch(file: str, line: int | None, found: Difference) -> Problem:
+    """Report a holding or balance that a file and the books disagree on."""
+    message = Message(
+        "the file has {stated} {subject} on {day}, but the books have {booked}",
+        stated=grouped(found.stated),
+        subject=found.subject,
+        day=found.date,
+        booked=grouped(found.booked),
+    )
+    hint = Message("Import or record what is missing, or correct portfolio.md.")
+    return Problem("books_differ", located(file, line, message), hint, file, line, found.subject)
+
+
+def _about_rows(plan: Planned, cautions: Sequence[tuple[Entry, str, str]]) -> Iterator[Problem]:
+    """Say each thing once, with all the lines that it is true of."""
     alike: dict[tuple[str, str], list[Entry]] = defaultdict(list)
     for row, (outcome, detail) in plan.outcomes.items():
-        if outcome == "unsupported":
-            alike["unsupported_row", str(detail)].append(row)
+        if outcome == "unsupported" and isinstance(detail, str):
+            alike["unsupported_row", detail].append(row)
         elif outcome == "new" and row.caution:
             alike["check_row", row.caution].append(row)
     for row, code, message in cautions:
         alike[code, message].append(row)
     for (code, message), rows in alike.items():
-        hint = _what_skipping_books(rows) if code == "unsupported_row" else ""
-        yield from at_rows(file, code, rows, message, hint)
-    new = [row for row in assumed if plan.outcomes[row][0] == "new"]
-    message = f"no currency is given, so {plan.account.base} is assumed"
-    yield from at_rows(file, "assumed_currency", new, message, "Name another with --currency.")
-    yield from _assumptions(plan)
-    yield from _twins(plan, booked)
+        hint = ""
+        if code == "unsupported_row":
+            hint = _what_skipping_books(rows)
+        yield from at_rows(plan.statement.file, code, rows, message, hint)
 
 
 def _what_skipping_books(rows: Sequence[Entry]) -> str:
-    paying = sum(bool(row.day and (row.cash or row.parts)) for row in rows)
-    if not paying:
-        return "--skip-unsupported books nothing for this, not even cash."
-    rest = f" No cash is known for {len(rows) - paying:,} of them." if paying < len(rows) else ""
-    return f"--skip-unsupported books only the cash, as a labelled deposit or withdrawal.{rest}"
+    flag = Flag("skip_unsupported")
+    cashless = [row for row in rows if not (row.day and (row.cash or row.parts))]
+    if len(cashless) == len(rows):
+        return Message("{flag} books nothing for this, not even cash.", flag=flag)
+    hint = Message("{flag} books only the cash, as a labelled deposit or withdrawal.", flag=flag)
+    if not cashless:
+        return hint
+    return sentences(hint, Message("No cash is known for {count:,} of them.", count=len(cashless)))
 
 
-def balance_slip(file: str, run: Balances) -> Problem:
-    assert run.difference is not None
-    row, ours = run.difference
-    assert row.balance is not None
-    message = (
-        f"{locate(file, row.line)}: the file's balance is {cash_text(row.balance, run.currency)}, "
-        f"but its rows add up to {cash_text(ours, run.currency)}"
-    )
-    hint = "This is the first difference. The export may leave out rows, such as bank transfers."
-    return Problem("balance_differs", message, hint, file, row.line)
-
-
-def mismatch(file: str, line: int | None, found: Difference) -> Problem:
-    message = (
-        f"{locate(file, line)}: the file has {grouped(found.stated)} {found.subject} on "
-        f"{found.date}, but the books have {grouped(found.booked)}"
-    )
-    hint = "Import or record what is missing, or correct portfolio.md."
-    return Problem("books_differ", message, hint, file, line, found.subject)
-
-
-def _assumptions(plan: "Plan") -> Iterator[Problem]:
+def _assumptions(plan: Planned) -> Iterator[Problem]:
     file = plan.statement.file
     walk = plan.walk
     if walk.implied.units:
-        message = f"{file}: the cost of the implied opening positions is estimated or unknown"
-        hint = "Import the earlier history, before or after this file, and it replaces them."
-        yield Problem("implied_positions", message, hint, file)
+        message = Message("the cost of the implied opening positions is estimated or unknown")
+        hint = Message(
+            "Import the earlier history, before or after this file, and it replaces them."
+        )
+        yield Problem("implied_positions", located(file, None, message), hint, file)
     if earlier := sorted({row_id.partition(".")[0] for row_id in walk.shrunk}):
-        message = f"{file} shows what the import {', '.join(earlier)} had to assume"
-        hint = "That import is booked again as part of this one; undoing this one restores it."
+        message = Message(
+            "{file} shows what the import {ids} had to assume", file=file, ids=listed(earlier)
+        )
+        hint = Message(
+            "That import is booked again as part of this one; undoing this one restores it."
+        )
         yield Problem("assumptions_replaced", message, hint, file)
     for own, alias in plan.names.held_back.items():
-        message = f"{file}: the books hold {own} under its own id, so its new rows join it there"
-        hint = f"Run `openinvest rename --symbol {own} --to {alias}` to give it its symbol."
-        yield Problem("alias_held_back", message, hint, file, symbol=own)
+        message = Message(
+            "the books hold {symbol} under its own id, so its new rows join it there", symbol=own
+        )
+        command = Command("rename", symbol=own, to=alias)
+        hint = Message("Run {command} to give it its symbol.", command=command)
+        yield Problem("alias_held_back", located(file, None, message), hint, file, symbol=own)
 
 
-def _twins(plan: "Plan", booked: Sequence[Activity]) -> Iterator[Problem]:
+def _twins(plan: Planned, booked: Sequence[Activity]) -> Iterator[Problem]:
     file = plan.statement.file
     lines = {id(a): row.line for row, (_, a) in plan.outcomes.items() if isinstance(a, Activity)}
     stated = [
         a for a in plan.walk.added if IMPLIED not in a.details and a.action is not Action.SPLIT
     ]
     twins = list(find_twins(stated, booked, plan.source))
-    for a, other in twins[:_TWINS_SHOWN]:
-        line = lines.get(id(a))
-        message = f"{locate(file, line)}: {narrate(a)} may be the same as {cite(other)}"
-        hint = f"If so, take that one back with `openinvest undo {other.transaction_id}`."
-        yield Problem("likely_twin", message, hint, file, line, a.symbol or None)
-    if len(twins) > _TWINS_SHOWN:
-        message = f"{file}: {len(twins) - _TWINS_SHOWN:,} more rows look like ones in the books"
-        hint = "Was this history imported before, in another format or to another --account?"
-        yield Problem("likely_twin", message, hint, file)
+    for new, old in twins[:_TWINS_SHOWN]:
+        line = lines.get(id(new))
+        message = Message("{new} may be the same as {old}", new=narrate(new), old=cite(old))
+        command = Command("undo", old.transaction_id)
+        hint = Message("If so, take that one back with {command}.", command=command)
+        symbol = new.symbol or None
+        yield Problem("likely_twin", located(file, line, message), hint, file, line, symbol)
+    if rest := twins[_TWINS_SHOWN:]:
+        more = Counted(
+            "{count:,} more row looks like one in the books",
+            "{count:,} more rows look like ones in the books",
+            len(rest),
+        )
+        hint = Message(
+            "Was this history imported before, in another format or to another {flag}?",
+            flag=Flag("account"),
+        )
+        yield Problem("likely_twin", located(file, None, more), hint, file)

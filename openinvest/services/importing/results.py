@@ -15,8 +15,9 @@ OUTCOMES: tuple[Outcome, ...] = ("new", "duplicate", "ignored", "unsupported")
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ImportOptions:
-    """`format`, `date_order`, `decimal` and `currency` settle what a file leaves open.
+    """How to read files, and whether to book them.
 
+    `format`, `date_order`, `decimal`, `currency` and `encoding` settle what a file leaves open.
     `aliases` map ids to symbols, and are saved by a commit. `search` asks Yahoo for the listings
     of unmapped ids. `list_rows` puts every row in the result, not only those left out.
     """
@@ -30,6 +31,7 @@ class ImportOptions:
     aliases: Mapping[str, str] = field(default_factory=dict)
     search: bool = False
     list_rows: bool = False
+    encoding: str = ""
 
 
 @dataclass(frozen=True, slots=True)
@@ -42,7 +44,7 @@ class Upload:
 
 @dataclass(frozen=True, slots=True)
 class RowOutcome:
-    """`reason` says why a row is left out, or what a new one books."""
+    """What became of one row. `reason` says why it is left out, or what a new one books."""
 
     file: str
     line: int
@@ -84,6 +86,8 @@ class Difference:
 
 @dataclass(frozen=True, slots=True)
 class Candidate:
+    """A listing that a search found for an unmapped security."""
+
     symbol: str
     name: str
     exchange: str
@@ -91,8 +95,10 @@ class Candidate:
 
 @dataclass(frozen=True, slots=True)
 class Unmapped:
-    """A security kept under its own `id`. `candidates` come from a search, and are never used
-    until the user maps one."""
+    """A security kept under its own `id`.
+
+    `candidates` come from a search, and are never used until the user maps one.
+    """
 
     id: str
     name: str
@@ -111,7 +117,7 @@ class RiskReport:
 
 @dataclass(frozen=True, slots=True)
 class FileResult:
-    """`id` is the transaction that `undo` takes back, once the file is booked."""
+    """One file's part. `id` is the transaction that `undo` takes back, once it is booked."""
 
     file: str
     format: str
@@ -122,6 +128,7 @@ class FileResult:
     rows: dict[str, int]
     effect: Effect
     implied: Implied
+    encoding: str = "utf-8"
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -3,15 +3,16 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from decimal import Decimal
 from pathlib import Path
 
 from openinvest.calc.ledger.narration import narrate
 from openinvest.calc.ledger.validation import absorbed, require_sound
 from openinvest.formats.parsing.statement import Statement
-from openinvest.market.sources.provider import RELAY_VARIABLE, FetchError
 from openinvest.memory.books.aliases import load_aliases, save_aliases
 from openinvest.model.activity import Activity
-from openinvest.model.errors import FileError, InvestError, Problem
+from openinvest.model.errors import FileError, InvestError, Problem, located
+from openinvest.model.messages import Counted, Flag, Message, listed, sentences
 from openinvest.model.money import tidy
 from openinvest.model.options import WriteOptions
 from openinvest.model.symbols import parse_symbol
@@ -22,12 +23,12 @@ from openinvest.services.books.workspace import Workspace
 from openinvest.services.importing.plan import Plan
 from openinvest.services.importing.results import (
     OUTCOMES,
-    Candidate,
     Effect,
     FileResult,
     Implied,
     ImportOptions,
     ImportResult,
+    Outcome,
     RiskReport,
     RowOutcome,
     Unmapped,
@@ -35,6 +36,7 @@ from openinvest.services.importing.results import (
     add_to,
 )
 from openinvest.services.importing.sources import read_statements
+from openinvest.services.importing.unmapped import search_for
 from openinvest.services.limits.standing import risk_status_of
 
 PREVIEW_ROWS = 15
@@ -75,6 +77,8 @@ def remember_aliases(workspace: Workspace, aliases: Mapping[str, str]) -> None:
 
 
 class _Import:
+    """One run over the files. `after` is the portfolio with those so far in it."""
+
     def __init__(self, workspace: Workspace, options: ImportOptions, write: WriteOptions) -> None:
         self.workspace = workspace
         self.options = options
@@ -101,7 +105,8 @@ class _Import:
                 require_sound(before.history, self.after.history, {a.id for a in added})
                 self.problems += absorbed(before.history, self.after.history)
             except InvestError as error:
-                failure = FileError(statement.file, None, f"cannot be booked: {error}", error.hint)
+                reason = Message("cannot be booked: {why}", why=error.message)
+                failure = FileError(statement.file, None, reason, error.hint)
                 if strict:
                     raise failure from None
                 self.problems.append(
@@ -109,6 +114,7 @@ class _Import:
                 )
 
     def commit(self, statements: Sequence[Statement]) -> None:
+        """Book each file as a transaction of its own."""
         self.plans = []
         self.ids = []
         self.problems = []
@@ -116,17 +122,19 @@ class _Import:
         request = {"import": files, "label": self.write.account.strip()}
         for number, statement in enumerate(statements, 1):
             key = self.write.idempotency_key
-            key += f"#{number}" if key and number > 1 else ""
+            if key and number > 1:
+                key += f"#{number}"
             write = replace(self.write, trade_date=None, idempotency_key=key, account="")
             try:
                 self._book(statement, write, request)
             except AlreadyBooked as repeat:
                 self._repeat(statement, repeat.receipt)
             except InvestError as error:
-                if not (booked := ", ".join(filter(None, self.ids))):
+                if not (booked := listed(self.ids)):
                     raise
-                hint = f"{error.hint} The files before it are booked, as {booked}."
-                raise InvestError(f"{statement.file}: {error.message}", hint) from None
+                done = Message("The files before it are booked, as {ids}.", ids=booked)
+                message = located(statement.file, None, error.message)
+                raise InvestError(message, sentences(error.hint, done)) from None
         remember_aliases(self.workspace, self.options.aliases)
 
     def _book(
@@ -136,7 +144,12 @@ class _Import:
             plan = self._plan(statement, tx.before, strict=True)
             for activity in plan.activities:
                 tx.add(activity, as_is=bool(activity.replaces))
-            tx.summary = f"import {len(tx.added):,} rows from {Path(statement.file).name}"
+            tx.summary = Counted(
+                "import {count:,} row from {file}",
+                "import {count:,} rows from {file}",
+                len(tx.added),
+                file=Path(statement.file).name,
+            )
         self.after = tx.after
         self.ids[-1] = tx.receipt.id
         self.problems += tx.receipt.problems
@@ -144,43 +157,36 @@ class _Import:
     def _repeat(self, statement: Statement, earlier: Receipt) -> None:
         self.after = PortfolioManager(self.workspace).read()
         self.repeated = True
-        self._plan(statement, self.after, strict=False).drop("this request was made before")
+        self._plan(statement, self.after, strict=False).drop(
+            Message("this request was made before")
+        )
         self.ids[-1] = earlier.id
-        note = Problem("repeated_request", earlier.summary.rstrip("."), file=statement.file)
+        note = Problem("repeated_request", earlier.summary, file=statement.file)
         self.problems += [*earlier.problems, note]
 
     def _plan(self, statement: Statement, portfolio: Portfolio, *, strict: bool) -> Plan:
         plan = Plan(statement, portfolio, self.aliases, self.write.account.strip(), self.listed_on)
-        stuck = [
-            (r.line, why) for r, (outcome, why) in plan.outcomes.items() if outcome == "unsupported"
-        ]
-        if strict and stuck and not self.options.skip_unsupported:
-            line, why = min(stuck, key=lambda each: each[0])
-            more = f" ({len(stuck):,} rows are unsupported in all)" if len(stuck) > 1 else ""
-            hint = (
-                "Nothing was booked. Run it without --commit to see every row, then correct the "
-                "file, or add --skip-unsupported to book the rest and those rows' cash."
-            )
-            raise FileError(statement.file, line, f"{why}{more}", hint)
+        if strict and not self.options.skip_unsupported:
+            _require_supported(plan)
         self.plans.append(plan)
         self.ids.append(None)
         return plan
 
     def result(self, *, committed: bool) -> ImportResult:
+        """Sum up the files."""
         files = [_summary(plan, id_) for plan, id_ in zip(self.plans, self.ids, strict=True)]
         effect = Effect()
         implied = Implied()
         for each in files:
-            for total, part in (
-                (effect.cash, each.effect.cash),
-                (effect.units, each.effect.units),
-                (effect.unsupported_cash, each.effect.unsupported_cash),
-                (implied.cash, each.implied.cash),
-                (implied.units, each.implied.units),
-            ):
+            parts = _tallies(each.effect, each.implied)
+            for total, part in zip(_tallies(effect, implied), parts, strict=True):
                 for name, size in part.items():
                     add_to(total, name, size)
         formats = {each.format for each in files}
+        if self.options.list_rows:
+            preview = self._rows("new", "duplicate")
+        else:
+            preview = self._rows("new", most=PREVIEW_ROWS)
         unmapped = self._unmapped()
         risk = self._risk()
         problems = [problem for plan in self.plans for problem in plan.problems] + self.problems
@@ -194,27 +200,25 @@ class _Import:
             effect=effect,
             implied=implied,
             files=files,
-            preview=self._rows(("new", "duplicate") if self.options.list_rows else ("new",)),
-            left_out=self._rows(("ignored", "unsupported")),
+            preview=preview,
+            left_out=self._rows("ignored", "unsupported"),
             differences=[found for plan in self.plans for found in plan.differences],
             unmapped=unmapped,
             risk=risk,
             problems=list(dict.fromkeys(problems)),
         )
 
-    def _rows(self, outcomes: tuple[str, ...]) -> list[RowOutcome]:
+    def _rows(self, *outcomes: Outcome, most: int | None = None) -> list[RowOutcome]:
         found = [
             (plan.statement.file, row, *plan.outcomes[row])
             for plan in self.plans
             for row in plan.statement.entries
             if plan.outcomes[row][0] in outcomes
         ]
-        if outcomes == ("new",):
-            found = found[:PREVIEW_ROWS]
         told: dict[int, int] = {}
         return [
             RowOutcome(file, row.line, row.day, outcome, _worded(why, row.line, told))
-            for file, row, outcome, why in found
+            for file, row, outcome, why in found[:most]
         ]
 
     def _unmapped(self) -> list[Unmapped]:
@@ -224,33 +228,22 @@ class _Import:
             for own, security in plan.names.unmapped.items()
             if self.after.history.state.units(own) or own in plan.walk.effect.units
         }
-        if found:
-            names = ", ".join(list(found)[:5]) + (
-                f" and {len(found) - 5} more" if len(found) > 5 else ""
-            )
-            message = f"No symbol is known for {names}: each keeps its id, priced from its trades"
-            hint = "Give one with --map ID=SYMBOL, or look for it with --search."
-            self.problems.append(Problem("unmapped", message, hint))
-        if found and self.options.search:
-            self._search(list(found.values())[:MAX_SEARCHES])
-        return list(found.values())
-
-    def _search(self, unmapped: list[Unmapped]) -> None:
-        if self.workspace.offline:
-            self.problems.append(Problem("offline", "Yahoo is not searched when offline"))
-            return
-        from openinvest.formats.parsing.tickers import is_code
-        from openinvest.market.sources.search import search_listings
-
-        relay = self.workspace.env.get(RELAY_VARIABLE, "").strip()
-        try:
-            for each in unmapped:
-                listings = search_listings(
-                    each.id if is_code(each.id) else each.name or each.id, relay
-                )
-                each.candidates.extend(Candidate(x.symbol, x.name, x.exchange) for x in listings)
-        except FetchError as error:
-            self.problems.append(Problem("search_failed", str(error), "Try again, or use --map."))
+        if not found:
+            return []
+        message = Message(
+            "No symbol is known for {ids}: each keeps its id, priced from its trades",
+            ids=listed(found, 5),
+        )
+        hint = Message(
+            "Give one with {map}, or look for it with {search}.",
+            map=Flag("map", "ID=SYMBOL"),
+            search=Flag("search"),
+        )
+        self.problems.append(Problem("unmapped", message, hint))
+        unmapped = list(found.values())
+        if self.options.search:
+            self.problems += search_for(self.workspace, unmapped[:MAX_SEARCHES])
+        return unmapped
 
     def _risk(self) -> RiskReport | None:
         if not any(plan.activities for plan in self.plans):
@@ -261,20 +254,22 @@ class _Import:
             self.problems.append(Problem("risk_unchecked", error.message, error.hint))
             return None
         for symbol in status.blocklisted:
-            message = f"{symbol} is held, and is on the blocklist in rules.yaml"
+            message = Message(
+                "{symbol} is held, and is on the blocklist in rules.yaml", symbol=symbol
+            )
             self.problems.append(Problem("blocklisted", message, symbol=symbol))
         past = [each for each in status.limits if each.state in ("warn", "restrict")]
         return RiskReport(status.state.value, past, status.blocklisted)
 
 
 def _worded(why: str | Activity, line: int, told: dict[int, int]) -> str:
-    """An activity made of several rows is told once, or it would seem to be booked twice."""
+    """Word a row's outcome. An activity of several rows is told once, lest it seem booked twice."""
     if not isinstance(why, Activity):
         return why
     first = told.setdefault(id(why), line)
     if first == line:
         return narrate(why)
-    return f"booked with line {first}"
+    return Message("booked with line {line}", line=first)
 
 
 def _summary(plan: Plan, transaction_id: str | None) -> FileResult:
@@ -283,7 +278,7 @@ def _summary(plan: Plan, transaction_id: str | None) -> FileResult:
     implied = plan.walk.implied
     counts = Counter(outcome for outcome, _ in plan.outcomes.values())
     days = [row.day for row in statement.entries if row.day and plan.outcomes[row][0] != "ignored"]
-    for totals in (effect.cash, effect.units, effect.unsupported_cash, implied.cash, implied.units):
+    for totals in _tallies(effect, implied):
         totals |= {name: tidy(size) for name, size in totals.items()}
     return FileResult(
         statement.file,
@@ -295,7 +290,33 @@ def _summary(plan: Plan, transaction_id: str | None) -> FileResult:
         {name: counts[name] for name in OUTCOMES},
         effect,
         implied,
+        statement.encoding,
     )
+
+
+def _tallies(effect: Effect, implied: Implied) -> list[dict[str, Decimal]]:
+    return [effect.cash, effect.units, effect.unsupported_cash, implied.cash, implied.units]
+
+
+def _require_supported(plan: Plan) -> None:
+    """Refuse a file with any unsupported row, naming the first."""
+    stuck = [
+        (row.line, why)
+        for row, (outcome, why) in plan.outcomes.items()
+        if outcome == "unsupported" and isinstance(why, str)
+    ]
+    if not stuck:
+        return
+    line, why = min(stuck, key=lambda each: each[0])
+    if len(stuck) > 1:
+        why = Message("{why} ({count:,} rows are unsupported in all)", why=why, count=len(stuck))
+    hint = Message(
+        "Nothing was booked. Run it without {commit} to see every row, then correct the "
+        "file, or add {skip} to book the rest and those rows' cash.",
+        commit=Flag("commit"),
+        skip=Flag("skip_unsupported"),
+    )
+    raise FileError(plan.statement.file, line, why, hint)
 
 
 def _checked(aliases: Mapping[str, str]) -> dict[str, str]:

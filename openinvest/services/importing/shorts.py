@@ -21,7 +21,7 @@ SHORTED = "shorted"
 def with_earlier_shorts(
     statement: Statement, booked: Sequence[Activity], labels: Mapping[str, str]
 ) -> Statement:
-    """The statement, or a copy in which purchases first cover what was short when it began."""
+    """Give a statement in which purchases first cover what was short when it began."""
     first = min((entry.day for entry in statement.entries if entry.day), default=date.min)
     owed: dict[tuple[str, str], Decimal] = defaultdict(Decimal)
     for a in booked:
@@ -38,14 +38,17 @@ def with_earlier_shorts(
 
 
 def to_note(entries: Iterable[Entry]) -> dict[Entry, Decimal]:
-    """Each row's change in units short. One that moves no cash books nothing to note it on, so
-    it goes with the row before it."""
+    """Give each row's change in units short.
+
+    A row that moves no cash books nothing to note it on, so it goes with the row before it.
+    """
     changes: dict[Entry, Decimal] = {}
     last: dict[tuple[str, str], Entry] = {}
     for entry in (each for each in entries if each.shorted):
         key = (entry.account, entry.security.label)
         if entry.cash:
-            last[key], changes[entry] = entry, entry.shorted
+            last[key] = entry
+            changes[entry] = entry.shorted
         elif key in last:
             changes[last[key]] += entry.shorted
     return changes

@@ -6,11 +6,13 @@ from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
+from openinvest.calc.ledger.trades import consideration
 from openinvest.formats.parsing.sequence import Balances
 from openinvest.formats.parsing.statement import Entry, Kind
 from openinvest.model.activity import Action, Activity, Funding
-from openinvest.model.money import ZERO, minor_unit, round_cash, round_price
-from openinvest.services.importing.booking import Booker
+from openinvest.model.messages import Message
+from openinvest.model.money import ZERO, minor_unit, round_cash
+from openinvest.services.importing.booking import Booker, price_of
 from openinvest.services.importing.events import Event
 from openinvest.services.importing.results import Difference
 from openinvest.services.importing.walk import IMPLIED, LISTED, Walk
@@ -29,14 +31,16 @@ class Opening:
 
 
 def add_up(positions: Sequence[Event]) -> list[Event]:
-    """One position for each account and symbol or currency, from a list's lots and sub-accounts."""
+    """Add a list's lots and sub-accounts up, by account and by symbol or currency."""
     totals: dict[tuple[str, str], Event] = {}
     for event in positions:
         entry = event.entry
         total = totals.setdefault((entry.account, subject(event)), event)
         if total is not event:
-            known = total.entry.cash and entry.cash
-            total.entry.cash = total.entry.cash + entry.cash if known else ZERO
+            if total.entry.cash and entry.cash:
+                total.entry.cash += entry.cash
+            else:
+                total.entry.cash = ZERO  # one lot's cost is unknown, so the whole's is
             total.entry.units += entry.units
             total.entry.value = (total.entry.value or ZERO) + (entry.value or ZERO)
             total.entry.balance = (total.entry.balance or ZERO) + (entry.balance or ZERO)
@@ -45,17 +49,19 @@ def add_up(positions: Sequence[Event]) -> list[Event]:
 
 
 def subject(position: Event) -> str:
+    """Name what a position is of: its symbol, or the currency of a balance."""
     return position.symbol or position.entry.currency
 
 
 def size(position: Event) -> Decimal:
+    """Give a position's units, or its balance if it is cash."""
     if position.symbol:
         return position.entry.units
     return position.entry.balance or ZERO
 
 
 def difference(walk: Walk, position: Event) -> Difference | None:
-    """How the books differ from a position. Rows with no account label may count towards it."""
+    """Say how the books differ from a position. Rows with no account label may count for it."""
     account = position.entry.account
     name = subject(position)
     if position.symbol:
@@ -70,7 +76,7 @@ def difference(walk: Walk, position: Event) -> Difference | None:
 
 
 def unlisted(walk: Walk, positions: Sequence[Event], known: Set[str]) -> Iterator[Difference]:
-    """What the books hold in an account that one day's list of its holdings leaves out.
+    """List what the books hold in an account that one day's list of its holdings leaves out.
 
     A list with no account may be another broker's, unless it has a symbol that is `known`.
     """
@@ -84,7 +90,7 @@ def unlisted(walk: Walk, positions: Sequence[Event], known: Set[str]) -> Iterato
 
 
 def is_known(booked: Sequence[Activity], account: str, name: str, *, by: date) -> bool:
-    """Whether the books say anything of an account's symbol or currency by this day.
+    """Tell whether the books say anything of an account's symbol or currency by this day.
 
     A symbol typed with no label counts whenever it was typed: it may be these very units.
     """
@@ -106,31 +112,39 @@ def book_position(booker: Booker, position: Event) -> None:
         return
     a = priced(booker, position)
     if a.price:
-        cost = position.entry.cash or a.units * a.price / (100 if a.percent_of_face else 1)
-        a = replace(
-            a, action=Action.BUY, amount=round_cash(cost, a.currency), funding=Funding.EXISTING
-        )
+        cost = consideration(a.units, a.price, a.currency, percent_of_face=a.percent_of_face)
+        if position.entry.cash:
+            cost = round_cash(position.entry.cash, a.currency)
+        a = replace(a, action=Action.BUY, amount=cost, funding=Funding.EXISTING)
     if not position.entry.cash:
-        taken = "is taken to be the listed price" if a.price else "is unknown"
-        booker.caution("no_cost", f"the list has no cost for a position, so its cost {taken}")
+        message = Message("the list has no cost for a position, so its cost is unknown")
+        if a.price:
+            message = Message(
+                "the list has no cost for a position, so its cost is taken to be the listed price"
+            )
+        booker.caution("no_cost", message)
     booker.emit(replace(a, details={**a.details, IMPLIED: LISTED}))
 
 
 def priced(booker: Booker, position: Event) -> Activity:
-    """A position's units at their average cost, or failing that at their listed price."""
+    """Give a position's units at their average cost, or failing that at their listed price."""
     entry = position.entry
     a = booker.template(position)
     if entry.kind is not Kind.POSITION:  # a trade, standing in for the position that it drew on
-        value = None if entry.price_currency else abs(entry.cash)
+        value = None
+        if not entry.price_currency:
+            value = abs(entry.cash)
         entry = replace(entry, units=abs(entry.units), cash=ZERO, value=value)
     worth = entry.units * (entry.price or ZERO)
     hundredth = bool(
         entry.value and worth and Decimal("0.009") < entry.value / worth < Decimal("0.011")
     )
     face = (hundredth and a.currency != "GBP") or (a.percent_of_face and not entry.value)
-    paid = entry.cash or (entry.value if hundredth or not entry.price else None)
+    paid: Decimal | None = entry.cash
+    if not paid and (hundredth or not entry.price):
+        paid = entry.value
     if paid and entry.units and a.currency == entry.currency:
-        a = replace(a, price=round_price(paid / entry.units * (100 if face else 1)))
+        a = replace(a, price=price_of(paid, entry.units, percent_of_face=face))
     return replace(a, percent_of_face=face)
 
 
@@ -150,12 +164,10 @@ def openings(history: Sequence[Event], closing: Sequence[Event]) -> Iterator[Ope
         if not position.symbol:
             yield Opening(*key, size(position) - cash[key])
         elif all(each.entry.units for each in run):
-            first = (
-                next((e for e in run if e.entry.price), position)
-                if not position.entry.cash
-                else position
-            )
-            yield Opening(*key, size(position) - _net(run), first)
+            costed_by = position
+            if not position.entry.cash:
+                costed_by = next((each for each in run if each.entry.price), position)
+            yield Opening(*key, size(position) - _net(run), costed_by)
     for key, run in moves.items():
         today = [each for each in run if each.day == run[0].day]
         if (stated := today[-1].entry.units_balance) is not None:
@@ -163,7 +175,7 @@ def openings(history: Sequence[Event], closing: Sequence[Event]) -> Iterator[Ope
 
 
 def closing_cash(run: Balances, account: str, day: date) -> Event:
-    """A running balance's last figure, as a position to check."""
+    """Make a running balance's last figure a position to check."""
     entry = Entry(run.last.line, Kind.POSITION, day, account=account, currency=run.currency)
     entry.balance = run.closing
     return Event(entry, day, "", [])

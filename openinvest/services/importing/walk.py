@@ -38,9 +38,10 @@ Purse = tuple[str, str]
 
 @dataclass
 class Walk:
-    """`added` are the activities to book, and `shrunk` the earlier imports' implied rows that
-    this file's real ones replace, by id, with what is left of each.
+    """The books as they stand on each day in turn, with a file's rows added.
 
+    `added` are the activities to book, and `shrunk` the earlier imports' implied rows that
+    this file's real ones replace, by id, with what is left of each.
     `exact` are the purses whose true balance the file gives, so that an overdraft is repaid.
     """
 
@@ -64,32 +65,37 @@ class Walk:
 
     @property
     def state(self) -> LedgerState:
+        """The balances so far."""
         return self._reducer.state
 
     @property
     def added(self) -> list[Activity]:
-        """By day, with what is implied before the day's own rows."""
+        """The activities to book, by day, with what is implied before the day's own rows."""
         return [a for *_, a in sorted(self._added, key=lambda item: item[:2])]
 
     def position(self, symbol: str) -> Position | None:
+        """Give a symbol's position, if any units are held."""
         position = self.state.positions.get(symbol)
         if position and position.units > 0:
             return position
         return None
 
     def own_units(self, account: str, symbol: str) -> Decimal:
+        """Count the units under an account's own label."""
         return _labelled(self.state, account, symbol)
 
     def units(self, account: str, symbol: str) -> Decimal:
-        """What the account can sell: its own units and those with no label."""
+        """Count what the account can sell: its own units and those with no label."""
         if not account:
             return self.state.units(symbol)
         return self.own_units(account, symbol) + self.own_units("", symbol)
 
     def own_cash(self, account: str, currency: str) -> Decimal:
+        """Give the cash under an account's own label."""
         return self._cash[account, currency]
 
     def cash(self, account: str, currency: str) -> Decimal:
+        """Give what the account can spend: its own cash and that with no label."""
         total = self.state.cash.get(currency, ZERO)
         spare = max(self._cash["", currency], ZERO)
         if account:
@@ -106,19 +112,21 @@ class Walk:
 
     def book(self, a: Activity) -> None:
         """Add an activity that the file states."""
-        corporate = a.action in CORPORATE and a.account
-        symbols = (a.symbol, a.to_symbol) if corporate else ()
-        before = {symbol: self.units(a.account, symbol) for symbol in symbols if symbol}
-        entry = self._add(a, a.day, stated=True)
-        unsupported = a.details.get(IMPLIED) == UNSUPPORTED
+        if a.action in CORPORATE and a.account:  # it applies to all accounts; count only this one
+            symbols = filter(None, (a.symbol, a.to_symbol))
+            before = {symbol: self.units(a.account, symbol) for symbol in symbols}
+            entry = self._add(a, a.day, stated=True)
+            for symbol, held in before.items():
+                add_to(self.effect.units, symbol, self.units(a.account, symbol) - held)
+        else:
+            entry = self._add(a, a.day, stated=True)
+            for move in entry.moves:
+                add_to(self.effect.units, move.symbol, move.units)
+        tally = self.effect.cash
+        if a.details.get(IMPLIED) == UNSUPPORTED:
+            tally = self.effect.unsupported_cash
         for currency, amount in entry.cash:
-            add_to(
-                self.effect.unsupported_cash if unsupported else self.effect.cash, currency, amount
-            )
-        for move in () if corporate else entry.moves:
-            add_to(self.effect.units, move.symbol, move.units)
-        for symbol, held in before.items():
-            add_to(self.effect.units, symbol, self.units(a.account, symbol) - held)
+            add_to(tally, currency, amount)
 
     def cover(self, template: Activity, units: Decimal) -> None:
         """Open a position if the template's account has under `units` of its symbol."""
@@ -135,7 +143,9 @@ class Walk:
             add_to(self.implied.units, now.symbol, units)
             return
         price = template.price and round_price(template.price * units / then)
-        day = self.first_day - timedelta(days=template.symbol in self._split_first_day)
+        day = self.first_day
+        if template.symbol in self._split_first_day:
+            day -= timedelta(days=1)
         self._apply(now)
         self._added.append((day, False, replace(self._held_before(template, then, price), day=day)))
         add_to(self.implied.units, now.symbol, then)
@@ -143,41 +153,50 @@ class Walk:
     def fund(self, day: date, purse: Purse, amount: Decimal, why: str) -> None:
         """Add money from outside, or with a negative amount give it back."""
         action = Action.DEPOSIT if amount > 0 else Action.WITHDRAW
-        a = Activity(action, day, purse[1], amount=abs(amount), account=purse[0])
+        account, currency = purse
+        a = Activity(action, day, currency, amount=abs(amount), account=account)
         self._add(self._labelled_as(a, why), day, stated=amount < 0)
-        add_to(self.implied.cash, purse[1], amount)
+        add_to(self.implied.cash, currency, amount)
 
     def close_day(self, day: date) -> None:
         """Fund what the file has overdrawn, and repay an overdraft that it has since covered."""
         for purse, brought in list(self._brought.items()):
             tolerated = min(self._without.state.cash.get(purse[1], ZERO), ZERO)
             available = self.cash(*purse) - tolerated
-            if (short := min(-available, -brought)) > 0:
-                self.fund(day, purse, short, OVERDRAFT if purse in self.exact else FUNDING)
-                self._owed[purse] += short if purse in self.exact else ZERO
+            short = min(-available, -brought)
+            if short > 0 and purse in self.exact:
+                self.fund(day, purse, short, OVERDRAFT)
+                self._owed[purse] += short
+            elif short > 0:
+                self.fund(day, purse, short, FUNDING)
             elif (repaid := min(self._owed[purse], self.cash(*purse))) > 0:
                 self.fund(day, purse, -repaid, OVERDRAFT)
                 self._owed[purse] -= repaid
 
     def oversold(self, a: Activity) -> Iterator[Decimal]:
-        """What an activity of the books now lacks, because the file sold the units first."""
+        """Give the units that an activity of the books lacks because the file sold them first."""
         if a.action is Action.SELL or (a.action is Action.GIFT and a.units < 0):
             could = self._without.state.units(a.symbol) >= abs(a.units)
             if could and (short := abs(a.units) - self.state.units(a.symbol)) > 0:
                 yield short
 
     def _shrink(self, a: Activity) -> None:
+        """Cut an earlier import's implied row by what this file has since shown."""
         purse = (a.account, a.currency)
         if a.action is Action.DEPOSIT and (spare := min(self._brought[purse], a.amount)) > 0:
             self._brought[purse] -= spare
-            self.shrunk[a.id] = replace(a, amount=a.amount - spare) if spare < a.amount else None
+            self.shrunk[a.id] = None
+            if spare < a.amount:
+                self.shrunk[a.id] = replace(a, amount=a.amount - spare)
         elif a.action in (Action.BUY, Action.GIFT):
             spare = self.own_units(a.account, a.symbol)
             spare -= _labelled(self._without.state, a.account, a.symbol)
             if spare > 0:
+                self.shrunk[a.id] = None
+            if 0 < spare < a.units:
                 left = a.units - spare
                 amount = consideration(left, a.amount / a.units, a.currency)
-                self.shrunk[a.id] = replace(a, units=left, amount=amount) if left > 0 else None
+                self.shrunk[a.id] = replace(a, units=left, amount=amount)
 
     def _held_before(self, template: Activity, units: Decimal, price: Decimal | None) -> Activity:
         t = template
@@ -211,7 +230,8 @@ class Walk:
             self._cash[a.to_account, a.currency] += a.amount
         if a.day >= self.first_day and a.action is Action.SPLIT and a.ratio:
             self._splits[a.symbol] = self._splits.get(a.symbol, Fraction(1)) * a.ratio
-            self._split_first_day |= {a.symbol} if a.day == self.first_day else set()
+            if a.day == self.first_day:
+                self._split_first_day.add(a.symbol)
         elif a.day >= self.first_day and a.action in _RESTATING:
             self._restated.add(a.symbol)
         return entry

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Message
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
@@ -20,7 +21,7 @@ _CUT = "\n(Cut to fit; raise max_chars for the rest.)\n"
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Context:
-    """`context` is Markdown of `chars` characters. `omitted` counts the lines cut, by section."""
+    """The brief: Markdown of `chars` characters. `omitted` counts the lines cut, by section."""
 
     status: str = "ok"
     as_of: date
@@ -33,7 +34,7 @@ class Context:
 
 
 def context(workspace: Workspace, max_chars: int = DEFAULT_MAX_CHARS) -> Context:
-    """The brief, after a few seconds' try at fetching stale prices. Writes nothing to memory/.
+    """Write the brief, after a few seconds' try at fetching stale prices. Saves nothing.
 
     It holds the track record only when `share_track_record` is on, whoever asks.
     """
@@ -45,10 +46,10 @@ def context(workspace: Workspace, max_chars: int = DEFAULT_MAX_CHARS) -> Context
 def context_of(
     workspace: Workspace, portfolio: Portfolio, max_chars: int = DEFAULT_MAX_CHARS
 ) -> Context:
-    """The same for an account already read."""
+    """Write the brief of a portfolio that is already read."""
     if max_chars < MIN_CHARS:
-        message = f"a brief cannot fit in {max_chars} characters"
-        raise InvestError(message, f"Allow {MIN_CHARS} or more.")
+        message = Message("a brief cannot fit in {count} characters", count=max_chars)
+        raise InvestError(message, Message("Allow {least} or more.", least=MIN_CHARS))
     sections, problems = sections_of(workspace, portfolio)
     head = _HEAD.format(day=portfolio.day)
     counts = [len(each.lines) for each in sections]
@@ -69,7 +70,7 @@ def context_of(
 
 
 def _fitted(sections: list[Section], room: int) -> list[int]:
-    """How many lines of each section fit. Sections take turns, so that none crowds out another."""
+    """Count the lines of each section that fit. They take turns, so none crowds out another."""
     counts = [0] * len(sections)
     sizes = [0] * len(sections)
     order = sorted(range(len(sections)), key=lambda at: sections[at].priority)
@@ -81,13 +82,16 @@ def _fitted(sections: list[Section], room: int) -> list[int]:
             if counts[at] < len(sections[at].lines):
                 size = len(_written(sections[at], counts[at] + 1))
                 if sum(sizes) - sizes[at] + size <= room:
-                    counts[at], sizes[at], growing = counts[at] + 1, size, True
+                    counts[at] += 1
+                    sizes[at] = size
+                    growing = True
     return counts
 
 
 def _written(section: Section, count: int) -> str:
     if not count:
         return ""
-    left = len(section.lines) - count
-    lines = [*section.lines[:count], *([f"{left} more: see `{section.command}`"] if left else [])]
+    lines = section.lines[:count]
+    if left := len(section.lines) - count:
+        lines.append(f"{left} more: see `{section.command}`")
     return f"\n## {section.title}\n" + "".join(f"- {line}\n" for line in lines)

@@ -1,4 +1,7 @@
-"""What an agent's brief says, section by section, with the weightiest line of each first."""
+"""What an agent's brief says, section by section, with the weightiest line of each first.
+
+The brief is a prompt for a model, so its lines are plain English and not messages.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -8,11 +11,14 @@ from decimal import Decimal
 from openinvest.calc.judgments.calibration import Score
 from openinvest.calc.ledger.narration import narrate
 from openinvest.calc.ledger.replay import voided_ids
-from openinvest.memory.pages.notes import NOTES, load_pages
+from openinvest.calc.valuation.appraisal import HoldingValue
+from openinvest.calc.valuation.totals import total_assets
+from openinvest.calc.valuation.weights import weight
+from openinvest.memory.pages.notes import NOTES, Page, load_pages
 from openinvest.memory.preferences.rules_file import load_rules
-from openinvest.model.activity import Action
+from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import FileError, Problem
-from openinvest.model.money import ZERO, cash_text, grouped, round_price, rounded
+from openinvest.model.money import ZERO, cash_text, grouped, round_price, share_text
 from openinvest.risk.headroom import Standing
 from openinvest.risk.rules import RULES
 from openinvest.services.books.data_gaps import is_complete, is_stale, valuation_problems
@@ -25,6 +31,7 @@ from openinvest.services.notebook.recall import own_words
 from openinvest.services.planning.rebalance_drift import cash_value, drift_of
 
 _RECENT_TRADES = 10
+_NEAREST_WEIGHTS = 3
 _TRADES = (Action.BUY, Action.SELL, Action.FUND_ORDER_PLACED)
 _TAG = re.compile(r"<(?=[^\s=\d]|\s*/|\s*data)", re.IGNORECASE)
 _URGENCY = {"restrict": 0, "warn": 1, "pass": 2, "no_data": 3, "per_trade": 4}
@@ -32,7 +39,10 @@ _URGENCY = {"restrict": 0, "warn": 1, "pass": 2, "no_data": 3, "per_trade": 4}
 
 @dataclass(frozen=True, slots=True)
 class Section:
-    """`command` shows the rest. When space is short, the lowest `priority` is served first."""
+    """One part of the brief.
+
+    When space is short the lowest `priority` is served first, and `command` shows the rest.
+    """
 
     title: str
     command: str
@@ -42,7 +52,7 @@ class Section:
 
 
 def sections_of(workspace: Workspace, portfolio: Portfolio) -> tuple[list[Section], list[Problem]]:
-    """A fault in one file costs its own section, and is named under the data problems."""
+    """Write each section. A fault in one file costs only its own, and is a data problem."""
     brief = _Brief(workspace, portfolio)
     sections = []
     parts: list[tuple[str, str, int, Callable[[], Iterator[str]]]] = [
@@ -64,19 +74,21 @@ def sections_of(workspace: Workspace, portfolio: Portfolio) -> tuple[list[Sectio
             brief.problems.append(
                 Problem("bad_file", error.message, error.hint, error.file, error.line)
             )
-        sections.append(Section(title, command, priority, title == "Holdings", found))
+        double_share = lines == brief.holdings
+        sections.append(Section(title, command, priority, double_share, found))
     return sections, list(dict.fromkeys(brief.problems))
 
 
 def _data(text: object, most: int = 300) -> str:
-    """Someone's words on one line, in a tag that they cannot close."""
+    """Put someone's words on one line, in a tag that they cannot close."""
     line = " ".join("".join(c if c.isprintable() else " " for c in str(text)[: most * 4]).split())
-    line = line if len(line) <= most else f"{line[: most - 1]}…"
+    if len(line) > most:
+        line = f"{line[: most - 1]}…"
     return f"<data>{_TAG.sub('&lt;', line)}</data>"
 
 
 def _name(symbol: str) -> str:
-    """Old ledgers may hold any text as a symbol."""
+    """Write a symbol, as data if it does not look like one: old ledgers may hold any text."""
     if re.fullmatch(r"[\w.=^:&-]{1,32}", symbol):
         return symbol
     return _data(symbol, 40)
@@ -89,20 +101,29 @@ class _Brief:
         self.problems = valuation_problems(portfolio)
 
     def profile(self) -> Iterator[str]:
-        s = self.account.settings
-        name = f"Name {_data(s.display_name, 60)}; " if s.display_name else ""
-        benchmark = f"; benchmark {s.benchmark_symbol}" if s.benchmark_symbol else ""
-        yield f"{name}{s.risk_tolerance} risk tolerance; base currency {s.base_currency}{benchmark}"
+        settings = self.account.settings
+        facts = []
+        if settings.display_name:
+            facts.append(f"Name {_data(settings.display_name, 60)}")
+        facts.append(f"{settings.risk_tolerance} risk tolerance")
+        facts.append(f"base currency {settings.base_currency}")
+        if settings.benchmark_symbol:
+            facts.append(f"benchmark {settings.benchmark_symbol}")
+        yield "; ".join(facts)
         yield from self._prose("user.md")
 
     def strategy(self) -> Iterator[str]:
         drift = drift_of(self.workspace, self.account)
         self.problems += drift.problems
         if drift.target_cash_pct is not None:
-            yield f"Cash: target {grouped(drift.target_cash_pct)}%{_now(drift.cash_pct)}"
+            now = self._weight(cash_value(self.account), "now ")
+            yield f"Cash: target {grouped(drift.target_cash_pct)}%{now}"
         for row in drift.rows:
-            far = f", more than {drift.band_pct} points off" if row.outside_band else ""
-            yield f"{row.symbol}: target {grouped(row.target_pct)}%{_now(row.current_pct)}{far}"
+            now = self._weight(row.value, "now ")
+            line = f"{row.symbol}: target {grouped(row.target_pct)}%{now}"
+            if row.outside_band:
+                line += f", more than {drift.band_pct} points off"
+            yield line
         if not drift.rows and drift.target_cash_pct is None:
             yield "No targets are set."
         yield from self._prose("strategy.md")
@@ -114,24 +135,17 @@ class _Brief:
                 yield f"Tracking {', '.join([asset.symbol, *facts])}"
 
     def holdings(self) -> Iterator[str]:
-        portfolio = self.account
         now = self.account.appraise()
-        gaps = "" if is_complete(self.problems) else " (incomplete: see the data problems)"
-        yield f"Total {cash_text(now.total, now.base)}{gaps}"
-        cash = ", ".join(cash_text(each.amount, each.currency) for each in now.cash if each.amount)
-        yield f"Cash {cash}{self._weight(cash_value(portfolio))}" if cash else "No cash"
-        for held in sorted(now.holdings, key=lambda each: -(each.value_base or ZERO)):
-            line = f"{_name(held.symbol)}: {grouped(held.units)}"
-            if held.price is not None:
-                age = "last trade, " if not held.priced else "stale, " * is_stale(portfolio, held)
-                line += f" at {grouped(round_price(held.price))} {held.instrument.currency}"
-                line += f" ({age}{held.price_day})"
-            if held.value_base is None:
-                line += ", cannot be valued"
-            else:
-                line += f" = {cash_text(held.value_base, now.base)}{self._weight(held.value_base)}"
-            cost = portfolio.state.positions[held.symbol].avg_cost
-            yield line + (f", cost {grouped(round_price(cost))}" if cost else "")
+        total = f"Total {cash_text(total_assets(now), now.base)}"
+        if not is_complete(self.problems):
+            total += " (incomplete: see the data problems)"
+        yield total
+        if cash := [cash_text(each.amount, each.currency) for each in now.cash if each.amount]:
+            yield f"Cash {', '.join(cash)}{self._weight(cash_value(self.account))}"
+        else:
+            yield "No cash"
+        largest_first = sorted(now.holdings, key=lambda each: -(each.value_base or ZERO))
+        yield from map(self._holding, largest_first)
         for order in now.pending:
             yield f"{_name(order.symbol)}: {cash_text(order.amount, order.currency)} on order"
 
@@ -148,7 +162,8 @@ class _Brief:
             for start in range(0, len(symbols), 20):
                 yield f"{label}: {', '.join(symbols[start : start + 20])}"
         weights = [each for each in status.limits if each.rule_id == "max_single_weight"]
-        roomy = sorted((w for w in weights if w.state == "pass"), key=lambda w: w.headroom or 0)[3:]
+        passing = [each for each in weights if each.state == "pass"]
+        roomy = sorted(passing, key=lambda each: each.headroom or 0)[_NEAREST_WEIGHTS:]
         shown = [each for each in status.limits if each not in roomy]
         for each in sorted(shown, key=lambda each: _URGENCY.get(each.state, 0)):
             yield _limit(each, self.account.base)
@@ -166,27 +181,14 @@ class _Brief:
         voided = voided_ids(self.account.activities)
         done = (entry.activity for entry in reversed(self.account.entries))
         trades = [a for a in done if a.action in _TRADES and a.transaction_id not in voided]
-        for a in trades[:_RECENT_TRADES]:
-            said = narrate(a).replace(a.symbol, _name(a.symbol))
-            risk = a.details.get("risk")
-            reason = risk.get("override") if isinstance(risk, dict) else None
-            said += f", overriding the gate: {_data(reason, 120)}" if reason else ""
-            yield f"{a.day} {said}" + (f" {_data(a.note, 120)}" if a.note else "")
+        yield from map(_trade, trades[:_RECENT_TRADES])
         if not trades:
             yield "None."
 
     def notes(self) -> Iterator[str]:
         notes, problems = load_pages(self.workspace.home, NOTES)
         self.problems += problems
-        for note in sorted(notes, key=lambda each: "pinned" not in each.tags):
-            labels = ", ".join([*note.symbols, *note.tags])
-            title = (
-                ""
-                if note.title.removesuffix("…") in " ".join(note.text[:999].split())
-                else note.title
-            )
-            words = " ".join([f"[{labels}]" if labels else "", title, note.text])
-            yield f"{note.date} {_data(words)}"
+        yield from map(_note, sorted(notes, key=lambda each: "pinned" not in each.tags))
         if not notes:
             yield "None. `remember` keeps one."
 
@@ -207,23 +209,60 @@ class _Brief:
         if not problems:
             yield "None."
 
+    def _holding(self, held: HoldingValue) -> str:
+        portfolio = self.account
+        line = f"{_name(held.symbol)}: {grouped(held.units)}"
+        if held.price is not None:
+            dated = str(held.price_day)
+            if not held.priced:
+                dated = f"last trade, {dated}"
+            elif is_stale(portfolio, held):
+                dated = f"stale, {dated}"
+            line += f" at {grouped(round_price(held.price))} {held.instrument.currency} ({dated})"
+        if held.value_base is None:
+            line += ", cannot be valued"
+        else:
+            value = cash_text(held.value_base, portfolio.base)
+            line += f" = {value}{self._weight(held.value_base)}"
+        if cost := portfolio.state.positions[held.symbol].avg_cost:
+            line += f", cost {grouped(round_price(cost))}"
+        return line
+
     def _prose(self, name: str) -> Iterator[str]:
         page = own_words(self.workspace, name, [])
-        for paragraph in re.split(r"\n\s*\n", page.text) if page else ():
+        if page is None:
+            return
+        for paragraph in re.split(r"\n\s*\n", page.text):
             if not re.fullmatch(r"#+ .*", paragraph):
                 yield f"{name}: {_data(paragraph, 600)}"
 
-    def _weight(self, value: Decimal) -> str:
-        total = self.account.appraise().total
-        if total > 0:
-            return f", {rounded(value / total * 100, 1)}%"
-        return ""
+    def _weight(self, value: Decimal | None, label: str = "") -> str:
+        """Write a value's weight as the end of a line, or nothing if it has none."""
+        share = weight(value, self.account.appraise().total)
+        if share is None:
+            return ""
+        return f", {label}{share_text(share)}"
 
 
-def _now(percent: Decimal | None) -> str:
-    if percent is None:
-        return ""
-    return f", now {rounded(percent, 1)}%"
+def _trade(trade: Activity) -> str:
+    line = f"{trade.day} {narrate(trade).replace(trade.symbol, _name(trade.symbol))}"
+    risk = trade.details.get("risk")
+    if isinstance(risk, dict) and risk.get("override"):
+        line += f", overriding the gate: {_data(risk['override'], 120)}"
+    if trade.note:
+        line += f" {_data(trade.note, 120)}"
+    return line
+
+
+def _note(note: Page) -> str:
+    words = []
+    if labels := [*note.symbols, *note.tags]:
+        words.append(f"[{', '.join(labels)}]")
+    opening = " ".join(note.text[:999].split())
+    if note.title.removesuffix("…") not in opening:
+        words.append(note.title)
+    words.append(note.text)
+    return f"{note.date} {_data(' '.join(words))}"
 
 
 def _limit(each: Standing, base: str) -> str:
@@ -231,18 +270,25 @@ def _limit(each: Standing, base: str) -> str:
     figures = {"now": each.value, "warn at": each.warn, "restrict at": each.restrict}
     figures["headroom"] = each.headroom
     said = ", ".join(f"{k} {rule.text(v, base)}" for k, v in figures.items() if v is not None)
-    subject = f" {_name(each.subject)}" if each.subject else ""
-    return f"{each.rule_id}{subject}: {said} ({each.state.replace('_', ' ')})"
+    label = each.rule_id
+    if each.subject:
+        label += f" {_name(each.subject)}"
+    return f"{label}: {said} ({each.state.replace('_', ' ')})"
 
 
 def _judgment(item: ListedJudgment) -> str:
     j = item.judgment
     state: str = item.verification_status or "not yet reviewed"
-    state = "not yet confirmed" if item.stage == "candidate" else state
+    if item.stage == "candidate":
+        state = "not yet confirmed"
     line = f"{_name(j.judgment_id)} {j.day}: {j.rating} {j.symbol}, {j.conviction} conviction, "
     line += f"until {j.horizon}, {state}. Thesis {_data(j.thesis, 200)}"
-    conditions = [*([_data(j.invalidation, 120)] if j.invalidation else []), *map(str, j.rules)]
-    return line + (f" Wrong if {'; '.join(conditions)}" if conditions else "")
+    conditions: list[str] = [shown.text for shown in item.shown_rules]
+    if j.invalidation:
+        conditions.insert(0, _data(j.invalidation, 120))
+    if conditions:
+        line += f" Wrong if {'; '.join(conditions)}"
+    return line
 
 
 def _score(score: Score) -> str:
@@ -251,4 +297,6 @@ def _score(score: Score) -> str:
     low, high = score.interval
     line = f"n {score.n}, hit rate {score.hit_rate} (95% interval {low} to {high}), "
     line += f"Brier {score.brier} against a coin flip's {score.coin_flip_brier}"
-    return line + ("; too few to conclude anything" if score.sample_too_small else "")
+    if score.sample_too_small:
+        line += "; too few to conclude anything"
+    return line

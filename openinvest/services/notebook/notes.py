@@ -7,10 +7,12 @@ from datetime import date
 from openinvest.memory.pages.notes import NOTES, Page, load_pages, page_files, read_page, write_note
 from openinvest.memory.storage.files import locked, require_writable, sync_folder
 from openinvest.model.errors import InvestError, Problem, did_you_mean
+from openinvest.model.listings import may_mean
+from openinvest.model.messages import Command, Message
 from openinvest.services.books.backups import back_up_if_asked
-from openinvest.services.books.holdings import holding_symbol
 from openinvest.services.books.index import refresh_index as refresh_index
 from openinvest.services.books.index import rewrite_index
+from openinvest.services.books.symbols import symbols_in
 from openinvest.services.books.workspace import Workspace
 
 MAX_NOTE_CHARS = 20_000
@@ -20,7 +22,10 @@ MAX_TAG_CHARS = 60
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class NoteReceipt:
-    """`status` is `duplicate` when the same note was there already. `path` is inside memory/."""
+    """A note that was kept or deleted. `path` is inside memory/.
+
+    `status` is `duplicate` when the same note was there already.
+    """
 
     status: str = "ok"
     action: str
@@ -35,7 +40,7 @@ class NoteReceipt:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Reindexed:
-    """`problems` name the notes that could not be read, and so are not listed."""
+    """The rewritten index. `problems` name the notes that it leaves out as unreadable."""
 
     status: str = "ok"
     path: str
@@ -55,12 +60,12 @@ def remember(
     workspace.require_home()
     home = workspace.home
     text = text.replace("\r\n", "\n").replace("\r", "\n").strip()
-    symbols = tuple(dict.fromkeys(map(holding_symbol, _split(symbol))))
+    symbols = tuple(dict.fromkeys(map(symbols_in(workspace).resolve_new, _split(symbol))))
     labels = tuple(dict.fromkeys(filter(None, (tag.lstrip("#") for tag in _split(tags)))))
     _require_sound(text, symbols, labels)
     with locked(home.index):
         for note in load_pages(home, NOTES)[0]:
-            if (note.text, note.symbols, note.tags) == (text, symbols, labels):
+            if note.text == text and note.tags == labels and _is_about(note, symbols):
                 return _receipt("remember", note, rewrite_index(workspace), "duplicate")
         now = workspace.now()
         name = write_note(home, text, now, symbols, labels, source)
@@ -90,7 +95,7 @@ def forget(workspace: Workspace, note_id: str) -> NoteReceipt:
 
 
 def reindex(workspace: Workspace) -> Reindexed:
-    """As `refresh_index`, asked for by the user: an index that cannot be written is an error."""
+    """Rewrite the index at the user's request. Here, one that cannot be written is an error."""
     workspace.require_home()
     for problem in refresh_index(workspace):
         raise InvestError(problem.message, problem.hint)
@@ -107,29 +112,43 @@ def _find(workspace: Workspace, given: str) -> str:
         bases = (home.memory / NOTES, home.memory, home.root)
         if given in (str(path), *(path.relative_to(base).as_posix() for base in bases)):
             return name
-    hint = did_you_mean(given[:200], files) or "`openinvest recall WORDS` shows each note's id."
-    raise InvestError(f"there is no note {given[:80]!r}", hint)
+    near = did_you_mean(given[:200], files)
+    hint = near or Message("{command} shows each note's id.", command=Command("recall", "WORDS"))
+    raise InvestError(Message("there is no note {given!r}", given=given[:80]), hint)
+
+
+def _is_about(note: Page, symbols: Sequence[str]) -> bool:
+    """Tell whether a note names just these symbols, however it spells them."""
+    return len(note.symbols) == len(symbols) and all(map(may_mean, note.symbols, symbols))
 
 
 def _split(given: str | Sequence[str] | None) -> list[str]:
-    joined = given if isinstance(given, str) else ",".join(given or ())
-    words = joined.replace("，", ",").replace("、", ",").split(",")
+    if not isinstance(given, str):
+        given = ",".join(given or ())
+    words = given.replace("，", ",").replace("、", ",").split(",")
     return [" ".join(word.split()) for word in words if word.strip()]
 
 
 def _require_sound(text: str, symbols: Sequence[str], tags: Sequence[str]) -> None:
     if not text:
-        raise InvestError("the note is empty", "Give the text to remember, in quotes.")
+        raise InvestError(
+            Message("the note is empty"), Message("Give the text to remember, in quotes.")
+        )
     if len(text) > MAX_NOTE_CHARS:
-        hint = "Shorten it, or save it as a file under memory/notes/."
-        raise InvestError(f"the note is over {MAX_NOTE_CHARS:,} characters", hint)
+        message = Message("the note is over {most:,} characters", most=MAX_NOTE_CHARS)
+        raise InvestError(message, Message("Shorten it, or save it as a file under memory/notes/."))
     if max(len(symbols), len(tags)) > MAX_LABELS or any(len(t) > MAX_TAG_CHARS for t in tags):
-        hint = f"Give at most {MAX_LABELS} of each, and tags of up to {MAX_TAG_CHARS} characters."
-        raise InvestError("there are too many symbols or tags, or a tag is too long", hint)
+        hint = Message(
+            "Give at most {most} of each, and tags of up to {length} characters.",
+            most=MAX_LABELS,
+            length=MAX_TAG_CHARS,
+        )
+        raise InvestError(Message("there are too many symbols or tags, or a tag is too long"), hint)
     try:
         "".join([text, *tags]).encode()
     except UnicodeEncodeError:
-        raise InvestError("the note is not valid text", "Type it as UTF-8.") from None
+        message = Message("the note is not valid text")
+        raise InvestError(message, Message("Type it as UTF-8.")) from None
 
 
 def _receipt(action: str, note: Page, problems: list[Problem], status: str = "ok") -> NoteReceipt:

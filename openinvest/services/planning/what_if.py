@@ -225,10 +225,7 @@ class _Moves:
 
     def _currency(self, code: str, pct: Number | None, rate: Number | None, into: str) -> None:
         """Move a currency. The base currency moves by moving every other the opposite way."""
-        if rate is None:
-            factor = self._factor(code, pct)
-        else:
-            factor = self._factor_to_rate(code, rate, into)
+        factor = self._currency_factor(code, pct, rate, into)
         if not factor:
             message = Message("{currency} cannot fall to nothing", currency=code)
             raise InvestError(message, Message("Give a fall of under 100%."))
@@ -243,7 +240,11 @@ class _Moves:
             )
             self.problems.append(Problem("no_exposure", message))
 
-    def _factor_to_rate(self, code: str, rate: Number, into: str) -> float:
+    def _currency_factor(
+        self, code: str, pct: Number | None, rate: Number | None, into: str
+    ) -> float:
+        if rate is None:
+            return self._factor(code, pct)
         if code == into:
             hint = Message("Move it with {pct}, not {rate}.", pct=Flag("pct"), rate=Flag("rate"))
             raise InvestError(Message("{currency} is the base currency", currency=code), hint)
