@@ -150,11 +150,11 @@ def quantity(value: Decimal | None) -> str:
     return grouped(value)
 
 
-def price(value: Figure) -> str:
+def price(value: Figure, currency: str = "") -> str:
     """Show a computed price, to more decimals the smaller it is."""
     if value is None:
         return MISSING
-    return price_text(value)
+    return price_text(value, currency)
 
 
 def minute(moment: datetime | None) -> str:

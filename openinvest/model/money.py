@@ -33,6 +33,8 @@ _MINOR_UNIT = {
     code: ONE.scaleb(-places) for places, codes in _BY_DECIMALS.items() for code in codes.split()
 }
 _CENT = Decimal("0.01")
+_MOST_PADDING = 3
+"""A price in a coin is not filled out to all of the coin's decimals."""
 _SUBUNITS = {
     "GBp": ("GBP", 100),
     "GBX": ("GBP", 100),
@@ -272,17 +274,22 @@ def share_text(fraction: Figure, places: int = 1, sign: str = "") -> str:
     return percent_text(at_rate(fraction, 100), places, sign)
 
 
-def price_text(price: Figure) -> str:
-    """Show a price to two to four decimals, or more if it is too small to show in four."""
+def price_text(price: Figure, currency: str = "") -> str:
+    """Show a price to two decimals from 100 up, four below, and more if it is too small for four.
+
+    Trailing zeros fill it out to its currency's decimals: `39.00` dollars, `2,500` yen.
+    """
     if price is None or price != price:
         return DASH
     exact = as_decimal(price)
+    fewest = min(cash_places(currency), _MOST_PADDING)
     if abs(exact) >= 100:
-        return figure_text(exact)
-    shown = rounded(exact, max(4, 3 - exact.adjusted()))
-    if shown == rounded(shown):
-        return figure_text(shown)
-    return grouped(shown)
+        shown = rounded(exact, max(2, fewest))
+    else:
+        shown = rounded(exact, max(4, 3 - exact.adjusted()))
+    if shown == rounded(shown, fewest):
+        return figure_text(shown, fewest)
+    return figure_text(shown, max(2, -int(tidy(shown).as_tuple().exponent)))
 
 
 def units_text(units: Decimal) -> str:

@@ -91,9 +91,9 @@ def figure(value: Figure, places: int = 2) -> str:
     return _minus(figure_text(value, places))
 
 
-def price(value: Figure) -> str:
+def price(value: Figure, currency: str = "") -> str:
     """Show a price, to more decimals the smaller it is."""
-    return _minus(price_text(value))
+    return _minus(price_text(value, currency))
 
 
 def quantity(value: Decimal | None) -> str:

@@ -77,3 +77,16 @@ def test_a_price_keeps_more_decimals_the_smaller_it_is(price, shown):
 )
 def test_a_large_sum_is_shortened(number, shown):
     assert millions_text(number) == shown
+
+
+@pytest.mark.parametrize(
+    ("price", "currency", "shown"),
+    [
+        (2500, "JPY", "2,500"),
+        (2500.5, "JPY", "2,500.50"),
+        (150.1113, "KWD", "150.111"),
+        (1.5, "KWD", "1.500"),
+    ],
+)
+def test_a_price_is_filled_out_to_its_currencys_decimals(price, currency, shown):
+    assert price_text(price, currency) == shown

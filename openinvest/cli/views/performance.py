@@ -44,6 +44,9 @@ def performance(console: Console, result: Performance) -> None:
         currency=result.base_currency,
     )
     say(console, title, "bold")
+    if result.nav is None:
+        say(console, Message("Nothing that is held can be valued, so there are no returns."))
+        return
     if len(result.track.days) > 2:
         blocks = _ASCII_EIGHTHS if console.options.ascii_only else _EIGHTHS
         for line in _chart(result.track, min(console.width, _CHART_WIDTH), blocks):

@@ -56,7 +56,7 @@ def listed(console: Console, result: PriceList) -> None:
     rows = [
         (
             each.symbol,
-            price(each.price),
+            price(each.price, each.currency or ""),
             each.currency,
             each.first,
             each.last,

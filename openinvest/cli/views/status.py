@@ -69,11 +69,13 @@ def _holdings(result: Status, *, wide: bool) -> Table:
         columns[Message("Name")] = lambda held: held.display_name or ""
     if wide:
         columns[Figures(Message("Units"))] = lambda held: quantity(rounded(held.units, 8))
-        columns[Figures(Message("Avg cost"))] = lambda held: price(held.avg_cost)
+        columns[Figures(Message("Avg cost"))] = lambda held: price(
+            held.avg_cost, held.cost_currency
+        )
     else:
         columns[Figures(Message("Units"))] = lambda held: units_text(held.units)
     columns |= {
-        Figures(Message("Price")): lambda held: f"{price(held.current_price)} {held.cost_currency}",
+        Figures(Message("Price")): _price,
         Figures(Message("Day")): _day,
         value: lambda held: amount(held.market_value_base, base),
         Figures(Message("Weight")): lambda held: share(held.weight),
@@ -90,6 +92,11 @@ def _symbol(holding: HoldingStatus) -> str:
     if holding.is_tracking_only:
         return Message("{symbol} (watched)", symbol=holding.symbol)
     return holding.symbol
+
+
+def _price(holding: HoldingStatus) -> str:
+    currency = holding.cost_currency
+    return f"{price(holding.current_price, currency)} {currency}"
 
 
 def _day(holding: HoldingStatus) -> Text:
@@ -137,7 +144,7 @@ def _returns(returns: Performance) -> str:
         periods.append(Message("{change} this year", change=percent_change(returns.twr_ytd)))
     if returns.twr_all is not None:
         periods.append(Message("{change} in all", change=percent_change(returns.twr_all)))
-    if not periods:
+    if not periods or returns.nav is None:
         return ""
     if returns.xirr is None:
         return Message("TWR {periods}", periods=listed(periods))
