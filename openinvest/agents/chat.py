@@ -15,6 +15,7 @@ from langsmith import tracing_context
 
 from openinvest.agents.endpoint import SETUP, Endpoint, ModelError
 from openinvest.agents.messages import PassingError, Reply, Request, ToolRequest, estimate_tokens
+from openinvest.model.messages import Message
 
 Result = TypeVar("Result")
 
@@ -32,8 +33,10 @@ def untraced(work: Callable[[], Result]) -> Result:
 
 
 def complete(endpoint: Endpoint, request: Request) -> Reply:
-    """One chat completion, not retried. Raises `ModelError`."""
-    options: dict[str, Any] = {"tools": list(request.tools)} if request.tools else {}
+    """Ask for one chat completion, without retrying. Raises `ModelError`."""
+    options: dict[str, Any] = {}
+    if request.tools:
+        options["tools"] = list(request.tools)
     if request.must_call:
         options["tool_choice"] = "required"
     with _translated(endpoint):
@@ -51,7 +54,7 @@ def complete(endpoint: Endpoint, request: Request) -> Reply:
 
 
 def embed(endpoint: Endpoint, texts: Sequence[str]) -> list[list[float]]:
-    """One vector for each text, from one request. Raises `ModelError`."""
+    """Ask for one vector for each text, in one request. Raises `ModelError`."""
     with _translated(endpoint):
         model = OpenAIEmbeddings(
             model=endpoint.embedding_model,
@@ -76,7 +79,7 @@ def _connection(endpoint: Endpoint) -> dict[str, Any]:
 
 
 def _response_format(endpoint: Endpoint, request: Request) -> dict[str, Any] | None:
-    """Not beside tools: a server that holds the model to a schema lets it call none."""
+    """Ask for the answer in JSON, unless tools are offered: a schema would let it call none."""
     if endpoint.response_format == "text" or request.tools or not request.schema:
         return None
     wanted: dict[str, Any] = {"type": endpoint.response_format}
@@ -90,8 +93,9 @@ def _reply(endpoint: Endpoint, request: Request, message: AIMessage) -> Reply:
     asked += [(c["id"], c["name"] or "", c["args"] or "") for c in message.invalid_tool_calls]
     clean = endpoint.redact
     text = str(message.text)
-    usage = message.usage_metadata
-    counts = (usage["input_tokens"], usage["output_tokens"]) if usage else (0, 0)
+    counts = (0, 0)
+    if usage := message.usage_metadata:
+        counts = (usage["input_tokens"], usage["output_tokens"])
     estimated = min(counts) <= 0
     if estimated:
         counts = (estimate_tokens(str(request.messages)), estimate_tokens(f"{text}{asked}"))
@@ -110,26 +114,39 @@ def _translated(endpoint: Endpoint) -> Iterator[None]:
     except openai.APITimeoutError:
         raise TimeoutError from None
     except openai.APIConnectionError:
-        hint = "Check LLM_BASE_URL, and that the server is running."
-        raise PassingError("model_unreachable", "the model could not be reached", hint) from None
+        message = Message("the model could not be reached")
+        hint = Message("Check LLM_BASE_URL, and that the server is running.")
+        raise PassingError("model_unreachable", message, hint) from None
     except openai.APIStatusError as error:
         raise _refusal(endpoint, error) from None
     except (openai.OpenAIError, ValueError, TypeError, LookupError, AttributeError, RecursionError):
-        hint = "Check that LLM_BASE_URL is an OpenAI-compatible address; most end in /v1."
-        raise ModelError("model_bad_reply", "the server's reply could not be read", hint) from None
+        message = Message("the server's reply could not be read")
+        hint = Message("Check that LLM_BASE_URL is an OpenAI-compatible address; most end in /v1.")
+        raise ModelError("model_bad_reply", message, hint) from None
 
 
 def _refusal(endpoint: Endpoint, error: openai.APIStatusError) -> ModelError:
     status = error.status_code
     if status in (401, 403):
-        return ModelError("model_key_refused", f"the server refused the key ({status})", SETUP)
-    said = error.body.get("message", "") if isinstance(error.body, dict) else ""
-    detail = " ".join(endpoint.redact(str(said)).split())[:200]
-    message = f"the server answered {status}" + (f" ({detail})" if detail else "")
+        message = Message("the server refused the key ({status})", status=status)
+        return ModelError("model_key_refused", message, SETUP)
+    message = Message("the server answered {status}", status=status)
+    if detail := _detail(endpoint, error):
+        message = Message("the server answered {status} ({detail})", status=status, detail=detail)
     if status != 429 and status < 500:
-        return ModelError("model_refused", message, "Check LLM_MODEL and LLM_RESPONSE_FORMAT.")
+        hint = Message("Check LLM_MODEL and LLM_RESPONSE_FORMAT.")
+        return ModelError("model_refused", message, hint)
     code = "model_rate_limited" if status == 429 else "model_server_error"
-    passing = PassingError(code, message, "Try again later.")
+    passing = PassingError(code, message, Message("Try again later."))
     after = error.response.headers.get("retry-after", "")
-    passing.wait = float(after) if after.isdecimal() else None
+    if after.isdecimal():
+        passing.wait = float(after)
     return passing
+
+
+def _detail(endpoint: Endpoint, error: openai.APIStatusError) -> str:
+    """Give the server's own words on one short line, without the key."""
+    if not isinstance(error.body, dict):
+        return ""
+    said = endpoint.redact(str(error.body.get("message", "")))
+    return " ".join(said.split())[:200]

@@ -12,6 +12,7 @@ from openinvest.agents.waiting import within
 from openinvest.memory.logs.usage_log import Usage, append_usage, usage_path
 from openinvest.memory.storage.home import Home
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Message
 
 Result = TypeVar("Result")
 
@@ -21,7 +22,7 @@ _HOPELESS = ("model_unreachable", "model_key_refused")
 
 
 class ModelClient:
-    """Threads may share it. `purpose` names the command in the usage log.
+    """One command's access to the model. Threads may share it. `purpose` names it in the log.
 
     A retry is a call like any other. Once the server has proved unreachable or has refused the
     key, nothing more is sent. `problems` says if the log could not be written.
@@ -32,7 +33,8 @@ class ModelClient:
     ) -> None:
         self.endpoint = endpoint
         self.home = home
-        self.calls = self.tokens = 0
+        self.calls = 0
+        self.tokens = 0
         self.problems: list[Problem] = []
         self._now = now
         self._purpose = purpose
@@ -41,7 +43,7 @@ class ModelClient:
         self._counting = threading.Lock()
 
     def complete(self, request: Request, skill: str) -> Reply:
-        """The model's next message. Raises `ModelError`."""
+        """Ask for the model's next message. Raises `ModelError`."""
         from openinvest.agents import chat
 
         def attempt() -> tuple[Reply, tuple[int, int, bool]]:
@@ -52,7 +54,7 @@ class ModelClient:
         return self._send(attempt, most, self.endpoint.model, skill)
 
     def embed(self, texts: Sequence[str]) -> list[list[float]]:
-        """A vector for each text, from `LLM_EMBEDDING_MODEL`. Raises `ModelError`."""
+        """Ask `LLM_EMBEDDING_MODEL` for a vector for each text. Raises `ModelError`."""
         from openinvest.agents import chat
 
         size = sum(map(estimate_tokens, texts))
@@ -80,8 +82,11 @@ class ModelClient:
                 result, counts = within(seconds, attempt)
                 status = "ok"
                 return result
-            except (ModelError, TimeoutError) as error:
-                failure = error if isinstance(error, ModelError) else _late(seconds)
+            except ModelError as error:
+                failure = error
+                status = failure.code
+            except TimeoutError:
+                failure = _late(seconds)
                 status = failure.code
             finally:
                 self._settle(most_tokens, model, skill, status, counts, started)
@@ -96,14 +101,21 @@ class ModelClient:
                 raise self._given_up
             self._deadline = self._deadline or time.monotonic() + limits.max_seconds
             left = self._deadline - time.monotonic()
-            for spent, most, unit in (
-                (self.calls >= limits.max_calls, limits.max_calls, "calls"),
-                (self.tokens + tokens > limits.max_tokens, limits.max_tokens, "tokens"),
-                (left <= 0, limits.max_seconds, "seconds"),
-            ):
-                if spent:
-                    message = f"this command may use no more than {most:g} {unit}"
-                    raise ModelError("model_budget", message, f"Raise LLM_MAX_{unit.upper()}.")
+            if self.calls >= limits.max_calls:
+                message = Message(
+                    "this command may use no more than {most:g} calls", most=limits.max_calls
+                )
+                raise _over_budget(message, "LLM_MAX_CALLS")
+            if self.tokens + tokens > limits.max_tokens:
+                message = Message(
+                    "this command may use no more than {most:g} tokens", most=limits.max_tokens
+                )
+                raise _over_budget(message, "LLM_MAX_TOKENS")
+            if left <= 0:
+                message = Message(
+                    "this command may use no more than {most:g} seconds", most=limits.max_seconds
+                )
+                raise _over_budget(message, "LLM_MAX_SECONDS")
             self.calls += 1
             self.tokens += tokens
             return left
@@ -125,14 +137,15 @@ class ModelClient:
             append_usage(self.home, Usage(now, self._purpose, skill, model, status, *counts, took))
         except (OSError, InvestError):
             path = str(usage_path(self.home))
-            message = f"a model call could not be logged in {path}"
-            self.problems[:] = [
-                Problem("usage_not_logged", message, "Check its permissions.", path)
-            ]
+            message = Message("a model call could not be logged in {path}", path=path)
+            hint = Message("Check its permissions.")
+            self.problems[:] = [Problem("usage_not_logged", message, hint, path)]
 
     def _pause_or_raise(self, failure: ModelError, retries: int) -> None:
         if isinstance(failure, PassingError) and retries < self.endpoint.max_retries:
-            pause = BACKOFF_SECONDS * 2**retries if failure.wait is None else failure.wait
+            pause = failure.wait
+            if pause is None:
+                pause = BACKOFF_SECONDS * 2**retries
             if pause <= min(_LONGEST_WAIT, (self._deadline or 0) - time.monotonic()):
                 time.sleep(pause)
                 return
@@ -141,8 +154,11 @@ class ModelClient:
         raise failure
 
 
+def _over_budget(message: str, variable: str) -> ModelError:
+    return ModelError("model_budget", message, Message("Raise {variable}.", variable=variable))
+
+
 def _late(seconds: float) -> PassingError:
-    message = f"the model gave no answer within {seconds:.3g} seconds"
-    return PassingError(
-        "model_timeout", message, "A slow model needs a higher LLM_TIMEOUT_SECONDS."
-    )
+    message = Message("the model gave no answer within {seconds:.3g} seconds", seconds=seconds)
+    hint = Message("A slow model needs a higher LLM_TIMEOUT_SECONDS.")
+    return PassingError("model_timeout", message, hint)

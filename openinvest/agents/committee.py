@@ -16,6 +16,7 @@ from openinvest.agents.transcript import (
     verdict_of,
 )
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Message
 from openinvest.risk.case import SkillUse
 
 MAX_ROUNDS = 4
@@ -30,7 +31,7 @@ SKILLS = {
 
 @dataclass(slots=True)
 class Debate:
-    """`sections` are what was said, by marker. With no `verdict`, `error` says why."""
+    """What was said, in `sections` by marker. With no `verdict`, `error` says why."""
 
     sections: dict[str, str] = field(default_factory=dict)
     verdict: ChairVerdict | None = None
@@ -40,8 +41,9 @@ class Debate:
 
 
 def debate(client: ModelClient, facts: Mapping[str, Any], rounds: int = 1) -> Debate:
-    """A member who fails is left out, and the chair is told. With none, there is no verdict.
+    """Hear the members, then have the chair decide.
 
+    A member who fails is left out, and the chair is told. With none, there is no verdict.
     Rounds stop early once neither the quant nor the risk officer changes their signal.
     """
     held = Debate()
@@ -59,13 +61,15 @@ def debate(client: ModelClient, facts: Mapping[str, Any], rounds: int = 1) -> De
             break
     views = dict.fromkeys(MEMBERS, "(unavailable)") | held.sections
     chair = run_skill(client, SKILLS[CHAIR], {"facts": facts, "views": views})
-    held.skills += filter(None, [chair.skill])
+    if chair.skill:
+        held.skills.append(chair.skill)
     try:
         held.verdict = verdict_of(chair.result() | {"currency": None})
         held.sections[CHAIR] = chair_section(held.verdict, facts["base_currency"])
+    except ModelError as error:
+        held.error = error
     except InvestError as error:
-        code = error.code if isinstance(error, ModelError) else "model_bad_answer"
-        held.error = ModelError(code, error.message, error.hint)
+        held.error = ModelError("model_bad_answer", error.message, error.hint)
     return held
 
 
@@ -80,11 +84,11 @@ def _round(
         if run.skill and run.skill not in held.skills:
             held.skills.append(run.skill)
         if run.error:
-            held.problems.append(run.error.problem(f"{name} gave no view"))
+            held.problems.append(run.error.problem(Message("{member} gave no view", member=name)))
         else:
             held.sections[name] = member_section(run.result())
     return runs
 
 
 def _signals(runs: list[Run]) -> list[str | None]:
-    return [run.answer["signal"] if run.answer else None for run in runs]
+    return [(run.answer or {}).get("signal") for run in runs]

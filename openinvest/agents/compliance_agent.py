@@ -13,6 +13,8 @@ from openinvest.agents.endpoint import ModelError
 from openinvest.agents.retrieval import PassageIndex
 from openinvest.agents.runtime import Answer, Tool, parameters, run_skill
 from openinvest.memory.preferences.policies import Passage
+from openinvest.model.errors import locate
+from openinvest.model.messages import Message, listed, sentences
 from openinvest.risk.case import Asset, Evidence, Finding, ToolCall
 from openinvest.risk.spelling import comparable
 
@@ -21,11 +23,15 @@ _PLAIN_MARKS = str.maketrans("‘’“”–—", "''\"\"--", "*_`")
 
 
 def has_data(dossier: Dossier) -> bool:
+    """Tell whether there are policies, and a purchase to hold to them."""
     return bool(dossier.passages and dossier.bought)
 
 
 def run(client: ModelClient, dossier: Dossier) -> Outcome:
-    """An answer with no search behind it, or one invented quote, is discarded whole."""
+    """Have the model hold the proposal to the policies.
+
+    An answer with no search behind it, or one invented quote, is discarded whole.
+    """
     index = PassageIndex(client, dossier.passages)
     documents = sorted({passage.file for passage in dossier.passages})[:100]
     inputs = {"proposal": dossier.proposal(), "documents": documents}
@@ -41,44 +47,61 @@ def run(client: ModelClient, dossier: Dossier) -> Outcome:
 def _findings(dossier: Dossier, answer: Answer, calls: Sequence[ToolCall]) -> Iterator[Finding]:
     searches = [call for call in calls if call.tool == "policy_search" and not call.error]
     if not searches:
-        raise ModelError("no_policy_search", "it answered without searching the policies")
+        raise ModelError("no_policy_search", Message("it answered without searching the policies"))
     if answer["severity"] and not answer["quotes"]:
-        raise ModelError("invented_citation", "it objected without quoting a policy")
+        raise ModelError("invented_citation", Message("it objected without quoting a policy"))
     quoted = [*answer["quotes"], *(entry["quote"] for entry in answer["soft_blocklist"])]
     cited = _located(quoted, dossier.passages)
     evidence = tuple(Evidence(f"tools.{call.id}") for call in searches)
     bought = dossier.bought
-    said = [
-        "The model says:",
-        *answer["summary"].split(),
-        *map(cited.__getitem__, answer["quotes"]),
-    ]
+    said = sentences(
+        " ".join(answer["summary"].split()), *(cited[quote] for quote in answer["quotes"])
+    )
+    summary = Message("The model says: {said}", said=said)
     symbols = tuple(asset.symbol for asset in bought)
     severity = int(answer["severity"])
-    yield Finding("compliance", severity, " ".join(said), evidence=evidence, symbols=symbols)
+    yield Finding("compliance", severity, summary, evidence=evidence, symbols=symbols)
     for entry in answer["soft_blocklist"]:
         if named := tuple(asset.symbol for asset in bought if _is_named(asset, entry)):
-            summary = f"The model reads your policy as barring {', '.join(named)}"
-            summary += f" (by {entry['by']}): {cited[entry['quote']]}"
+            words = {"symbols": listed(named), "quote": cited[entry["quote"]]}
+            if entry["by"] == "symbol":
+                summary = Message(
+                    "The model reads your policy as barring {symbols} (by symbol): {quote}", **words
+                )
+            else:
+                summary = Message(
+                    "The model reads your policy as barring {symbols} (by industry): {quote}",
+                    **words,
+                )
             yield Finding("soft_blocklist", 2, summary, evidence=evidence, symbols=named)
 
 
 def _located(quotes: Sequence[str], passages: Sequence[Passage]) -> dict[str, str]:
-    """Each quote with its place. Case, spacing, emphasis and the shape of quotes may differ."""
+    """Give each quote with its place. Case, spacing, emphasis and quotation marks may differ."""
+    if not quotes:
+        return {}
     files = defaultdict(list)
-    for passage in passages if quotes else ():
+    for passage in passages:
         files[passage.file].append((passage.line, _plain(passage.text)))
-    found = {}
+    found: dict[str, str] = {}
     for quote in quotes:
-        wanted = _plain(quote).strip("\"'.。… ")
-        for file, parts in files.items() if wanted else ():
-            if wanted in " ".join(text for _, text in parts):
-                line = next((f", line {line}" for line, text in parts if wanted in text), "")
-                found[quote] = f'"{" ".join(quote.split())}" (policies/{file}{line})'
-                break
-        else:
-            raise ModelError("invented_citation", "it quoted a passage that is not in the policies")
+        place = _place_of(_plain(quote).strip("\"'.。… "), files)
+        if place is None:
+            message = Message("it quoted a passage that is not in the policies")
+            raise ModelError("invented_citation", message)
+        found[quote] = Message('"{quote}" ({place})', quote=" ".join(quote.split()), place=place)
     return found
+
+
+def _place_of(wanted: str, files: Mapping[str, list[tuple[int, str]]]) -> str | None:
+    """Name the file that holds some words, and the line if one passage has them all."""
+    if not wanted:
+        return None
+    for file, passages in files.items():
+        if wanted in " ".join(text for _, text in passages):
+            line = next((line for line, text in passages if wanted in text), None)
+            return locate(f"policies/{file}", line)
+    return None
 
 
 def _plain(text: str) -> str:
@@ -86,11 +109,10 @@ def _plain(text: str) -> str:
 
 
 def _is_named(asset: Asset, entry: Mapping[str, str]) -> bool:
-    """An industry matches by its words, so `banks` covers `Banks - Regional`."""
+    """Tell whether an entry bars an asset. The industry `banks` covers `Banks - Regional`."""
     if entry["by"] == "symbol":
-        return comparable(entry["name"]) in {
-            comparable(s) for s in (asset.symbol, asset.proxy) if s
-        }
+        names = {comparable(name) for name in (asset.symbol, asset.proxy) if name}
+        return comparable(entry["name"]) in names
     wanted = _words(entry["name"])
     own = _words(asset.industry)
     return bool(wanted) and wanted <= own
@@ -122,7 +144,9 @@ def _lists(dossier: Dossier, symbol: str) -> tuple[Any, Any]:
     key = comparable(symbol)
     proxy = next((asset.proxy for asset in case.assets if comparable(asset.symbol) == key), None)
     blocked = case.rules.is_blocked(symbol, proxy)
-    within = key in map(comparable, case.universe) if case.universe else None
+    within = None
+    if case.universe:
+        within = key in map(comparable, case.universe)
     answer = {
         "symbol": symbol,
         "allowed": not blocked and within is not False,

@@ -39,7 +39,7 @@ class Dossier:
         return [self.risk.case.assets[i] for i in Board(self.risk.case).proposed().bought]
 
     def proposal(self) -> dict[str, Any]:
-        """The trade as a model is told it: in weights, with the money of the order alone."""
+        """Describe the trade for a model: in weights, with the money of the order alone."""
         case = self.risk.case
         metrics = self.risk.metrics
         order = self.risk.case.order

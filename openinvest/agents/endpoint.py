@@ -7,8 +7,11 @@ from urllib.parse import urlsplit
 from pydantic import BaseModel, ConfigDict, Field, SecretStr, ValidationError
 
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Message
 
-SETUP = "Set LLM_API_KEY, LLM_BASE_URL and LLM_MODEL in the environment or in the home's .env."
+SETUP = Message(
+    "Set LLM_API_KEY, LLM_BASE_URL and LLM_MODEL in the environment or in the home's .env."
+)
 _DEEPSEEK = {"BASE_URL": "https://api.deepseek.com", "MODEL": "deepseek-chat"}
 _SHORTEST_SECRET = 8
 
@@ -21,11 +24,13 @@ class ModelError(InvestError):
         self.code = code
 
     def problem(self, consequence: str) -> Problem:
-        return Problem(self.code, f"{consequence}: {self.message}", self.hint)
+        """Report this as the reason for a `consequence`."""
+        message = Message("{consequence}: {reason}", consequence=consequence, reason=self.message)
+        return Problem(self.code, message, self.hint)
 
 
 class Endpoint(BaseModel):
-    """Each field is the variable `LLM_<FIELD>`. The `max_` ones are for one whole command."""
+    """The model's settings, each the variable `LLM_<FIELD>`. The `max_` ones are per command."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
@@ -42,7 +47,7 @@ class Endpoint(BaseModel):
     max_seconds: float = Field(default=300, gt=0, le=86400)
 
     def redact(self, text: str) -> str:
-        """Text from the server, fit to store: valid Unicode, and without the key."""
+        """Make text from the server fit to store: valid Unicode, and without the key."""
         key = self.api_key.get_secret_value()
         valid = text.encode(errors="replace").decode()
         if len(key) >= _SHORTEST_SECRET:
@@ -51,7 +56,7 @@ class Endpoint(BaseModel):
 
 
 def read_endpoint(env: Mapping[str, str]) -> Endpoint:
-    """The `LLM_` variables. Raises `ModelError` when they are missing or wrong.
+    """Read the `LLM_` variables. Raises `ModelError` when they are missing or wrong.
 
     No address is assumed for `LLM_API_KEY`, so a key never goes to another provider. 0.67's
     `DEEPSEEK_` variables stand in when there is no `LLM_API_KEY`.
@@ -63,18 +68,22 @@ def read_endpoint(env: Mapping[str, str]) -> Endpoint:
             given = env.get(f"DEEPSEEK_{name}", "").strip()
             found[name.lower()] = found[name.lower()] or given or usual
     if missing := [name for name in ("api_key", "base_url", "model") if not found[name]]:
-        raise ModelError("no_model", f"LLM_{missing[0].upper()} is not set", SETUP)
+        message = Message("{variable} is not set", variable=f"LLM_{missing[0].upper()}")
+        raise ModelError("no_model", message, SETUP)
     if not (found["api_key"].isascii() and found["api_key"].isprintable()):
-        raise ModelError("model_settings", "LLM_API_KEY has a stray character", "Paste it again.")
+        message = Message("LLM_API_KEY has a stray character")
+        raise ModelError("model_settings", message, Message("Paste it again."))
     if not _is_address(found["base_url"]):
-        hint = "Write it like https://api.openai.com/v1."
-        raise ModelError("model_settings", "LLM_BASE_URL is not an http(s) address", hint)
+        message = Message("LLM_BASE_URL is not an http(s) address")
+        hint = Message("Write it like https://api.openai.com/v1.")
+        raise ModelError("model_settings", message, hint)
     try:
         return Endpoint.model_validate({name: value for name, value in found.items() if value})
     except ValidationError as error:
         fault = error.errors()[0]
         name = f"LLM_{str(fault['loc'][0]).upper()}"
-        raise ModelError("model_settings", f"{name} is not valid", f"{fault['msg']}.") from None
+        message = Message("{variable} is not valid", variable=name)
+        raise ModelError("model_settings", message, f"{fault['msg']}.") from None
 
 
 def _is_address(url: str) -> bool:

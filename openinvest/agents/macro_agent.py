@@ -10,6 +10,7 @@ from openinvest.agents.endpoint import ModelError
 from openinvest.agents.runtime import Tool, parameters, run_skill
 from openinvest.calc.text.ranking import rank
 from openinvest.model.errors import InvestError
+from openinvest.model.messages import Message, sentences
 from openinvest.risk.case import Evidence, Finding, ToolCall
 from openinvest.risk.macro import MacroReading, blend
 
@@ -17,11 +18,12 @@ _RESULTS = 5
 
 
 def has_data(dossier: Dossier) -> bool:
+    """Tell whether there is any news or series to read."""
     return bool(dossier.events or any(dossier.points.values()))
 
 
 def measured(readings: Sequence[MacroReading]) -> tuple[list[Finding], list[ToolCall]]:
-    """The series' own finding, which needs no model, and the readings as its evidence."""
+    """Make the series' own finding, which needs no model, with the readings as its evidence."""
     graded = [each for each in readings if each.severity is not None]
     if not graded:
         return [], []
@@ -30,35 +32,40 @@ def measured(readings: Sequence[MacroReading]) -> tuple[list[Finding], list[Tool
         for n, each in enumerate(graded, 1)
     ]
     told = [each for each in graded if each.severity] or graded
+    severity = _worst(graded)
+    advice: tuple[str, ...] = ()
+    if severity:
+        advice = (Message("Wait for markets to settle, or buy in steps."),)
     finding = Finding(
         "macro",
-        _worst(graded),
-        " ".join(each.describe() for each in told),
+        severity,
+        sentences(*(each.describe() for each in told)),
         evidence=tuple(Evidence(f"tools.{call.id}") for call in calls),
-        recommendations=("Wait for markets to settle, or buy in steps.",) * bool(_worst(graded)),
+        recommendations=advice,
     )
     return [finding], calls
 
 
 def run(client: ModelClient, dossier: Dossier) -> Outcome:
-    """The model's grade of the text. It stands beside the measured finding, and can only add."""
+    """Have the model grade the text. That stands beside the measured finding, and can only add."""
     inputs = {"proposal": dossier.proposal(), "readings": dossier.readings}
     done = run_skill(client, "macro", inputs, _tools(dossier))
     if done.answer is None:
         return Outcome("macro", done)
-    text = int(done.answer["severity"])
+    grade = int(done.answer["severity"])
     cited = done.answer["evidence"]
     real = {call.id for call in done.tool_calls if not call.error}
-    if text and not any(ref.startswith("tools.") and ref.split(".")[1] in real for ref in cited):
-        done.error = ModelError("invented_citation", "its grade cites no tool result")
+    if grade and not any(ref.startswith("tools.") and ref.split(".")[1] in real for ref in cited):
+        done.error = ModelError("invented_citation", Message("its grade cites no tool result"))
         return Outcome("macro", done)
-    finding = Finding(
-        "macro_text",
-        blend(_worst(dossier.readings), text, dossier.text_weight),
-        f"The model grades the news {text} of 3, at a weight of {dossier.text_weight:g}: "
-        + " ".join(done.answer["summary"].split()),
-        evidence=tuple(map(Evidence, cited)),
+    summary = Message(
+        "The model grades the news {grade} of 3, at a weight of {weight:g}: {said}",
+        grade=grade,
+        weight=dossier.text_weight,
+        said=" ".join(done.answer["summary"].split()),
     )
+    severity = blend(_worst(dossier.readings), grade, dossier.text_weight)
+    finding = Finding("macro_text", severity, summary, evidence=tuple(map(Evidence, cited)))
     return Outcome("macro", done, [finding])
 
 

@@ -9,7 +9,7 @@ from openinvest.agents.endpoint import ModelError
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """`messages` and `tools` are in the OpenAI form. `schema` is that of the answer."""
+    """One request. `messages` and `tools` are in the OpenAI form, and `schema` is the answer's."""
 
     messages: Sequence[Mapping[str, Any]]
     max_output_tokens: int
@@ -20,7 +20,7 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class ToolRequest:
-    """`arguments` is JSON text, or whatever the model wrote in its place."""
+    """A tool that the model asks for. `arguments` is JSON, or whatever it wrote instead."""
 
     id: str
     name: str
@@ -29,7 +29,7 @@ class ToolRequest:
 
 @dataclass(frozen=True, slots=True)
 class Reply:
-    """Token counts are `estimated` when the server gave none."""
+    """The model's message. Token counts are `estimated` when the server gave none."""
 
     text: str
     tool_requests: Sequence[ToolRequest] = ()
@@ -46,5 +46,5 @@ class PassingError(ModelError):
 
 
 def estimate_tokens(text: str) -> int:
-    """A little high for English, and about right for Chinese."""
+    """Estimate a text's tokens: a little high for English, and about right for Chinese."""
     return len(text.encode(errors="replace")) // 3 + 1

@@ -14,13 +14,14 @@ from openinvest.calc.text.ranking import rank
 from openinvest.memory.preferences.policies import Passage
 from openinvest.memory.storage.files import make_folder
 from openinvest.model.errors import Problem
+from openinvest.model.messages import Message
 
 _BATCH = 10  # the most that some providers take
 _CALLS_LEFT_FOR_AGENTS = 15
 
 
 class PassageIndex:
-    """When embeddings fail, it says so in `problems` and goes on by keywords."""
+    """A search of passages. If embeddings fail, `problems` says so and keywords take over."""
 
     def __init__(self, client: ModelClient, passages: Sequence[Passage]) -> None:
         self.method = "embeddings" if client.endpoint.embedding_model else "keywords"
@@ -31,7 +32,7 @@ class PassageIndex:
         self._cache = client.home.db / "embeddings.db"
 
     def search(self, query: str, limit: int) -> list[Passage]:
-        """The best first. Embeddings can miss a ticker, so the best keyword match is kept too."""
+        """Find passages, best first. Embeddings can miss a ticker, so the best by keyword stays."""
         order = [match.index for match in rank(query, self._texts)]
         if self.method == "embeddings":
             try:
@@ -40,25 +41,29 @@ class PassageIndex:
             except ModelError as error:
                 self._give_up(error)
             except (sqlite3.Error, OSError) as error:
-                message = f"{self._cache} cannot be used ({error})"
-                self._give_up(ModelError("embedding_cache", message, "It is safe to delete."))
+                message = Message(
+                    "{path} cannot be used ({reason})", path=self._cache, reason=str(error)
+                )
+                hint = Message("It is safe to delete.")
+                self._give_up(ModelError("embedding_cache", message, hint))
         return [self._passages[index] for index in order[:limit]]
 
     def _give_up(self, error: ModelError) -> None:
         self.method = "keywords"
-        self.problems.append(error.problem("The policies were searched by keywords"))
+        self.problems.append(error.problem(Message("The policies were searched by keywords")))
 
     def _nearest(self, query: str) -> list[int]:
         *passages, asked = self._vectors([*self._texts, query])
         if any(vector.shape != asked.shape for vector in passages):
-            message = "the embedding model's vectors differ in size"
-            raise ModelError("embedding_cache", message, f"Delete {self._cache}.")
+            message = Message("the embedding model's vectors differ in size")
+            hint = Message("Delete {path}.", path=self._cache)
+            raise ModelError("embedding_cache", message, hint)
         matrix = np.array(passages)
         likeness = matrix @ asked / np.maximum(np.linalg.norm(matrix, axis=1), 1e-12)
         return [int(index) for index in np.argsort(-likeness, kind="stable")]
 
     def _vectors(self, texts: Sequence[str]) -> list[NDArray[np.float32]]:
-        """Cached by model and content, a batch at a time, so an interrupted run is not wasted."""
+        """Embed texts, caching each batch by model and content so that no run is wasted."""
         endpoint = self._client.endpoint
         model = f"{endpoint.base_url}\0{endpoint.embedding_model}\0"
         keys = {text: hashlib.sha256((model + text).encode()).hexdigest() for text in texts}
@@ -81,7 +86,7 @@ class PassageIndex:
 
     def _embed(self, texts: Sequence[str]) -> list[list[float]]:
         if self._client.endpoint.max_calls - self._client.calls <= _CALLS_LEFT_FOR_AGENTS:
-            message = "embedding them takes more calls than this command has to spare"
-            hint = "The next review carries on from here. Or raise LLM_MAX_CALLS."
+            message = Message("embedding them takes more calls than this command has to spare")
+            hint = Message("The next review carries on from here. Or raise LLM_MAX_CALLS.")
             raise ModelError("model_budget", message, hint)
         return self._client.embed(texts)

@@ -16,6 +16,7 @@ from openinvest.agents.client import ModelClient
 from openinvest.agents.dossier import Dossier, Outcome
 from openinvest.agents.runtime import run_skill
 from openinvest.model.errors import Problem
+from openinvest.model.messages import Message
 from openinvest.risk.case import DataGap, Review, SkillUse
 
 
@@ -45,7 +46,7 @@ class _State(TypedDict, total=False):
 
 
 def run_graph(client: ModelClient, dossier: Dossier) -> tuple[Review, list[Problem]]:
-    """The model's findings. An agent that fails is a data gap, and spoils no other."""
+    """Collect the model's findings. An agent that fails is a data gap, and spoils no other."""
     nodes = _Nodes(client, dossier)
     graph: Any = StateGraph(_State)
     for name in ("gatekeeper", "supervisor", "agent", "reducer"):
@@ -69,13 +70,16 @@ class _Nodes:
         self._dossier = dossier
 
     def gatekeeper(self, state: _State) -> _State:
+        """Keep the agents that have something to read."""
         ready = [name for name, agent in _AGENTS.items() if agent.has_data(self._dossier)]
         dropped = ", ".join(name for name in _AGENTS if name not in ready)
-        step = f"gatekeeper: no data for {dropped}" if dropped else "gatekeeper"
+        step = "gatekeeper"
+        if dropped:
+            step = f"gatekeeper: no data for {dropped}"
         return {"chosen": ready, "steps": [step]}
 
     def supervisor(self, state: _State) -> _State:
-        """It is not asked when there is nothing to choose between."""
+        """Have the model choose the agents, if there is more than one to choose from."""
         ready = state["chosen"]
         if len(ready) < 2:
             return {}
@@ -87,7 +91,14 @@ class _Nodes:
         if picked := [name for name in ready if name in answer.get("agents", ())]:
             step = f"supervisor: {', '.join(picked)} ({' '.join(answer['reason'].split())})"
             left = [
-                Problem("agent_skipped", f"The {name} agent did not run, by choice of the {step}")
+                Problem(
+                    "agent_skipped",
+                    Message(
+                        "The {agent} agent did not run, by choice of the {step}",
+                        agent=name,
+                        step=step,
+                    ),
+                )
                 for name in ready
                 if name not in picked
             ]
@@ -101,16 +112,23 @@ class _Nodes:
     def reducer(self, state: _State) -> _State:
         outcomes = state["outcomes"]
         failures = [
-            each.run.error.problem(f"The {each.agent} agent gave no finding")
+            each.run.error.problem(Message("The {agent} agent gave no finding", agent=each.agent))
             for each in outcomes
             if each.run.error
         ]
+        gaps = [
+            DataGap("agent_failed", Message("{fault}.", fault=each.message)) for each in failures
+        ]
+        models: tuple[str, ...] = ()
+        if self._client.calls:
+            models = (self._client.endpoint.model,)
         review = Review(
             findings=tuple(finding for each in outcomes for finding in each.findings),
-            data_gaps=tuple(DataGap("agent_failed", f"{each.message}.") for each in failures),
+            data_gaps=tuple(gaps),
             tool_calls=tuple(call for each in outcomes for call in each.run.tool_calls),
-            models=(self._client.endpoint.model,) if self._client.calls else (),
+            models=models,
             skills=(*state["skills"], *(each.run.skill for each in outcomes if each.run.skill)),
             steps=(*state["steps"], *(f"agent: {each.agent}" for each in outcomes)),
         )
-        return {"review": review, "problems": failures + [p for o in outcomes for p in o.problems]}
+        others = [problem for each in outcomes for problem in each.problems]
+        return {"review": review, "problems": failures + others}

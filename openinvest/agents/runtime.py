@@ -18,6 +18,7 @@ from openinvest.agents.skill import Skill, load_skill
 from openinvest.agents.waiting import within
 from openinvest.model.errors import FileError, InvestError
 from openinvest.model.jsontext import dumps, to_builtins
+from openinvest.model.messages import Command, Message, listed
 from openinvest.risk.case import SkillUse, ToolCall
 
 Answer = dict[str, Any]
@@ -28,8 +29,11 @@ _FENCED = re.compile(r"```(?:json)?\s*(\{.*\})\s*```", re.DOTALL | re.IGNORECASE
 
 @dataclass(frozen=True, slots=True)
 class Tool:
-    """Something a model may look up. `run` takes valid arguments, only reads, and returns its
-    output and where that came from, or raises `InvestError`."""
+    """Something a model may look up.
+
+    `run` takes valid arguments and only reads. It returns its output and where that came from, or
+    raises `InvestError`, whose words go to the model.
+    """
 
     name: str
     description: str
@@ -47,7 +51,7 @@ class Run:
     tool_calls: list[ToolCall] = field(default_factory=list)
 
     def result(self) -> Answer:
-        """The answer. Raises `ModelError` if there is none."""
+        """Give the answer. Raises `ModelError` if there is none."""
         if self.error:
             raise self.error
         return self.answer or {}
@@ -73,11 +77,12 @@ def run_skill(
 
 
 def parse_answer(text: str) -> Answer | None:
-    """The JSON object that a text is, or holds in a code fence, after any `</think>`."""
+    """Read the JSON object that a text is, or holds in a code fence, after any `</think>`."""
     body = text.rpartition("</think>")[2].strip()
-    fenced = None if body.startswith("{") else _FENCED.search(body)
+    if not body.startswith("{") and (fenced := _FENCED.search(body)):
+        body = fenced[1]
     try:
-        return msgspec.json.decode(fenced[1] if fenced else body, type=Answer)
+        return msgspec.json.decode(body, type=Answer)
     except (msgspec.MsgspecError, RecursionError):
         return None
 
@@ -105,7 +110,7 @@ class _Conversation:
             reply = self._ask(offer=offer, must_call=offer and sent_back)
             if reply.tool_requests:
                 if not offer:
-                    message = "the model kept calling tools past the skill's limit"
+                    message = Message("the model kept calling tools past the skill's limit")
                     raise ModelError("tool_limit", message)
                 self._use_tools(reply)
                 continue
@@ -118,45 +123,59 @@ class _Conversation:
             sent_back = True
             self._messages.append({"role": "assistant", "content": reply.text[:4000] or "(empty)"})
             self._messages.append({"role": "user", "content": f"Not accepted: {fault}. Try again."})
-        raise ModelError("model_bad_answer", f"the model's answer was not usable ({fault})")
+        message = Message("the model's answer was not usable ({fault})", fault=fault)
+        raise ModelError("model_bad_answer", message)
 
     def _data(self, inputs: Mapping[str, Any]) -> str:
-        """As JSON, so that no text inside can pass for the end of the data."""
+        """Write the inputs as JSON, so that no text inside can pass for the end of the data."""
         name = self._spec.name
         if unknown := [each for each in self._spec.inputs if each not in inputs]:
-            message = f"the skill {name} asks for an input, {unknown[0]}, that there is not"
-            raise ModelError("bad_skill", message, f"Choose from {', '.join(inputs)}.")
+            message = Message(
+                "the skill {skill} asks for an input, {input}, that there is not",
+                skill=name,
+                input=unknown[0],
+            )
+            raise ModelError(
+                "bad_skill", message, Message("Choose from {inputs}.", inputs=listed(inputs))
+            )
         data = dumps({key: inputs[key] for key in self._spec.inputs})
         if len(data) > self._spec.limits.max_input_chars:
-            message = f"the input is over the skill {name}'s limits.max_input_chars"
-            raise ModelError("model_budget", message, self._raising())
+            message = Message(
+                "the input is over the skill {skill}'s limits.max_input_chars", skill=name
+            )
+            raise ModelError("model_budget", message, self._how_to_raise_limit())
         return data
 
     def _ask(self, *, offer: bool, must_call: bool) -> Reply:
         most = self._spec.limits.max_output_tokens
         needed = estimate_tokens(str(self._messages)) + most
         if self._tokens + needed > self._spec.cost_budget.tokens:
-            message = f"the skill {self._spec.name} would go over its cost_budget"
-            raise ModelError("model_budget", message, self._raising())
-        tools = [_declared(tool) for tool in self._tools.values()] if offer else []
+            message = Message(
+                "the skill {skill} would go over its cost_budget", skill=self._spec.name
+            )
+            raise ModelError("model_budget", message, self._how_to_raise_limit())
+        tools = []
+        if offer:
+            tools = [_declared(tool) for tool in self._tools.values()]
         request = Request(list(self._messages), most, tools, must_call, self._skill.schema)
         reply = self._client.complete(request, self._spec.name)
         self._tokens += reply.input_tokens + reply.output_tokens
         return reply
 
-    def _raising(self) -> str:
-        return f"Run `openinvest skills --copy {self._spec.name}`, and raise it in SKILL.md."
+    def _how_to_raise_limit(self) -> str:
+        command = Command("skills", copy=self._spec.name)
+        return Message("Run {command}, and raise it in SKILL.md.", command=command)
 
     def _lacks_evidence(self) -> bool:
         return self._spec.tools.require_evidence and all(call.error for call in self._calls)
 
     def _fault(self, reply: Reply, answer: Answer | None) -> str:
         if self._lacks_evidence():
-            return "it came without a successful tool call"
+            return Message("it came without a successful tool call")
         if answer is None:
             if reply.truncated:
-                return "it ran past the token limit"
-            return "it is not a JSON object"
+                return Message("it ran past the token limit")
+            return Message("it is not a JSON object")
         return self._skill.fault_in(answer) or ""
 
     def _with_allowed_evidence(self, answer: Answer) -> Answer:
@@ -166,7 +185,7 @@ class _Conversation:
         return answer | {"evidence": allowed}
 
     def _use_tools(self, reply: Reply) -> None:
-        """Requests past `max_calls` are left out of the conversation, and never run."""
+        """Run the tools asked for. Requests past `max_calls` are dropped from the conversation."""
         asked = reply.tool_requests[: self._spec.tools.max_calls - len(self._calls)]
         made = [self._call(each, len(self._calls) + n) for n, each in enumerate(asked, 1)]
         self._calls += made
@@ -176,8 +195,10 @@ class _Conversation:
             arguments = json.dumps(call.input if isinstance(call.input, dict) else {})
             function = {"name": call.tool, "arguments": arguments}
             echoed.append({"id": request.id, "type": "function", "function": function})
-            result = {"ref": f"tools.{call.id}", "data": call.output}
-            content = dumps({"error": call.error} if call.error else result)
+            if call.error:
+                content = dumps({"error": call.error})
+            else:
+                content = dumps({"ref": f"tools.{call.id}", "data": call.output})
             results.append({"role": "tool", "tool_call_id": request.id, "content": content})
         self._messages += [{"role": "assistant", "content": reply.text, "tool_calls": echoed}]
         self._messages += results
@@ -217,7 +238,7 @@ class _Conversation:
 
 
 def parameters(required: Sequence[str], **properties: dict[str, Any]) -> dict[str, Any]:
-    """The JSON Schema of a tool's arguments."""
+    """Make the JSON Schema of a tool's arguments."""
     shape = {"properties": properties, "required": list(required), "additionalProperties": False}
     return {"type": "object", **shape}
 

@@ -17,7 +17,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from openinvest.memory.documents.document import Document
 from openinvest.memory.storage.files import read_bytes, read_text, replace_file
 from openinvest.memory.storage.home import Home
-from openinvest.model.errors import FileError, InvestError, did_you_mean
+from openinvest.model.errors import FileError, InvestError, did_you_mean, located
+from openinvest.model.messages import Command, Message
 
 _SHIPPED = Path(__file__).with_name("skills")
 _PROMPT = "SKILL.md"
@@ -31,7 +32,7 @@ class _Strict(BaseModel):
 
 
 class Tools(_Strict):
-    """With `require_evidence`, an answer counts only after a tool call that succeeded."""
+    """The tools that a skill may call. With `require_evidence`, one call must succeed."""
 
     allowlist: tuple[str, ...] = ()
     max_calls: int = Field(default=0, ge=0, le=50)
@@ -40,13 +41,15 @@ class Tools(_Strict):
 
 
 class Limits(_Strict):
+    """How long a skill's conversation, input and answers may be."""
+
     max_model_calls: int = Field(default=2, ge=1, le=20)
     max_input_chars: int = Field(default=40_000, ge=1)
     max_output_tokens: int = Field(default=1_500, ge=1, le=32_000)
 
 
 class CostBudget(_Strict):
-    """`tokens` is the most for one run, prompts and answers together."""
+    """The most tokens for one run, prompts and answers together."""
 
     tokens: int = Field(default=40_000, ge=1)
 
@@ -69,9 +72,10 @@ class Spec(_Strict):
 
 @dataclass(frozen=True, slots=True)
 class Skill:
-    """`hash` covers the frontmatter and the whole `prompt`, whatever their line ends.
+    """A skill as it is sent to the model.
 
-    An answer must also fit `shipped_schema`, which is what the code that reads it relies on.
+    `hash` covers the frontmatter and the whole `prompt`, whatever their line ends. An answer must
+    also fit `shipped_schema`, which is what the code that reads it relies on.
     """
 
     spec: Spec
@@ -82,25 +86,30 @@ class Skill:
     overridden: tuple[str, ...]
 
     def fault_in(self, answer: Any) -> str | None:
-        """How an answer departs from the schema, if it does."""
+        """Say how an answer departs from the schema, if it does."""
         for schema in (self.shipped_schema, self.schema):
             if error := best_match(Draft202012Validator(schema).iter_errors(answer)):
                 said = error.message
-                said = said if len(said) <= 160 else f"{said[:60]}...{said[-100:]}"
-                return f"{error.json_path.removeprefix('$').lstrip('.') or 'the answer'}: {said}"
+                if len(said) > 160:
+                    said = f"{said[:60]}...{said[-100:]}"
+                if key := error.json_path.removeprefix("$").lstrip("."):
+                    return located(key, None, said)
+                return Message("the answer: {fault}", fault=said)
         return None
 
 
 def own_skills(home: Home) -> Path:
+    """Give the folder for the user's own versions of skills."""
     return home.memory / "skills"
 
 
 def skill_names() -> list[str]:
+    """List the shipped skills."""
     return sorted(path.parent.name for path in _SHIPPED.glob(f"*/{_PROMPT}"))
 
 
 def load_skill(home: Home, name: str) -> Skill:
-    """The skill with its prompt built from body, snippets and schema. Raises `FileError`."""
+    """Read a skill, and build its prompt from body, snippets and schema. Raises `FileError`."""
     overridden = []
 
     def find(relative: str) -> Path:
@@ -114,16 +123,21 @@ def load_skill(home: Home, name: str) -> Skill:
     spec = document.validate(Spec)
     schema_path = find(f"{name}/{_SCHEMA}")
     shipped = json.loads(read_text(_SHIPPED / name / _SCHEMA))
-    schema = shipped if schema_path.is_relative_to(_SHIPPED) else _own_schema(schema_path)
+    schema = shipped
+    if not schema_path.is_relative_to(_SHIPPED):
+        schema = _own_schema(schema_path)
     if spec.name != name:
-        raise document.error(["name"], f"name is {spec.name}", f"Make it {name}, as the folder is.")
+        hint = Message("Make it {name}, as the folder is.", name=name)
+        raise document.error(["name"], Message("name is {name}", name=spec.name), hint)
     if absent := [each for each in spec.outputs if each not in schema.get("properties", {})]:
-        raise document.error(["outputs"], f"{absent[0]} is not in {_SCHEMA}", "Add it there.")
+        reason = Message("{output} is not in {file}", output=absent[0], file=_SCHEMA)
+        raise document.error(["outputs"], reason, Message("Add it there."))
     parts = [document.body]
     for index, snippet in enumerate(spec.snippets):
         if not (file := find(f"snippets/{snippet}.md")).is_file():
-            hint = f"Write it as {own_skills(home) / 'snippets' / snippet}.md."
-            raise document.error(["snippets", index], f"there is no snippet {snippet}", hint)
+            reason = Message("there is no snippet {snippet}", snippet=snippet)
+            hint = Message("Write it as {path}.", path=own_skills(home) / f"snippets/{snippet}.md")
+            raise document.error(["snippets", index], reason, hint)
         parts.append(read_text(file, _MAX_BYTES))
     parts.append("Answer with one JSON object and nothing else. It must fit this JSON Schema:")
     parts.append(json.dumps(schema, ensure_ascii=False, separators=(",", ":")))
@@ -135,8 +149,9 @@ def load_skill(home: Home, name: str) -> Skill:
 def copy_to_home(home: Home, name: str) -> None:
     """Put a shipped skill's files in the home. One that is there already is left alone."""
     if name not in skill_names():
-        hint = did_you_mean(name, skill_names()) or "See `openinvest skills`."
-        raise InvestError(f"there is no skill {name[:40]!r}", hint)
+        see_list = Message("See {command}.", command=Command("skills"))
+        hint = did_you_mean(name, skill_names()) or see_list
+        raise InvestError(Message("there is no skill {name!r}", name=name[:40]), hint)
     for file in (_PROMPT, _SCHEMA):
         if not (target := own_skills(home) / name / file).exists():
             replace_file(target, read_bytes(_SHIPPED / name / file))
@@ -144,19 +159,22 @@ def copy_to_home(home: Home, name: str) -> None:
 
 def _own_schema(path: Path) -> dict[str, Any]:
     text = read_text(path, _MAX_BYTES)
-    hint = "Repair it, or delete it to use the shipped one."
+    hint = Message("Repair it, or delete it to use the shipped one.")
     if text.count("{") + text.count("[") > _MAX_BRACES:
-        raise FileError(path, None, f"has over {_MAX_BRACES} objects and lists", hint)
+        reason = Message("has over {most} objects and lists", most=_MAX_BRACES)
+        raise FileError(path, None, reason, hint)
     try:
         schema = json.loads(text)
         Draft202012Validator.check_schema(schema)
     except json.JSONDecodeError as error:
-        raise FileError(path, error.lineno, f"is not JSON: {error.msg}", hint) from None
+        reason = Message("is not JSON: {fault}", fault=error.msg)
+        raise FileError(path, error.lineno, reason, hint) from None
     except (SchemaError, RecursionError) as error:
-        reason = str(error).partition("\n")[0][:200]
-        raise FileError(path, None, f"is not a JSON Schema: {reason}", hint) from None
+        first_line = str(error).partition("\n")[0]
+        reason = Message("is not a JSON Schema: {fault}", fault=first_line[:200])
+        raise FileError(path, None, reason, hint) from None
     if not isinstance(schema, dict):
-        raise FileError(path, 1, "is not a JSON object", hint)
+        raise FileError(path, 1, Message("is not a JSON object"), hint)
     if re.search(r'"\$(ref|dynamicRef)"', json.dumps(schema)):  # it could name a web address
-        raise FileError(path, None, "uses $ref", "Write the schema out in full.")
+        raise FileError(path, None, Message("uses $ref"), Message("Write the schema out in full."))
     return schema

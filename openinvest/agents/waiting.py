@@ -9,7 +9,7 @@ Result = TypeVar("Result")
 
 
 def within(seconds: float, work: Callable[[], Result]) -> Result:
-    """What `work` returns or raises, or `TimeoutError`. Late work never delays the exit."""
+    """Run `work`, or raise `TimeoutError` after `seconds`. Late work never delays the exit."""
     outcome: Future[Result] = Future()
 
     def run() -> None:

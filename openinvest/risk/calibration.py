@@ -6,6 +6,7 @@ from datetime import date
 
 import numpy as np
 
+from openinvest.calc.prices.staleness import is_stale
 from openinvest.model.errors import InvestError
 from openinvest.model.market import Floats, TradingSeries
 from openinvest.model.messages import Flag, Message
@@ -170,7 +171,10 @@ def _year(candidates: Sequence[Candidate], end: int, winsor: float) -> _Year:
     for each in candidates:
         levels = each.levels.year_to(end)
         recent = levels.days >= end - YEAR_DAYS
-        if recent.sum() >= _MIN_SESSIONS and levels.days[-1] >= end - _STALE_DAYS:
+        if recent.sum() < _MIN_SESSIONS:
+            continue
+        last_priced = date.fromordinal(int(levels.days[-1]))
+        if not is_stale(last_priced, date.fromordinal(end), _STALE_DAYS):
             usable.append((each, levels))
     volatility = _winsorised(np.array([levels.volatility for _, levels in usable], float), winsor)
     related = np.nan_to_num(correlations(daily_returns([levels for _, levels in usable])), nan=1.0)

@@ -8,10 +8,11 @@ from typing import Any, TypeVar
 
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError, Problem, did_you_mean
+from openinvest.model.listings import new_symbol
 from openinvest.model.messages import Joined, Message, listed, sentences
 from openinvest.model.money import parse_positive
 from openinvest.model.symbols import parse_symbol
-from openinvest.risk.spelling import CASH, listing, parse_fraction
+from openinvest.risk.spelling import CASH, parse_fraction
 
 MAX_SYMBOLS = 500
 _SUM_TOLERANCE = 1e-5
@@ -61,12 +62,18 @@ class Intent:
     jurisdiction: str = ""
 
 
-def parse_intent(data: Mapping[str, Any], today: date, profiles: Collection[str]) -> Intent:
+def parse_intent(
+    data: Mapping[str, Any],
+    today: date,
+    profiles: Collection[str],
+    resolve: Callable[[str], str] = new_symbol,
+) -> Intent:
     """Read `{intent: ..., context: ...}`, or raise `InvalidProposal`.
 
-    Weights are a mapping, or a list of `SYMBOL=WEIGHT`.
+    Weights are a mapping, or a list of `SYMBOL=WEIGHT`. `resolve` gives the symbol that a typed
+    one means.
     """
-    reader = _Reader()
+    reader = _Reader(resolve)
     top = reader.section((), data, ("intent", "context"))
     intent = reader.section(("intent",), top.get("intent"), _INTENT_KEYS)
     context = reader.section(("context",), top.get("context"), _CONTEXT_KEYS)
@@ -154,6 +161,7 @@ def normalised(
 class _Reader:
     """Reads a proposal's parts, noting each fault and going on."""
 
+    resolve: Callable[[str], str]
     faults: list[Fault] = field(default_factory=list)
 
     def fault(self, place: Place, message: str, hint: str = "") -> None:
@@ -188,7 +196,7 @@ class _Reader:
             message = Message("{key} is not a list", key=place[-1])
             self.fault(place, message, Message("Write [SPY, AGG]."))
             return ()
-        found = (self._parsed((*place, n), each, _symbol) for n, each in enumerate(given))
+        found = (self._parsed((*place, n), each, self._symbol) for n, each in enumerate(given))
         return tuple(dict.fromkeys(symbol for symbol in found if symbol))
 
     def weights(
@@ -202,7 +210,7 @@ class _Reader:
         earlier_faults = len(self.faults)
         for name, text in self._pairs(place, data[key]):
             at = (*place, name)
-            symbol = self._parsed(at, name, _symbol)
+            symbol = self._parsed(at, name, self._symbol)
             weight = self._parsed(at, text, _weight(str(name)[:40], signed))
             if symbol and symbol in seen:
                 self.fault(
@@ -216,6 +224,11 @@ class _Reader:
             hint = Message("All cash is {cash}: 1.", cash=CASH)
             self.fault(place, Message("{key} are all zero", key=key), hint)
         return found
+
+    def _symbol(self, text: str) -> str:
+        if parse_symbol(text) == CASH:
+            return CASH
+        return self.resolve(text)
 
     def _pairs(self, place: Place, given: Any) -> list[tuple[Any, Any]]:
         if isinstance(given, Mapping):
@@ -263,10 +276,6 @@ def _separated(items: Sequence[Any]) -> Iterator[Any]:
             yield from parts
         else:
             yield item
-
-
-def _symbol(text: str) -> str:
-    return listing(parse_symbol(text))
 
 
 def _weight(name: str, signed: bool) -> Callable[[str], float]:

@@ -3,9 +3,10 @@
 import re
 from decimal import Decimal
 
+from openinvest.calc.ledger.instruments import is_coin
+from openinvest.model.listings import standard_key
 from openinvest.model.money import EXACT, ONE, ZERO, tidy
-from openinvest.model.symbols import implied_currency, is_fund
-from openinvest.risk.spelling import listing
+from openinvest.model.symbols import is_fund
 
 _BOARD_LOTS = (
     (re.compile(r"68[89]\d{3}\.SS"), 200),  # the STAR Market's smallest order
@@ -26,7 +27,7 @@ def lot_size(symbol: str, kind: str | None = None, like: Decimal | None = None) 
     """
     if kind != "fund":
         for pattern, lot in _BOARD_LOTS:
-            if pattern.fullmatch(listing(symbol)):
+            if pattern.fullmatch(standard_key(symbol)):
                 return Decimal(lot)
     if is_fund(symbol):
         kind = "fund"
@@ -37,11 +38,6 @@ def lot_size(symbol: str, kind: str | None = None, like: Decimal | None = None) 
     if used > decimals:
         decimals = max(used, _FRACTIONAL_SHARE_DECIMALS)
     return ONE.scaleb(-decimals)
-
-
-def is_coin(symbol: str) -> bool:
-    """Whether the symbol is spelt as a coin against a currency: BTC-USD."""
-    return "-" in symbol and "." not in symbol and implied_currency(symbol) is not None
 
 
 def whole_lots(units: Decimal | float, lot: Decimal, *, up: bool = False) -> Decimal:

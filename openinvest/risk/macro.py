@@ -9,6 +9,7 @@ from typing import Literal
 
 import numpy as np
 
+from openinvest.calc.prices.staleness import is_stale
 from openinvest.model.messages import Message
 
 Point = tuple[date, float]
@@ -107,7 +108,7 @@ def read_series(
             _, previous = known[-2]
             change = _change(previous, value, scale.unit)
     severity = None
-    if dated and (day - dated).days - scale.lag_days > scale.stale_days:
+    if dated and is_stale(dated, day, scale.lag_days + scale.stale_days):
         state = "stale"
     elif change is None:
         state = "no_data"

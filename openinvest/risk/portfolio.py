@@ -10,7 +10,7 @@ import numpy as np
 from openinvest.model.activity import Funding
 from openinvest.model.market import Floats
 from openinvest.risk.case import Case, Order
-from openinvest.risk.rules import Limit
+from openinvest.risk.rules import Limit, kind_key
 from openinvest.risk.spelling import comparable
 
 UNCHANGED = 1e-6
@@ -24,6 +24,7 @@ class Board:
         self.case = case
         self.assets = case.assets
         self.symbols = [asset.symbol for asset in case.assets]
+        self.kinds = [kind_key(asset.kind) for asset in case.assets]
         self.securities = np.array([comparable(symbol) for symbol in self.symbols], str)
         self.broad = np.array([case.rules.is_broad(a.symbol, a.proxy) for a in self.assets], bool)
         off_exchange = np.array([not asset.on_exchange for asset in self.assets], bool)
@@ -60,6 +61,10 @@ class Board:
         """Tell whether a concentration rule can refuse this asset: a broad fund only by name."""
         own = self.case.rules.own_levels(rule_id, self.symbols[index])
         return not self.broad[index] or own.get("restrict") is not None
+
+    def of_kind(self, kind: str) -> list[int]:
+        """List the indexes of the assets of one kind."""
+        return [i for i, each in enumerate(self.kinds) if each == kind_key(kind)]
 
     def proposed(self) -> "Move":
         """Make the move that the case proposes."""
@@ -152,7 +157,7 @@ class Portfolio:
 
     def kind_weight(self, kind: str) -> float:
         """Add up the weights of all assets of one kind."""
-        return float(self.weights[[asset.kind == kind for asset in self.board.assets]].sum())
+        return float(self.weights[self.board.of_kind(kind)].sum())
 
 
 @dataclass(frozen=True, eq=False)

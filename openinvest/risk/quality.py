@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from openinvest.calc.prices.staleness import age_in_days, is_stale
 from openinvest.model.messages import Counted, Message, listed
 from openinvest.risk.case import Asset, Case, DataGap
 from openinvest.risk.portfolio import Move
@@ -19,7 +20,8 @@ def data_gaps(move: Move) -> tuple[DataGap, ...]:
     for i in kept:
         gaps += _of_asset(case.assets[i], case)
     gaps += _unshared(case, [i for i in kept if case.assets[i].volatility is not None])
-    if case.positions_day and (age := (case.day - case.positions_day).days) > case.stale_days:
+    if case.positions_day and is_stale(case.positions_day, case.day, case.stale_days):
+        age = age_in_days(case.positions_day, case.day)
         message = Message(
             "The current positions date from {day}, {age} days earlier.",
             day=case.positions_day,
@@ -80,7 +82,8 @@ def _of_asset(asset: Asset, case: Case) -> Iterator[DataGap]:
             symbol=symbol,
         )
         yield DataGap("short_history", message, symbol)
-    if asset.price_day and (age := (case.day - asset.price_day).days) > case.stale_days:
+    if asset.price_day and is_stale(asset.price_day, case.day, case.stale_days):
+        age = age_in_days(asset.price_day, case.day)
         message = Message(
             "{symbol}'s last price is from {day}, {age} days earlier.",
             symbol=symbol,

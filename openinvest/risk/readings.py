@@ -74,7 +74,7 @@ def _broad_excuse(rule_id: str, move: Move, index: int) -> str:
 
 def _kind_weight(rule_id: str, move: Move) -> Readings:
     board = move.board
-    for kind in dict.fromkeys(board.assets[i].kind for i in move.bought):
+    for kind in dict.fromkeys(board.kinds[i] for i in move.bought):
         limit = board.case.rules.limit(rule_id, kind=kind)
         if not limit:
             continue
@@ -82,7 +82,7 @@ def _kind_weight(rule_id: str, move: Move) -> Readings:
         after = move.after.kind_weight(kind)
         if after > before + _DUST:
             excuse = ""
-            if all(board.broad[i] for i in move.bought if board.assets[i].kind == kind):
+            if all(board.broad[i] for i in move.bought if board.kinds[i] == kind):
                 excuse = _BROAD_EXCUSE
             subject = Message("the weight of all {kind} holdings", kind=kind)
             yield Reading(subject, after, limit, before, excuse=excuse)

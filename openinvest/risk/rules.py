@@ -8,6 +8,7 @@ from functools import cached_property
 from typing import Literal
 
 from openinvest.model.messages import Message
+from openinvest.model.snapshot import KINDS, canonical_kind
 from openinvest.risk.spelling import comparable, meanings
 
 
@@ -205,8 +206,9 @@ class Rules:
 
     def limit(self, rule_id: str, symbol: str = "", kind: str = "") -> Limit:
         """Lay the symbol's levels over its kind's, over the profile's."""
-        limit = self.limits.get(rule_id, Limit()).over(self.kinds.get(kind, {}).get(rule_id))
-        return limit.over(self.own_levels(rule_id, symbol))
+        of_profile = self.limits.get(rule_id, Limit())
+        of_kind = self._by_kind.get(kind_key(kind), {}).get(rule_id)
+        return of_profile.over(of_kind).over(self.own_levels(rule_id, symbol))
 
     def own_levels(self, rule_id: str, symbol: str) -> Levels:
         """Give the levels that the user set for this very symbol."""
@@ -235,8 +237,22 @@ class Rules:
         }
 
     @cached_property
+    def _by_kind(self) -> dict[str, dict[str, Levels]]:
+        return {kind_key(kind): levels for kind, levels in self.kinds.items()}
+
+    @cached_property
     def _by_symbol(self) -> dict[str, dict[str, Levels]]:
         return {comparable(symbol): levels for symbol, levels in self.symbols.items()}
+
+
+def kind_key(kind: str) -> str:
+    """Give the word by which a kind meets its limits: `stock` and `equity` are one.
+
+    A stored case may hold no kind, or one of the price store's own. Neither is `other`.
+    """
+    if kind in KINDS:
+        return canonical_kind(kind)
+    return kind
 
 
 def default_rules(profile: str = "default") -> Rules:

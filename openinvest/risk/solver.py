@@ -84,7 +84,7 @@ def _linear_program(board: Board, target: Floats, bounds: Bounds) -> Floats | No
     if np.isfinite(bounds.turnover):
         model.addConstr(moved.sum() + cash_moved <= 2 * bounds.turnover)
     for kind, cap in bounds.kinds.items():
-        members = [i for i, asset in enumerate(board.assets) if asset.kind == kind]
+        members = board.of_kind(kind)
         if members and np.isfinite(cap):
             model.addConstr(weights[members].sum() <= cap)
     model.minimize(distance.sum() + TURNOVER_PENALTY * moved.sum())

@@ -1,4 +1,4 @@
-"""From an account and its stored prices to the self-contained case that the pipeline reads."""
+"""From a portfolio and its stored prices to the self-contained case that the pipeline reads."""
 
 import math
 import secrets
@@ -9,8 +9,11 @@ from datetime import date
 from decimal import Decimal
 
 from openinvest.calc.ledger.instruments import Instrument
+from openinvest.calc.prices.price_checks import UnrecordedSplit
 from openinvest.calc.prices.quotes import Quotes
+from openinvest.calc.prices.staleness import age_in_days
 from openinvest.model.market import Floats, PriceSeries
+from openinvest.model.messages import Message, sentences
 from openinvest.model.money import ZERO
 from openinvest.model.symbols import is_fund
 from openinvest.risk.case import Asset, Case, DataGap
@@ -21,7 +24,7 @@ from openinvest.risk.history import (
     daily_returns,
     liquidity,
 )
-from openinvest.risk.lots import is_coin, lot_size
+from openinvest.risk.lots import lot_size
 from openinvest.risk.pipeline import assess
 from openinvest.risk.result import RiskResult
 from openinvest.risk.rules import Rules
@@ -56,35 +59,57 @@ class Gathered:
         return assess(self.case, "r" + secrets.token_hex(6)[:11], self.returns)
 
 
-def holdings_of(portfolio: Portfolio, prices: Mapping[str, float] | None = None) -> Holdings:
-    """The account's one valuation, with `prices` (per unit, in the base currency) laid over it.
+def with_true_units(portfolio: Portfolio) -> tuple[Portfolio, tuple[DataGap, ...]]:
+    """Give the portfolio that the gate measures, and a gap for each way it differs from the books.
 
-    An open fund order counts as the fund it will become.
+    It takes in the splits that the price store knows and the ledger lacks. Without them, units
+    from before a split would be valued at prices from after it.
+    """
+    measured, splits = portfolio.with_unrecorded_splits()
+    return measured, tuple(map(_split_gap, splits))
+
+
+def _split_gap(split: UnrecordedSplit) -> DataGap:
+    problem = split.problem
+    finding = Message("{finding}. These figures count the split.", finding=problem.message)
+    return DataGap(problem.code, sentences(finding, problem.hint), split.symbol)
+
+
+def holdings_of(
+    portfolio: Portfolio, prices: Mapping[str, float] | None = None, gaps: Sequence[DataGap] = ()
+) -> Holdings:
+    """Take the portfolio's valuation, with `prices` (per unit, in the base currency) laid over it.
+
+    An open fund order counts as the fund it will become. `gaps` are those already met, as by
+    `with_true_units`, and come first.
     """
     appraisal = portfolio.appraise()
-    given = prices or {}
     values: dict[str, float | None] = {}
     for held in appraisal.holdings:
-        value = None if held.value_base is None else float(held.value_base)
-        values[held.symbol] = (
-            float(held.units) * given[held.symbol] if held.symbol in given else value
-        )
+        if prices and held.symbol in prices:
+            values[held.symbol] = float(held.units) * prices[held.symbol]
+        elif held.value_base is None:
+            values[held.symbol] = None
+        else:
+            values[held.symbol] = float(held.value_base)
     for order in appraisal.pending:
         values[order.symbol] = (values.get(order.symbol) or 0) + float(order.value_base or 0)
     cash = {each.currency: float(each.value_base) for each in appraisal.cash if each.value_base}
-    gaps = [missing_rate(currency, portfolio) for currency in appraisal.missing_rates]
-    gaps += [
-        DataGap("no_price", f"{held.symbol} has no price, so it is left out.", held.symbol)
-        for held in appraisal.holdings
-        if values[held.symbol] is None and held.rate is not None
-    ]
+    found = [missing_rate(currency, portfolio) for currency in appraisal.missing_rates]
+    for held in appraisal.holdings:
+        if values[held.symbol] is None and held.rate is not None:
+            message = Message("{symbol} has no price, so it is left out.", symbol=held.symbol)
+            found.append(DataGap("no_price", message, held.symbol))
     units = {held.symbol: held.units for held in appraisal.holdings}
-    return Holdings(values, cash, units, tuple(gaps))
+    return Holdings(values, cash, units, (*gaps, *found))
 
 
 def missing_rate(currency: str, portfolio: Portfolio) -> DataGap:
-    message = (
-        f"No {currency}/{portfolio.base} rate is stored, so what is in {currency} is left out."
+    """Make the gap for a currency that has no rate."""
+    message = Message(
+        "No {currency}/{base} rate is stored, so what is in {currency} is left out.",
+        currency=currency,
+        base=portfolio.base,
     )
     return DataGap("missing_rate", message)
 
@@ -96,50 +121,39 @@ def gather(
     also: Sequence[str] = (),
     quotes: Quotes | None = None,
 ) -> Gathered:
-    """The case for `holdings` as they stand, with market data for `also` as well.
+    """Make the case for `holdings` as they stand, with market data for `also` as well.
 
-    Nothing after the account's cutoff is seen. `quotes` stand in for the account's own.
+    Nothing after the portfolio's cutoff is seen. `quotes` stand in for the portfolio's own.
     """
     quotes = quotes or portfolio.quotes
     total = holdings.total
-    symbols = list(dict.fromkeys([*(s for s, v in holdings.values.items() if v), *also]))
-    history = [
-        levels_of(quotes, symbol).year_to(portfolio.cutoff.toordinal()) for symbol in symbols
-    ]
-    returns = daily_returns(history)
+    valued = [symbol for symbol, value in holdings.values.items() if value]
+    symbols = list(dict.fromkeys([*valued, *also]))
+    cutoff = portfolio.cutoff.toordinal()
+    histories = [levels_of(quotes, symbol).year_to(cutoff) for symbol in symbols]
+    returns = daily_returns(histories)
     related = correlations(returns).round(4).tolist()
-    assets = [
-        replace(
-            describe_asset(portfolio, quotes, symbol),
-            weight=significant((holdings.values.get(symbol) or 0) / total, 12)
-            if total > 0
-            else 0.0,
-            units=holdings.units.get(symbol, ZERO),
-            lot=lot_size(
-                symbol, kind_of(portfolio, quotes.instrument(symbol)), holdings.units.get(symbol)
-            ),
-            sessions=levels.days.size,
-            volatility=None if (v := levels.volatility) is None else round(v, 6),
-            correlations=tuple(None if math.isnan(c) else c for c in related[index][:index]),
-        )
-        for index, (symbol, levels) in enumerate(zip(symbols, history, strict=True))
-    ]
-    gaps = [
-        *holdings.gaps,
-        *_stale_rates(portfolio, [*holdings.cash, *(a.currency for a in assets)]),
-    ]
+    assets = []
+    for index, symbol in enumerate(symbols):
+        asset = _as_held(describe_asset(portfolio, quotes, symbol), holdings)
+        assets.append(_with_history(asset, histories[index], related[index][:index]))
+    currencies = [*holdings.cash, *(asset.currency for asset in assets)]
+    gaps = [*holdings.gaps, *_stale_rates(portfolio, currencies)]
+    size = None
     if total < 0:
-        gaps.append(
-            DataGap("negative_total", "Total assets are below zero, so nothing has a weight.")
-        )
+        message = Message("Total assets are below zero, so nothing has a weight.")
+        gaps.append(DataGap("negative_total", message))
+    else:
+        size = significant(total, 14)
+    cash = {}
+    if total > 0:
+        cash = {code: significant(value / total, 12) for code, value in holdings.cash.items()}
     case = Case(
         day=portfolio.day,
         base=portfolio.base,
         rules=rules,
-        total=significant(total, 14) if total >= 0 else None,
-        cash={key: significant(v / total, 12) for key, v in holdings.cash.items()}
-        if total > 0
-        else {},
+        total=size,
+        cash=cash,
         assets=tuple(assets),
         stale_days=portfolio.settings.price_stale_days,
         gaps=tuple(gaps),
@@ -147,30 +161,52 @@ def gather(
     return Gathered(case, returns)
 
 
+def _as_held(asset: Asset, holdings: Holdings) -> Asset:
+    units = holdings.units.get(asset.symbol, ZERO)
+    value = holdings.values.get(asset.symbol)
+    weight = 0.0
+    if value and holdings.total > 0:
+        weight = significant(value / holdings.total, 12)
+    return replace(asset, weight=weight, units=units, lot=lot_size(asset.symbol, asset.kind, units))
+
+
+def _with_history(asset: Asset, levels: Levels, with_earlier: Sequence[float]) -> Asset:
+    """Add an asset's volatility, and its correlations with the assets before it."""
+    volatility = levels.volatility
+    return replace(
+        asset,
+        sessions=levels.days.size,
+        volatility=volatility and round(volatility, 6),
+        correlations=tuple(None if math.isnan(each) else each for each in with_earlier),
+    )
+
+
 def describe_asset(portfolio: Portfolio, quotes: Quotes, symbol: str) -> Asset:
-    """What a symbol is, its last price and its liquidity."""
+    """Say what a symbol is, with its last price and its liquidity."""
     instrument = quotes.instrument(symbol)
     prices = quotes.prices(symbol)
     day = portfolio.day
     source = instrument.price_symbol or symbol
-    kind = kind_of(portfolio, instrument)
     info = portfolio.market.info(source)
     holding = portfolio.books.snapshot.holding(symbol)
     adv, range_bps = trading_of(portfolio, quotes, symbol, portfolio.base)
-    price = prices.on(day)
+    quoted = prices.in_units_of(day).on(day) or prices.on(day)
     rate = quotes.rate(instrument.currency or portfolio.base, day)
+    price = None
+    if quoted and rate:
+        price = significant(quoted * instrument.scale * rate, 12)
     inside: dict[str, float] = defaultdict(float)
     for held in portfolio.market.top_holdings(source):
         inside[held.symbol or held.name] += round(held.weight, 6)
     return Asset(
         symbol,
-        price=significant(price * instrument.scale * rate, 12) if price and rate else None,
+        price=price,
         price_day=prices.closes.dated_on(day),
         currency=instrument.currency,
-        kind=kind,
+        kind=instrument.kind,
         industry=(holding and holding.industry) or (info and info.industry) or "",
         proxy="" if source == symbol else source,
-        on_exchange=_is_on_exchange(instrument, kind, adv),
+        on_exchange=_is_on_exchange(instrument, adv),
         adv=adv,
         range_bps=range_bps,
         top_holdings=dict(inside),
@@ -178,6 +214,7 @@ def describe_asset(portfolio: Portfolio, quotes: Quotes, symbol: str) -> Asset:
 
 
 def levels_of(quotes: Quotes, symbol: str) -> Levels:
+    """Give a symbol's total returns in the base currency."""
     series = quotes.total_returns(symbol)
     return Levels(series.days, series.values)
 
@@ -185,38 +222,37 @@ def levels_of(quotes: Quotes, symbol: str) -> Levels:
 def trading_of(
     portfolio: Portfolio, quotes: Quotes, symbol: str, into: str
 ) -> tuple[float | None, float | None]:
-    """Average daily traded value in the currency `into`, and average daily range in bps."""
+    """Give the average daily traded value in the currency `into`, and the daily range in bps."""
     stored = quotes.stored(symbol)
-    trading = (
-        portfolio.market.trading(stored.symbol, _recent(stored, portfolio)) if stored else None
-    )
+    if not stored:
+        return None, None
+    trading = portfolio.market.trading(stored.symbol, _recent(stored, portfolio))
     adv, range_bps = liquidity(trading, portfolio.cutoff.toordinal())
-    rate = quotes.rate(quotes.quote_currency(symbol), portfolio.day, into) if adv else None
-    return significant(adv * rate, 9) if adv and rate else None, range_bps and round(range_bps, 2)
+    range_bps = range_bps and round(range_bps, 2)
+    if adv and (rate := quotes.rate(quotes.quote_currency(symbol), portfolio.day, into)):
+        return significant(adv * rate, 9), range_bps
+    return None, range_bps
 
 
 def _recent(stored: PriceSeries, portfolio: Portfolio) -> date:
-    """A day far enough back to take in every session that liquidity is averaged over."""
+    """Find a day far enough back to take in every session that liquidity is averaged over."""
     end = int(stored.days.searchsorted(portfolio.cutoff.toordinal(), "right"))
     return date.fromordinal(int(stored.days[max(end - 2 * LIQUIDITY_SESSIONS, 0)]))
 
 
 def kind_of(portfolio: Portfolio, instrument: Instrument) -> str:
-    """The holding's kind. Where that is only the default, the store's or the symbol's own."""
-    if instrument.kind != "equity":
-        return instrument.kind
-    info = portfolio.market.info(instrument.symbol)
-    kind = (info and info.kind) or ("crypto" if is_coin(instrument.symbol) else "stock")
-    return kind.replace("equity", "stock")
+    """Give `instrument.kind`. Kept for released programs."""
+    return instrument.kind
 
 
 def significant(value: float, digits: int) -> float:
-    """A float with no more significant digits than the audit needs to keep."""
+    """Round a float to no more significant digits than the audit needs to keep."""
     return float(f"{value:.{digits}g}")
 
 
-def _is_on_exchange(instrument: Instrument, kind: str, adv: float | None) -> bool:
-    """Open-end funds and metal accounts deal with their issuer, whatever the market trades."""
+def _is_on_exchange(instrument: Instrument, adv: float | None) -> bool:
+    """Tell whether liquidity matters. Open-end funds and metal accounts deal with their issuer."""
+    kind = instrument.kind
     if is_fund(instrument.symbol) or instrument.proxy_kind in _OFF_EXCHANGE:
         return False
     if kind == "metal" and (instrument.price_symbol or "").endswith("=F"):
@@ -226,11 +262,15 @@ def _is_on_exchange(instrument: Instrument, kind: str, adv: float | None) -> boo
 
 def _stale_rates(portfolio: Portfolio, currencies: Sequence[str]) -> Iterator[DataGap]:
     for currency in dict.fromkeys(currencies):
-        if currency and currency != portfolio.base:
-            dated = portfolio.quotes.rates(currency).dated_on(portfolio.day)
-            if (
-                dated
-                and (age := (portfolio.day - dated).days) > portfolio.settings.price_stale_days
-            ):
-                pair = f"{currency}/{portfolio.base}"
-                yield DataGap("stale_rate", f"The {pair} rate is from {dated}, {age} days earlier.")
+        if currency in ("", portfolio.base):
+            continue
+        dated = portfolio.quotes.rates(currency).dated_on(portfolio.day)
+        if dated and portfolio.is_stale(dated):
+            message = Message(
+                "The {currency}/{base} rate is from {day}, {age} days earlier.",
+                currency=currency,
+                base=portfolio.base,
+                day=dated,
+                age=age_in_days(dated, portfolio.day),
+            )
+            yield DataGap("stale_rate", message)

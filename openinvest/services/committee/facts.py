@@ -1,19 +1,29 @@
 """The one fact sheet that every member of a committee works from."""
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 from openinvest.calc.judgments.rules import Chart, figure
 from openinvest.calc.prices.indicators import regime
+from openinvest.calc.prices.series import Series
+from openinvest.calc.prices.staleness import age_in_days, is_stale
 from openinvest.calc.text.news_selection import NEWS_DAYS, index_aliases, merge_alike
+from openinvest.calc.valuation.totals import total_assets
+from openinvest.calc.valuation.weights import weight_pct
 from openinvest.memory.pages.notes import NOTES, load_pages
 from openinvest.memory.preferences.rules_file import load_rules
-from openinvest.memory.preferences.strategy_file import load_strategy
+from openinvest.memory.preferences.strategy_file import Strategy, load_strategy
 from openinvest.model.errors import Problem
-from openinvest.model.money import rounded, rounded_or_none
+from openinvest.model.listings import may_mean
+from openinvest.model.messages import Command, Message
+from openinvest.model.money import round_cash_or_none, rounded
+from openinvest.risk.history import MIN_RETURNS
 from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.names import holding_name
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.judgments.charts import Charts
@@ -31,7 +41,7 @@ _TEXT_CHARS = 600
 
 @dataclass(frozen=True, slots=True)
 class FactSheet:
-    """`facts` is what is sent. `unfit` says why no verdict may be drawn from them, if so."""
+    """The `facts` that are sent. `unfit` says why no verdict may be drawn from them, if so."""
 
     account: Portfolio
     facts: dict[str, Any]
@@ -40,7 +50,10 @@ class FactSheet:
 
 
 def fact_sheet(workspace: Workspace, symbol: str) -> FactSheet:
-    """Today's facts, after a few seconds' try at fetching stale prices."""
+    """Gather today's facts, after a few seconds' try at fetching stale prices.
+
+    The holdings are measured as the gate measures them, with any split that the ledger lacks.
+    """
     portfolio, problems = PortfolioManager(workspace).read_fresh(also=[symbol])
     day = portfolio.day
     macro = macro_or_none(workspace, portfolio.day)
@@ -49,9 +62,11 @@ def fact_sheet(workspace: Workspace, symbol: str) -> FactSheet:
     notes, unread = _notes(workspace, symbol)
     info = portfolio.market.info(symbol)
     readings = macro.readings()
+    strategy = load_strategy(workspace.home.strategy)
+    measured, splits = portfolio.with_unrecorded_splits()
     facts = {
         "symbol": symbol,
-        "name": info and info.name,
+        "name": holding_name(portfolio, strategy, symbol),
         "industry": info and info.industry,
         "date": day,
         "base_currency": portfolio.base,
@@ -61,8 +76,8 @@ def fact_sheet(workspace: Workspace, symbol: str) -> FactSheet:
         "regime": regime(chart.closes.values),
         "macro": [each.describe() for each in readings],
         "news": news,
-        "portfolio": _portfolio(portfolio, symbol),
-        "headroom": _headroom(workspace, portfolio, symbol),
+        "portfolio": _portfolio(measured, symbol),
+        "headroom": _headroom(workspace, measured, strategy, symbol),
         "notes": notes,
         **_track_record(workspace, symbol),
     }
@@ -71,14 +86,28 @@ def fact_sheet(workspace: Workspace, symbol: str) -> FactSheet:
         "prices": state,
         "indicators": _share_known([v is not None for v in facts["indicators"].values()]),
         "macro": _share_known([each.severity is not None for each in readings]),
-        "news": "unreadable" if no_news else "ok" if news else "none",
-        "portfolio": "ok" if portfolio.appraise().complete else "incomplete",
-        "notes": "partial" if unread else "ok" if notes else "none",
+        "news": "unreadable" if no_news else _presence(news),
+        "portfolio": "ok" if measured.appraise().complete and not splits else "incomplete",
+        "notes": "partial" if unread else _presence(notes),
     }
-    whole = set(parts.values()) <= {"ok", "none"}
-    facts["input_health"] = {"state": "unfit" if unfit else "ok" if whole else "degraded", **parts}
+    facts["input_health"] = {"state": _overall_health(parts, unfit), **parts}
+    problems += [split.problem for split in splits]
     problems += [*macro.problems, *no_news, *unread, *portfolio.problems]
     return FactSheet(portfolio, facts, unfit, list(dict.fromkeys(problems)))
+
+
+def _overall_health(parts: dict[str, str], unfit: Problem | None) -> str:
+    if unfit:
+        return "unfit"
+    if set(parts.values()) <= {"ok", "none"}:
+        return "ok"
+    return "degraded"
+
+
+def _presence(items: Sequence[object]) -> str:
+    if items:
+        return "ok"
+    return "none"
 
 
 def _share_known(known: list[bool]) -> str:
@@ -90,18 +119,28 @@ def _share_known(known: list[bool]) -> str:
 
 
 def _price_health(portfolio: Portfolio, chart: Chart) -> tuple[str, Problem | None]:
-    """A price is stale after `price_stale_days`, and of no use after twice as many."""
+    """Grade the last price: stale after `price_stale_days`, and of no use after twice that."""
     symbol = chart.symbol
     dated = chart.closes.dated_on(portfolio.day)
-    hint = f"Run `openinvest prices refresh {symbol}`, or `prices import`."
+    hint = Message(
+        "Run {refresh}, or {load}.",
+        refresh=Command("prices refresh", symbol),
+        load=Command("prices import"),
+    )
     if dated is None:
-        return "missing", Problem("no_price", f"{symbol} has no prices", hint, symbol=symbol)
-    age = (portfolio.day - dated).days
-    limit = portfolio.settings.price_stale_days
-    if age > 2 * limit:
-        message = f"{symbol}'s last price is from {dated}, {age} days ago"
+        message = Message("{symbol} has no prices", symbol=symbol)
+        return "missing", Problem("no_price", message, hint, symbol=symbol)
+    if is_stale(dated, portfolio.day, 2 * portfolio.settings.price_stale_days):
+        message = Message(
+            "{symbol}'s last price is from {day}, {age} days ago",
+            symbol=symbol,
+            day=dated,
+            age=age_in_days(dated, portfolio.day),
+        )
         return "stale", Problem("stale_price", message, hint, symbol=symbol)
-    return "stale" if age > limit else "ok", None
+    if portfolio.is_stale(dated):
+        return "stale", None
+    return "ok", None
 
 
 def _prices(chart: Chart) -> dict[str, Any] | None:
@@ -110,9 +149,6 @@ def _prices(chart: Chart) -> dict[str, Any] | None:
     spot = chart.reading("spot")
     levels = chart.levels()
     year = chart.closes.values[chart.closes.days > chart.closes.days[-1] - 365]
-    recent = levels.days > levels.days[-1] - 365
-    daily = np.diff(np.log(levels.values[recent]))
-    years = (levels.days[-1] - levels.days[recent][0]) / 365.25
     return {
         "spot": spot.value,
         "currency": chart.currency,
@@ -125,33 +161,34 @@ def _prices(chart: Chart) -> dict[str, Any] | None:
             for name, n in _SPANS.items()
             if len(levels) > n and levels.days[-1] - levels.days[-1 - n] <= 1.5 * n + 10
         },
-        "yearly_volatility_pct": rounded(
-            float(daily.std(ddof=1) * (len(daily) / years) ** 0.5) * 100
-        )
-        if len(daily) >= 20
-        else None,
+        "yearly_volatility_pct": _yearly_volatility_pct(levels),
     }
 
 
+def _yearly_volatility_pct(levels: Series) -> Decimal | None:
+    recent = levels.days > levels.days[-1] - 365
+    daily = np.diff(np.log(levels.values[recent]))
+    if len(daily) < MIN_RETURNS:
+        return None
+    years = (levels.days[-1] - levels.days[recent][0]) / 365.25
+    return rounded(float(daily.std(ddof=1) * (len(daily) / years) ** 0.5) * 100)
+
+
 def _portfolio(portfolio: Portfolio, symbol: str) -> dict[str, Any]:
-    """From the one valuation, which leaves out tracking-only rows."""
+    """Describe the holdings, the symbol first and then the largest. Watched ones are left out."""
     appraisal = portfolio.appraise()
-    total = appraisal.total
     held = sorted(
         appraisal.holdings, key=lambda each: (each.symbol != symbol, -(each.value_base or 0))
     )
-    position = portfolio.state.positions.get(symbol)
     return {
-        "total_assets": rounded(total),
+        "total_assets": total_assets(appraisal),
         "cash": {each.currency: each.amount for each in appraisal.cash if each.amount},
-        "units_of_symbol": position.units if position else 0,
+        "units_of_symbol": portfolio.state.units(symbol),
         "holdings": [
             {
                 "symbol": each.symbol,
-                "value": rounded_or_none(each.value_base),
-                "weight_pct": rounded(each.value_base / total * 100)
-                if each.value_base is not None and total > 0
-                else None,
+                "value": round_cash_or_none(each.value_base, portfolio.base),
+                "weight_pct": weight_pct(each.value_base, appraisal.total),
             }
             for each in held[:_MOST_HOLDINGS]
         ],
@@ -159,10 +196,12 @@ def _portfolio(portfolio: Portfolio, symbol: str) -> dict[str, Any]:
     }
 
 
-def _headroom(workspace: Workspace, portfolio: Portfolio, symbol: str) -> dict[str, Any]:
+def _headroom(
+    workspace: Workspace, portfolio: Portfolio, strategy: Strategy, symbol: str
+) -> dict[str, Any]:
     rules = load_rules(workspace.home.rules)
     proxy = portfolio.instrument(symbol).price_symbol
-    cap = load_strategy(workspace.home.strategy).order_cap(symbol, portfolio.base)
+    cap = strategy.order_cap(symbol, portfolio.base)
     names = ("value", "warn", "restrict", "headroom", "state")
     return {
         "blocklisted": rules.is_blocked(symbol, proxy),
@@ -180,7 +219,7 @@ def _headroom(workspace: Workspace, portfolio: Portfolio, symbol: str) -> dict[s
 def _news(
     workspace: Workspace, portfolio: Portfolio, symbol: str
 ) -> tuple[list[dict[str, Any]], list[Problem]]:
-    """About the symbol or its index, and graded news that is about no symbol."""
+    """Pick the news about the symbol or its index, and graded news that is about no symbol."""
     events, problems = events_until(workspace, portfolio.day, NEWS_DAYS)
     source = portfolio.instrument(symbol).price_symbol or symbol
     names = {name.casefold() for name in (symbol, source, *index_aliases(source, ()))}
@@ -191,18 +230,28 @@ def _news(
         or (event.rank and not event.affected_symbols)
     ]
     about.sort(key=lambda event: -event.rank)
-    return [
-        {"date": e.ts.date(), "claim": e.one_line_claim[:_TEXT_CHARS], "severity": e.severity}
-        for e in merge_alike(about[: 4 * _MOST_NEWS])[:_MOST_NEWS]
-    ], problems
+    news = [
+        {
+            "date": event.ts.date(),
+            "claim": event.one_line_claim[:_TEXT_CHARS],
+            "severity": event.severity,
+        }
+        for event in merge_alike(about[: 4 * _MOST_NEWS])[:_MOST_NEWS]
+    ]
+    return news, problems
 
 
 def _notes(workspace: Workspace, symbol: str) -> tuple[list[dict[str, Any]], list[Problem]]:
-    """Those on the symbol, then the newest that are on no symbol."""
+    """Pick the notes on the symbol, then the newest that are on no symbol."""
     pages, problems = load_pages(workspace.home, NOTES)
-    pages = [page for page in pages if symbol in page.symbols or not page.symbols]
+    pages = [page for page in pages if not page.symbols or _is_about(page.symbols, symbol)]
     pages.sort(key=lambda page: not page.symbols)
-    return [{"date": p.date, "text": p.text[:_TEXT_CHARS]} for p in pages[:_MOST_NOTES]], problems
+    notes = [{"date": page.date, "text": page.text[:_TEXT_CHARS]} for page in pages[:_MOST_NOTES]]
+    return notes, problems
+
+
+def _is_about(written: Iterable[str], symbol: str) -> bool:
+    return any(may_mean(each, symbol) for each in written)
 
 
 def _track_record(workspace: Workspace, symbol: str) -> dict[str, Any]:
@@ -212,8 +261,10 @@ def _track_record(workspace: Workspace, symbol: str) -> dict[str, Any]:
     recent = [
         {"date": e.judgment.day, "rating": e.judgment.rating, "outcome": e.verdict}
         for e in record.recent
-        if e.judgment.symbol == symbol
+        if may_mean(e.judgment.symbol, symbol)
     ]
-    insights = [page.text[:_TEXT_CHARS] for page in record.insights if symbol in page.symbols]
+    insights = [
+        page.text[:_TEXT_CHARS] for page in record.insights if _is_about(page.symbols, symbol)
+    ]
     overall = {"n": score.n, "hit_rate": score.hit_rate, "interval": score.interval}
     return {"track_record": {**overall, "recent": recent, "insights": insights[:_MOST_NOTES]}}

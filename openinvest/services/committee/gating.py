@@ -4,9 +4,11 @@ from dataclasses import dataclass
 from decimal import ROUND_DOWN, Decimal
 
 from openinvest.agents.transcript import ChairVerdict
+from openinvest.calc.prices.conversion import convert
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import InvestError, Problem
-from openinvest.model.money import ZERO, cash_text, minor_unit, round_cash
+from openinvest.model.messages import Message, listed
+from openinvest.model.money import ONE, ZERO, as_decimal, cash_text, minor_unit, round_cash
 from openinvest.services.books.gate import RiskResult, assess_purchase, record_check
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
@@ -14,9 +16,10 @@ from openinvest.services.books.workspace import Workspace
 
 @dataclass(frozen=True, slots=True)
 class GatedAmount:
-    """Amounts are in the base currency. `rules` are those that cut it, if any did.
+    """The amount that a verdict asked for, and what is allowed of it, in the base currency.
 
-    Besides the gate's own, they may be `cash`, `missing_rate` or, for a sale, `holding`.
+    `rules` are those that cut it, if any did. Besides the gate's own, they may be `cash`,
+    `missing_rate` or, for a sale, `holding`.
     """
 
     asked: Decimal
@@ -30,19 +33,31 @@ class GatedAmount:
 def gate_verdict(
     workspace: Workspace, portfolio: Portfolio, symbol: str, said: ChairVerdict
 ) -> tuple[GatedAmount | None, list[Problem]]:
-    """The most of the amount that could be booked today. A purchase's check joins the audit."""
-    if not (asked := round_cash(said.amount * _stated_rate(portfolio, said), portfolio.base)):
+    """Find the most of the amount that could be booked today. A buy's check joins the audit."""
+    asked = _in_base(portfolio, said)
+    if not asked:
         return None, []
     if said.verdict in ("TRIM", "SELL"):
-        held = [each for each in portfolio.appraise().holdings if each.symbol == symbol]
-        value = held[0].value_base if held else ZERO
-        allowed = min(asked, round_cash(value or ZERO, portfolio.base))
-        return _gated(
-            portfolio, asked, allowed, ["missing_rate" if value is None else "holding"]
-        ), []
+        return _gate_sale(portfolio, symbol, asked), []
+    return _gate_purchase(workspace, portfolio, symbol, asked)
+
+
+def _gate_sale(portfolio: Portfolio, symbol: str, asked: Decimal) -> GatedAmount:
+    measured, _ = portfolio.with_unrecorded_splits()  # the fact sheet names them
+    values = {each.symbol: each.value_base for each in measured.appraise().holdings}
+    value = values.get(symbol, ZERO)
+    if value is None:
+        return _gated(portfolio, asked, ZERO, ["missing_rate"])
+    return _gated(portfolio, asked, min(asked, round_cash(value, portfolio.base)), ["holding"])
+
+
+def _gate_purchase(
+    workspace: Workspace, portfolio: Portfolio, symbol: str, asked: Decimal
+) -> tuple[GatedAmount, list[Problem]]:
     before = portfolio.at_previous_close()
     currency = portfolio.instrument(symbol).currency
-    if not (rate := _rate(before, currency)):
+    rate = convert(before.quotes, ONE, currency, before.day).amount if currency else None
+    if not rate:
         return _gated(portfolio, asked, ZERO, ["missing_rate"]), []
 
     def assess(amount: Decimal) -> RiskResult:
@@ -51,17 +66,22 @@ def gate_verdict(
 
     amount = _down(asked / rate, currency)
     risk = assess(amount)
-    most = amount if risk.max_amount is None else min(amount, risk.max_amount)
+    most = amount
+    if risk.max_amount is not None:
+        most = min(amount, risk.max_amount)
     if risk.refuses and (most == amount or (most and assess(most).refuses)):
         most = ZERO
-    allowed = asked if most == amount else _down(most * rate, portfolio.base)
+    allowed = asked
+    if most != amount:
+        allowed = _down(most * rate, portfolio.base)
     rules = [finding.rule_id for finding in risk.binding_constraints]
     cap = next(asset.order_cap for asset in risk.case.assets if asset.symbol == symbol)
     if cap and cap < allowed:  # the gate only warns of the user's cap, but advice keeps to it
-        allowed = _down(Decimal(str(cap)), portfolio.base)
+        allowed = _down(as_decimal(cap), portfolio.base)
         rules = ["max_single_invest"]
-    cash = risk.case.order.cash if risk.case.order else None
-    rules += ["cash"] * (cash is not None and cash < amount)
+    order = risk.case.order
+    if order and order.cash is not None and order.cash < amount:
+        rules.append("cash")
     problems = record_check(workspace, risk, outcome="checked")
     return _gated(portfolio, asked, allowed, rules, risk), problems
 
@@ -73,31 +93,38 @@ def _gated(
     rules: list[str],
     risk: RiskResult | None = None,
 ) -> GatedAmount:
-    cut_by = tuple(dict.fromkeys(rules)) if allowed < asked else ()
-    summary = f"{cash_text(asked, portfolio.base)} is allowed"
-    if risk and risk.findings:
-        warnings = dict.fromkeys(finding.rule_id for finding in risk.findings)
-        summary += f", with a warning ({', '.join(warnings)})"
+    amount = cash_text(asked, portfolio.base)
+    cut_by: tuple[str, ...] = ()
     if allowed < asked:
-        amounts = (cash_text(each, portfolio.base) for each in (asked, allowed))
-        summary = f"{' is cut to '.join(amounts)} ({', '.join(cut_by)})"
-    check = (risk.decision.value, risk.trace_id) if risk else ()
-    return GatedAmount(asked, allowed, cut_by, summary, *check)
+        cut_by = tuple(dict.fromkeys(rules))
+        summary = Message(
+            "{amount} is cut to {allowed} ({rules})",
+            amount=amount,
+            allowed=cash_text(allowed, portfolio.base),
+            rules=listed(cut_by),
+        )
+    elif risk and risk.findings:
+        warnings = dict.fromkeys(finding.rule_id for finding in risk.findings)
+        summary = Message(
+            "{amount} is allowed, with a warning ({rules})", amount=amount, rules=listed(warnings)
+        )
+    else:
+        summary = Message("{amount} is allowed", amount=amount)
+    if risk is None:
+        return GatedAmount(asked, allowed, cut_by, summary)
+    return GatedAmount(asked, allowed, cut_by, summary, risk.decision.value, risk.trace_id)
 
 
-def _stated_rate(portfolio: Portfolio, said: ChairVerdict) -> Decimal:
-    rate = _rate(portfolio, said.currency or portfolio.base)
-    if rate is None and said.amount:
-        hint = f"State the amount as SUGGESTED_ALLOC_{portfolio.base}."
-        raise InvestError(f"no {said.currency}/{portfolio.base} rate is stored", hint)
-    return rate or ZERO
-
-
-def _rate(portfolio: Portfolio, currency: str) -> Decimal | None:
-    rate = portfolio.quotes.rate(currency, portfolio.day) if currency else None
-    if rate:
-        return Decimal(f"{rate:.15g}")
-    return None
+def _in_base(portfolio: Portfolio, said: ChairVerdict) -> Decimal:
+    currency = said.currency or portfolio.base
+    amount = convert(portfolio.quotes, said.amount, currency, portfolio.day).rounded
+    if amount is None:
+        message = Message(
+            "no {currency}/{base} rate is stored", currency=currency, base=portfolio.base
+        )
+        hint = Message("State the amount as SUGGESTED_ALLOC_{base}.", base=portfolio.base)
+        raise InvestError(message, hint)
+    return amount
 
 
 def _down(amount: Decimal, currency: str) -> Decimal:

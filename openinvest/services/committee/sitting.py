@@ -22,9 +22,11 @@ from openinvest.memory.calls.committee_files import (
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.jsontext import dumps
+from openinvest.model.listings import without_alias
+from openinvest.model.messages import Command, Message, listed, sentences
 from openinvest.model.money import ZERO, parse_number
 from openinvest.risk.case import SkillUse
-from openinvest.services.books.holdings import holding_symbol
+from openinvest.services.books.symbols import symbols_in
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.committee.facts import FactSheet, fact_sheet
 from openinvest.services.committee.gating import GatedAmount, gate_verdict
@@ -63,8 +65,9 @@ class CommitteeBrief:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class CommitteeResult:
-    """`status` is `ok`, `cached` (today's earlier run) or `error` (no verdict, only the facts).
+    """One sitting of the committee.
 
+    `status` is `ok`, `cached` (today's earlier run) or `error` (no verdict, only the facts).
     `verdict` has 0.67's keys: its `alloc_cny` is the amount after the gate, in `alloc_currency`.
     `judgment_id` is a candidate's, which the user may confirm within a day.
     """
@@ -106,15 +109,15 @@ class ExplainedDecision:
 
 
 def prepare_committee(workspace: Workspace, symbol: str) -> CommitteeBrief:
-    """The fact sheet and each role's prompt. Needs no model, and writes nothing to memory/."""
-    symbol = holding_symbol(symbol)
+    """Give the fact sheet and each role's prompt. Needs no model, and writes nothing to memory/."""
+    symbol = symbols_in(workspace).resolve(symbol)
     sheet = _fit(fact_sheet(workspace, symbol))
     prompts = {
         key: load_skill(workspace.home, SKILLS[role]).prompt for key, role in _PROMPTS.items()
     }
     for key, first in _REBUTTALS.items():
         prompts[key] = f"Follow `{first}` again, with the first round's answers as `views`."
-    command = f"openinvest save_committee '{symbol}' --provider AGENT --model MODEL"
+    command = Command("save_committee", symbol, provider="AGENT", model="MODEL")
     return CommitteeBrief(
         "ok", symbol, sheet.facts, prompts, _INSTRUCTIONS, command, sheet.problems
     )
@@ -127,7 +130,7 @@ def submit_committee(
 
     The same transcript again that day answers `cached`, and stages nothing more.
     """
-    symbol = holding_symbol(symbol)
+    symbol = symbols_in(workspace).resolve(symbol)
     sections = split_transcript(transcript)
     said = read_verdict(sections[CHAIR])
     if (earlier := _todays(workspace, symbol)) and earlier.sections == sections:
@@ -140,9 +143,10 @@ def run_committee(
     workspace: Workspace, symbol: str, *, force: bool = False, max_rounds: int = 1
 ) -> CommitteeResult:
     """Have the home's model play the committee. Without `force`, once a day for a symbol."""
-    symbol = holding_symbol(symbol)
+    symbol = symbols_in(workspace).resolve(symbol)
     if not 1 <= max_rounds <= MAX_ROUNDS:
-        raise InvestError(f"the rounds must be from 1 to {MAX_ROUNDS}", "1 is no rebuttal.")
+        message = Message("the rounds must be from 1 to {most}", most=MAX_ROUNDS)
+        raise InvestError(message, Message("1 is no rebuttal."))
     if not force and (earlier := _todays(workspace, symbol)):
         return earlier
     sheet = fact_sheet(workspace, symbol)
@@ -151,15 +155,17 @@ def run_committee(
     try:
         client = open_model(workspace, "committee")
     except ModelError as error:
-        hint = f"{error.hint} Or let your own agent play the roles, with `prepare_committee`."
-        return _no_verdict(sheet, error.message, hint)
+        instead = Message(
+            "Or let your own agent play the roles, with {command}.",
+            command=Command("prepare_committee"),
+        )
+        return _no_verdict(sheet, error.message, sentences(error.hint, instead))
     held = debate(client, sheet.facts, max_rounds)
     sheet = replace(sheet, problems=[*held.problems, *client.problems, *sheet.problems])
     if held.verdict is None:
         assert held.error
-        return replace(
-            _no_verdict(sheet, held.error.message, held.error.hint), sections=held.sections
-        )
+        failed = _no_verdict(sheet, held.error.message, held.error.hint)
+        return replace(failed, sections=held.sections)
     model = _label(client.endpoint.model)
     return _conclude(workspace, sheet, held.sections, held.verdict, "model", model, held.skills)
 
@@ -168,25 +174,25 @@ def explain_decision(workspace: Workspace, decision_id: str) -> ExplainedDecisio
     """Replay the run `DATE/SYMBOL`, whether this version or 0.67 stored it."""
     workspace.require_home()
     dated, _, named = decision_id.strip().rpartition("/")
-    known = ", ".join(transcript_ids(workspace.home)[:5])
-    hint = f"The latest are {known}." if known else "None is stored yet: see `run_committee`."
     if not dated:
-        raise InvestError(f"{decision_id[:40]!r} is not of the form DATE/SYMBOL", hint)
+        message = Message("{text!r} is not of the form DATE/SYMBOL", text=decision_id[:40])
+        raise InvestError(message, _latest_runs(workspace))
     day = parse_day(dated)
-    symbol = holding_symbol(named)
-    if not (stored := load_transcript(workspace.home, day, symbol)):
-        raise InvestError(f"no committee met on {symbol} on {day}", hint)
+    symbol = without_alias(named)  # a run stays filed under the spelling of its day
+    stored = load_transcript(workspace.home, day, symbol)
+    if not stored:
+        symbol = symbols_in(workspace).resolve(named)
+        stored = load_transcript(workspace.home, day, symbol)
+    if not stored:
+        message = Message("no committee met on {symbol} on {day}", symbol=symbol, day=day)
+        raise InvestError(message, _latest_runs(workspace))
     record = stored.record
-    said = stored.record["verdict"]
-    confidence, amount = (
-        None if said.get(key) is None else parse_number(str(said[key]), f"{stored.path}'s {key}")
-        for key in ("confidence", "alloc_cny")
-    )
+    said = record["verdict"]
     return ExplainedDecision(
         decision_id=f"{day}/{record.get('symbol') or symbol}",
         verdict=said.get("verdict"),
-        confidence=confidence,
-        alloc_cny=amount,
+        confidence=_stored_number(stored, "confidence"),
+        alloc_cny=_stored_number(stored, "alloc_cny"),
         alloc_currency=said.get("alloc_currency", "CNY"),
         gate=record.get("gate"),
         judgment_id=record.get("judgment_id"),
@@ -198,12 +204,30 @@ def explain_decision(workspace: Workspace, decision_id: str) -> ExplainedDecisio
     )
 
 
+def _latest_runs(workspace: Workspace) -> str:
+    latest = transcript_ids(workspace.home)[:5]
+    if not latest:
+        return Message("None is stored yet: see {command}.", command=Command("run_committee"))
+    return Message("The latest are {runs}.", runs=listed(latest))
+
+
+def _stored_number(stored: Stored, key: str) -> Decimal | None:
+    value = stored.record["verdict"].get(key)
+    if value is None:
+        return None
+    return parse_number(str(value), Message("{path}'s {key}", path=stored.path, key=key))
+
+
 def _hit_rate(workspace: Workspace) -> str | None:
     record = shared_track_record(workspace)
-    score = record.calibration.strata["author"].get("committee") if record else None
-    if score and score.n:
-        return f"hit rate {score.hit_rate} over {score.n} scored verdicts"
-    return None
+    if not record:
+        return None
+    score = record.calibration.strata["author"].get("committee")
+    if not score or not score.n:
+        return None
+    return Message(
+        "hit rate {rate} over {count} scored verdicts", rate=score.hit_rate, count=score.n
+    )
 
 
 def _conclude(
@@ -221,7 +245,9 @@ def _conclude(
     judgment_id, staging = _stage(workspace, symbol, said)
     staging += _unverified(sheet, sections)
     absent = [name for name in MEMBERS if not sections.get(name)]
-    health = sheet.facts["input_health"] | ({"state": "degraded"} if absent else {})
+    health = dict(sheet.facts["input_health"])
+    if absent:
+        health["state"] = "degraded"
     record = {
         "symbol": symbol,
         "saved_at": now,
@@ -242,28 +268,29 @@ def _conclude(
 
 
 def _unverified(sheet: FactSheet, sections: Mapping[str, str]) -> list[Problem]:
-    """The chair's own figures are its amount, horizon and rules, which code checks."""
+    """Name the figures that the members state and the fact sheet lacks.
+
+    The chair's own figures are its amount, horizon and rules, which code checks.
+    """
     views = "\n".join(text for name, text in sections.items() if name != CHAIR)
     stray = stray_figures(views, dumps(sheet.facts))
-    message = f"The members state figures that the fact sheet lacks: {', '.join(stray[:8])}"
-    return [Problem("unverified_figure", message, "Trust the fact sheet.")] * bool(stray)
+    if not stray:
+        return []
+    message = Message(
+        "The members state figures that the fact sheet lacks: {figures}", figures=listed(stray[:8])
+    )
+    return [Problem("unverified_figure", message, Message("Trust the fact sheet."))]
 
 
 def _stage(
     workspace: Workspace, symbol: str, said: ChairVerdict
 ) -> tuple[str | None, list[Problem]]:
-    """The conviction is the one whose fixed probability (0.7, 0.5, 0.3) is nearest."""
-    sure = said.confidence
     return stage_call(
         workspace,
         symbol,
         "committee",
         rating=said.verdict,
-        conviction="high"
-        if sure > Decimal("0.6")
-        else "low"
-        if sure < Decimal("0.4")
-        else "medium",
+        conviction=_conviction(said.confidence),
         horizon_days=said.horizon_days,
         thesis=said.thesis,
         invalidation=said.invalidation,
@@ -271,16 +298,32 @@ def _stage(
     )
 
 
+def _conviction(confidence: Decimal) -> str:
+    """Choose the conviction whose fixed probability (0.7, 0.5, 0.3) is nearest."""
+    if confidence > Decimal("0.6"):
+        return "high"
+    if confidence < Decimal("0.4"):
+        return "low"
+    return "medium"
+
+
 def _verdict(said: ChairVerdict, gated: GatedAmount | None, base: str) -> dict[str, Any]:
-    kept = ("verdict", "confidence", "dominant_view", "horizon_days", "thesis", "invalidation")
-    amount = {"alloc_cny": gated.allowed if gated else ZERO, "alloc_currency": base}
-    return {name: getattr(said, name) for name in kept} | amount
+    return {
+        "verdict": said.verdict,
+        "confidence": said.confidence,
+        "dominant_view": said.dominant_view,
+        "horizon_days": said.horizon_days,
+        "thesis": said.thesis,
+        "invalidation": said.invalidation,
+        "alloc_cny": gated.allowed if gated else ZERO,
+        "alloc_currency": base,
+    }
 
 
 def _intervention(
     sheet: FactSheet, said: ChairVerdict, gated: GatedAmount, judgment_id: str | None
 ) -> dict[str, Any]:
-    """In 0.67's keys. The amounts are in `currency`."""
+    """Describe a cut to a verdict, in 0.67's keys. The amounts are in `currency`."""
     return {
         "schema": 1,
         "date": sheet.account.day,
@@ -329,7 +372,7 @@ def _no_verdict(sheet: FactSheet, reason: str, hint: str) -> CommitteeResult:
         symbol=sheet.facts["symbol"],
         input_health=sheet.facts["input_health"],
         facts=sheet.facts,
-        error=f"there is no verdict: {reason}",
+        error=Message("there is no verdict: {reason}", reason=reason),
         hint=hint,
         problems=sheet.problems,
     )
@@ -337,7 +380,8 @@ def _no_verdict(sheet: FactSheet, reason: str, hint: str) -> CommitteeResult:
 
 def _fit(sheet: FactSheet) -> FactSheet:
     if sheet.unfit:
-        raise InvestError(f"there can be no verdict: {sheet.unfit.message}", sheet.unfit.hint)
+        message = Message("there can be no verdict: {reason}", reason=sheet.unfit.message)
+        raise InvestError(message, sheet.unfit.hint)
     return sheet
 
 

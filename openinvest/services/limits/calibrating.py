@@ -6,7 +6,7 @@ from datetime import date
 
 from openinvest.memory.preferences.rules_file import load_rules, save_limits
 from openinvest.model.errors import InvestError, Problem
-from openinvest.model.symbols import parse_symbol
+from openinvest.model.messages import Command, Flag, Message, listed
 from openinvest.risk.calibration import (
     MAX_DRAWS,
     PERCENTILES,
@@ -16,10 +16,11 @@ from openinvest.risk.calibration import (
     Window,
     calibrate,
 )
-from openinvest.risk.spelling import listing
+from openinvest.risk.rules import Limit
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.risk_inputs import levels_of
+from openinvest.services.books.symbols import symbols_of
 from openinvest.services.books.workspace import Workspace
 
 _MIN_SAMPLES = 100
@@ -27,7 +28,7 @@ _MIN_SAMPLES = 100
 
 @dataclass(frozen=True, slots=True)
 class LimitCalibration:
-    """`changes` has the old beside the new for each profile and rule."""
+    """The limits proposed. `changes` has the old beside the new for each profile and rule."""
 
     as_of: date
     base_currency: str
@@ -59,16 +60,21 @@ def calibrate_rules(
     portfolio = PortfolioManager(workspace).read(as_of)
     path = workspace.home.rules
     today = {profile: load_rules(path, profile).limits for profile in PERCENTILES}
-    names = sorted({listing(parse_symbol(each)) for each in symbols}) or [
-        each for each in portfolio.market.symbols() if not each.endswith("=X") and each[0] != "^"
-    ]
+    names = sorted(set(map(symbols_of(portfolio).resolve, symbols)))
+    if not names:
+        stored = portfolio.market.symbols()
+        names = [each for each in stored if not each.endswith("=X") and not each.startswith("^")]
     changes, windows = calibrate(stored_candidates(portfolio, names), portfolio.day, today, method)
     if write:
-        new = {p: {c.rule_id: c.new for c in changes if c.profile == p} for p in PERCENTILES}
+        new: dict[str, dict[str, Limit]] = {profile: {} for profile in PERCENTILES}
+        for change in changes:
+            new[change.profile][change.rule_id] = change.new
         save_limits(path, new)
     problems = [*_shortfalls(names, windows, method), *portfolio.problems]
     if (active := load_rules(path).profile) not in PERCENTILES:
-        message = f"the profile in force, {active}, changes only where it follows default"
+        message = Message(
+            "the profile in force, {profile}, changes only where it follows default", profile=active
+        )
         problems.append(Problem("own_profile", message))
     return LimitCalibration(
         portfolio.day, portfolio.base, method.n, samples, seed, write, changes, windows, problems
@@ -76,25 +82,38 @@ def calibrate_rules(
 
 
 def _method(n: int, samples: int, seed: int, max_drift: float) -> Method:
-    for wrong, message in (
-        (n < 2, "--n must be 2 or more"),
-        (samples < _MIN_SAMPLES, f"--samples must be {_MIN_SAMPLES} or more"),
-        (n * samples > MAX_DRAWS, f"--n times --samples must be at most {MAX_DRAWS:,}"),
-        (seed < 0, "--seed must be zero or more"),
-        (not 0 <= max_drift < 1, "--max-drift must be a fraction below 1"),
-    ):
-        if wrong:
-            raise InvestError(message, "See `openinvest risk calibrate --help`.")
-    return Method(n=n, samples=samples, seed=seed, max_drift=max_drift)
+    if n < 2:
+        message = Message("{flag} must be {least} or more", flag=Flag("n"), least=2)
+    elif samples < _MIN_SAMPLES:
+        message = Message(
+            "{flag} must be {least} or more", flag=Flag("samples"), least=_MIN_SAMPLES
+        )
+    elif n * samples > MAX_DRAWS:
+        message = Message(
+            "{n} times {samples} must be at most {most:,}",
+            n=Flag("n"),
+            samples=Flag("samples"),
+            most=MAX_DRAWS,
+        )
+    elif seed < 0:
+        message = Message("{flag} must be zero or more", flag=Flag("seed"))
+    elif not 0 <= max_drift < 1:
+        message = Message("{flag} must be a fraction below 1", flag=Flag("max_drift"))
+    else:
+        return Method(n=n, samples=samples, seed=seed, max_drift=max_drift)
+    raise InvestError(
+        message, Message("See {command}.", command=Command("risk calibrate", help=True))
+    )
 
 
 def stored_candidates(portfolio: Portfolio, symbols: Sequence[str]) -> list[Candidate]:
-    """Each symbol's total returns and trading, in the base currency."""
+    """Read each symbol's total returns and trading, in the base currency."""
     quotes = portfolio.quotes
     found = []
     for symbol in symbols:
-        stored = quotes.stored(symbol)
-        trading = portfolio.market.trading(stored.symbol) if stored else None
+        trading = None
+        if stored := quotes.stored(symbol):
+            trading = portfolio.market.trading(stored.symbol)
         if trading:
             rates = quotes.rates(quotes.quote_currency(symbol)).at(trading.days)
             trading = replace(trading, traded_value=trading.traded_value * rates)
@@ -105,8 +124,14 @@ def stored_candidates(portfolio: Portfolio, symbols: Sequence[str]) -> list[Cand
 def _shortfalls(names: Sequence[str], windows: list[Window], method: Method) -> Iterator[Problem]:
     used = {symbol for window in windows for symbol in window.symbols}
     if left_out := [name for name in names if name not in used]:
-        message = f"left out for want of recent prices or a rate: {', '.join(left_out)}"
+        message = Message(
+            "left out for want of recent prices or a rate: {symbols}", symbols=listed(left_out)
+        )
         yield Problem("short_history", message)
     if len(windows) < method.windows:
-        message = f"only {len(windows)} of {method.windows} windows have enough symbols"
-        yield Problem("few_windows", message, "Three years of prices fill them all.")
+        message = Message(
+            "only {filled} of {wanted} windows have enough symbols",
+            filled=len(windows),
+            wanted=method.windows,
+        )
+        yield Problem("few_windows", message, Message("Three years of prices fill them all."))

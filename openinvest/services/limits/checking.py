@@ -9,8 +9,9 @@ from typing import Any
 from openinvest.memory.documents.document import Document
 from openinvest.memory.preferences.rules_file import load_rules, profile_names
 from openinvest.memory.storage.files import read_bytes
-from openinvest.model.errors import Problem, locate
-from openinvest.model.money import ZERO, Number
+from openinvest.model.errors import Problem, located
+from openinvest.model.messages import Message
+from openinvest.model.money import ZERO, Number, cash_places
 from openinvest.risk.case import Asset, Review
 from openinvest.risk.intent import (
     Intent,
@@ -21,7 +22,7 @@ from openinvest.risk.intent import (
 )
 from openinvest.risk.lots import whole_lots
 from openinvest.risk.result import RiskResult
-from openinvest.risk.spelling import CASH, comparable
+from openinvest.risk.spelling import CASH
 from openinvest.services.books.gate import record_check, with_order_caps
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
@@ -31,13 +32,18 @@ from openinvest.services.books.risk_inputs import (
     gather,
     holdings_of,
     significant,
+    with_true_units,
 )
+from openinvest.services.books.symbols import symbols_in
 from openinvest.services.books.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
 class WeightsCheck:
-    """`status` is `refused` on restrict or block, else `ok`. `targets` are the weights judged."""
+    """The verdict on a proposal of weights.
+
+    `status` is `refused` on restrict or block, else `ok`. `targets` are the weights judged.
+    """
 
     status: str
     date: date
@@ -81,13 +87,11 @@ def check_intent_file(
             workspace, document.data, review=review, record=record, with_review=with_review
         )
     except InvalidProposal as error:
-        located = [
-            replace(
-                fault, message=f"{locate(str(file), document.line(fault.place))}: {fault.message}"
-            )
+        faults = [
+            replace(fault, message=located(file, document.line(fault.place), fault.message))
             for fault in sorted(error.faults, key=lambda fault: document.line(fault.place))
         ]
-        raise InvalidProposal(located) from None
+        raise InvalidProposal(faults) from None
 
 
 def check_intent(
@@ -104,8 +108,9 @@ def check_intent(
     memory/. `review` adds findings from outside, which can only raise the decision.
     `with_review` has the macro and compliance agents make them, and logs any model call.
     """
-    intent = parse_intent(data, workspace.today(), profile_names(workspace.home.rules))
-    named = [s for s in {**intent.targets, **(intent.positions or {})} if s != CASH]
+    profiles = profile_names(workspace.home.rules)
+    intent = parse_intent(data, workspace.today(), profiles, symbols_in(workspace).resolve)
+    named = [symbol for symbol in intent.targets | (intent.positions or {}) if symbol != CASH]
     portfolio, problems = PortfolioManager(workspace).read_fresh(intent.day, also=named)
     portfolio = portfolio.at_previous_close()
     gathered, targets, warnings = _gather(workspace, portfolio, intent)
@@ -119,38 +124,43 @@ def check_intent(
     problems = [*warnings, *problems, *portfolio.problems]
     if record:
         problems += record_check(workspace, risk, outcome="checked")
-    total = risk.case.total and round(risk.case.total, 2)
-    shown = {symbol: round(weight, 6) for symbol, weight in targets.items() if weight}
-    status = "refused" if risk.refuses else "ok"
+    total = risk.case.total
     return WeightsCheck(
-        status, portfolio.day, intent.mode, portfolio.base, total, shown, risk, problems
+        status="refused" if risk.refuses else "ok",
+        date=portfolio.day,
+        mode=intent.mode,
+        base_currency=portfolio.base,
+        total_assets=total and round(total, cash_places(portfolio.base)),
+        targets={symbol: round(weight, 6) for symbol, weight in targets.items() if weight},
+        risk=risk,
+        problems=problems,
     )
 
 
 def _gather(
     workspace: Workspace, portfolio: Portfolio, intent: Intent
 ) -> tuple[Gathered, dict[str, float], list[Problem]]:
-    owned = holdings_of(portfolio)
-    size = intent.aum or (owned.total if owned.total > 0 else None)
+    """Make an intent's case. Also gives the weights that it asks for, and any warnings."""
+    portfolio, split_gaps = with_true_units(portfolio)
+    owned = holdings_of(portfolio, gaps=split_gaps)
     holdings, problems = _starting_point(portfolio, owned, intent)
-    current = {s: v / holdings.total for s, v in holdings.values.items() if v}
+    size = intent.aum
+    if not size and owned.total > 0:
+        size = owned.total
+        if holdings is not owned:  # the size still comes from the books
+            holdings = replace(holdings, gaps=split_gaps)
+    current = {symbol: value / holdings.total for symbol, value in holdings.values.items() if value}
     current[CASH] = sum(holdings.cash.values()) / holdings.total
-    spelt = {comparable(symbol): symbol for symbol in holdings.values}
-    asked: dict[str, float] = {}
-    for symbol, weight in intent.targets.items():
-        as_held = spelt.get(comparable(symbol), symbol)
-        asked[as_held] = asked.get(as_held, 0) + weight
-    targets, warnings = proposed_weights(asked, intent.mode, current)
-    bought = [s for s, weight in targets.items() if s != CASH and weight > current.get(s, 0)]
+    targets, warnings = proposed_weights(intent.targets, intent.mode, current)
+    invested = {symbol: weight for symbol, weight in targets.items() if symbol != CASH}
+    bought = [symbol for symbol, weight in invested.items() if weight > current.get(symbol, 0)]
     gathered = gather(portfolio, load_rules(workspace.home.rules, intent.profile), holdings, bought)
     case = replace(
         gathered.case,
         total=size and significant(size, 14),
-        targets={
-            s: significant(weight, 12) for s, weight in targets.items() if s != CASH and weight
-        },
+        targets={symbol: significant(weight, 12) for symbol, weight in invested.items() if weight},
         positions_day=intent.positions_day,
-        universe=tuple(spelt.get(comparable(symbol), symbol) for symbol in intent.universe),
+        universe=intent.universe,
         account_type=intent.account_type,
         jurisdiction=intent.jurisdiction,
     )
@@ -163,18 +173,19 @@ def _gather(
 def _starting_point(
     portfolio: Portfolio, owned: Holdings, intent: Intent
 ) -> tuple[Holdings, list[Problem]]:
-    """The positions given, else the home's. An empty portfolio is all cash."""
+    """Take the positions given, else the home's. An empty portfolio is all cash."""
     if intent.positions is None and owned.total > 0:
         return owned, []
-    hint = f"Name {CASH} for what is in cash."
-    weights, problems = normalised(intent.positions or {CASH: 1}, "The current positions", hint)
+    if intent.positions is None:
+        return Holdings({}, {portfolio.base: 1.0}, {}, owned.gaps), []
+    hint = Message("Name {cash} for what is in cash.", cash=CASH)
+    positions = intent.positions or {CASH: 1.0}
+    weights, problems = normalised(positions, Message("The current positions"), hint)
     cash = {portfolio.base: weights.pop(CASH, 0.0)}
-    gaps = owned.gaps if intent.positions is None else ()
-    return Holdings(dict(weights), cash, {}, gaps), problems
+    return Holdings(dict(weights), cash, {}), problems
 
 
 def _implied_units(asset: Asset, total: float | None) -> Asset:
-    units = (
-        whole_lots(asset.weight * total / asset.price, asset.lot) if total and asset.price else ZERO
-    )
-    return replace(asset, units=units)
+    if not (total and asset.price):
+        return replace(asset, units=ZERO)
+    return replace(asset, units=whole_lots(asset.weight * total / asset.price, asset.lot))

@@ -6,16 +6,24 @@ from datetime import date
 from decimal import Decimal
 
 from openinvest.calc.ledger.replay import voided_ids
+from openinvest.calc.prices.conversion import convert
 from openinvest.memory.logs.audit import AuditRecord, audit_path, read_audit
 from openinvest.memory.storage.markdown import escaped
-from openinvest.model.errors import Problem, locate
+from openinvest.model.errors import Problem, located
+from openinvest.model.messages import Command, Joined, Message, sentences
 from openinvest.model.money import ZERO, cash_text, round_cash, rounded
 from openinvest.risk.case import Order
 from openinvest.risk.record import unpack
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
-from openinvest.services.limits.discipline_summary import HeldBack, Summary, read_cuts, summarise
+from openinvest.services.limits.discipline_summary import (
+    HeldBack,
+    Interventions,
+    Summary,
+    read_cuts,
+    summarise,
+)
 
 SAME_ATTEMPT_DAYS = 5
 """Tries at one symbol this many days apart are one attempt, and a buy as soon after ends it."""
@@ -46,7 +54,7 @@ class Attempt:
 
 @dataclass(frozen=True, slots=True)
 class Tally:
-    """The sums are over the `priced` attempts."""
+    """A count of attempts. The sums are over the `priced` ones."""
 
     count: int
     priced: int
@@ -57,9 +65,10 @@ class Tally:
 
 @dataclass(frozen=True, slots=True)
 class Discipline:
-    """`rules_saved` is what the refused buys would have lost: negative if they gained.
+    """What the refused and overridden buys have come to.
 
-    `summary` also counts calls and cuts to committee verdicts. `markdown` says it all in words.
+    `rules_saved` is what the refused buys would have lost: negative if they gained. `summary` also
+    counts calls and cuts to committee verdicts. `markdown` says it all in words.
     """
 
     as_of: date
@@ -93,14 +102,12 @@ def discipline(workspace: Workspace, as_of: date | str | None = None) -> Discipl
     portfolio, stale = PortfolioManager(workspace).read_fresh(as_of, also=sorted(symbols))
     voided = voided_ids(portfolio.activities)
     tries = [each for each in tries if each.record.transaction_id not in voided]
-    kept = [*(each for each in tries if each.record.outcome == "overridden"), *_forgone(tries)]
-    trades = [_valued(portfolio, each) for each in sorted(kept, key=lambda t: (t.day, t.line))]
+    kept = [each for each in tries if each.record.outcome == "overridden"]
+    kept += _forgone(tries)
+    kept.sort(key=lambda each: (each.day, each.line))
+    trades = [_valued(portfolio, each) for each in kept]
     unpriced = dict.fromkeys(each.symbol for each in trades if each.gain is None)
-    hint = "Run `openinvest prices refresh`, or import its prices."
-    problems += [
-        Problem("no_price", f"{symbol} has no price or rate since the attempt", hint, symbol=symbol)
-        for symbol in unpriced
-    ]
+    problems += map(_no_price, unpriced)
     forgone = [each for each in trades if each.outcome == "refused"]
     held_back = [
         HeldBack("refused_buy", t.symbol, t.trade_date, t.amount, t.currency) for t in forgone
@@ -121,34 +128,88 @@ def discipline(workspace: Workspace, as_of: date | str | None = None) -> Discipl
         problems=[*problems, *stale, *portfolio.problems],
         summary=summary,
     )
-    return replace(result, markdown="\n".join(_markdown(result, summary)))
+    return replace(result, markdown=Joined("\n", _markdown(result, summary)))
+
+
+def _no_price(symbol: str) -> Problem:
+    message = Message("{symbol} has no price or rate since the attempt", symbol=symbol)
+    hint = Message("Run {command}, or import its prices.", command=Command("prices refresh"))
+    return Problem("no_price", message, hint, symbol=symbol)
 
 
 def _markdown(result: Discipline, summary: Summary) -> Iterator[str]:
     base = result.base_currency
     calls = summary.inaction
-    yield f"## Discipline, as of {result.as_of}\n"
-    yield f"- Calls: {calls.total_verdicts}, of which {calls.hold} to hold."
-    for tally, name, verb in (
-        (result.refused, "Refused", "would have"),
-        (result.overridden, "Overridden", "have"),
-    ):
-        said = f"- {name} buys: {tally.count}."
-        if tally.priced:
-            who = "They" if tally.priced == tally.count else f"The {tally.priced} with a price"
-            said += f" {who} {verb} {_earned(tally.gain, base)} on {cash_text(tally.cost, base)}."
-        yield said
-    for family, figures in summary.interventions.by_family.items():
-        settled = [days for days in summary.interventions.windows if figures[f"settled_{days}d"]]
-        yield f"- Held back ({escaped(family)}): {figures['n']}." + "".join(
-            f" After {days} days, {figures[f'settled_{days}d']} would have "
-            f"{_earned(Decimal(figures[f'sum_pnl_{days}d']), base)}."
-            for days in settled
-        )
+    yield Joined("", ["## ", Message("Discipline, as of {day}", day=result.as_of), "\n"])
+    lines = [
+        Message(
+            "Calls: {count}, of which {holds} to hold.",
+            count=calls.total_verdicts,
+            holds=calls.hold,
+        ),
+        _refused_line(result.refused, base),
+        _overridden_line(result.overridden, base),
+    ]
+    for family in summary.interventions.by_family:
+        lines.append(_held_back_line(summary.interventions, family, base))
+    for line in lines:
+        yield Joined(" ", ["-", line])
 
 
-def _earned(gain: Decimal, currency: str) -> str:
-    return f"{'gained' if gain >= 0 else 'lost'} {cash_text(abs(gain), currency)}"
+def _refused_line(tally: Tally, base: str) -> str:
+    count = Message("Refused buys: {count}.", count=tally.count)
+    if not tally.priced:
+        return count
+    sums = _sums(tally, base)
+    if tally.priced == tally.count and tally.gain >= 0:
+        outcome = Message("They would have gained {gain} on {cost}.", **sums)
+    elif tally.priced == tally.count:
+        outcome = Message("They would have lost {gain} on {cost}.", **sums)
+    elif tally.gain >= 0:
+        outcome = Message("The {priced} with a price would have gained {gain} on {cost}.", **sums)
+    else:
+        outcome = Message("The {priced} with a price would have lost {gain} on {cost}.", **sums)
+    return sentences(count, outcome)
+
+
+def _overridden_line(tally: Tally, base: str) -> str:
+    count = Message("Overridden buys: {count}.", count=tally.count)
+    if not tally.priced:
+        return count
+    sums = _sums(tally, base)
+    if tally.priced == tally.count and tally.gain >= 0:
+        outcome = Message("They have gained {gain} on {cost}.", **sums)
+    elif tally.priced == tally.count:
+        outcome = Message("They have lost {gain} on {cost}.", **sums)
+    elif tally.gain >= 0:
+        outcome = Message("The {priced} with a price have gained {gain} on {cost}.", **sums)
+    else:
+        outcome = Message("The {priced} with a price have lost {gain} on {cost}.", **sums)
+    return sentences(count, outcome)
+
+
+def _sums(tally: Tally, base: str) -> dict[str, object]:
+    return {
+        "priced": tally.priced,
+        "gain": cash_text(abs(tally.gain), base),
+        "cost": cash_text(tally.cost, base),
+    }
+
+
+def _held_back_line(interventions: Interventions, family: str, base: str) -> str:
+    figures = interventions.by_family[family]
+    said = [Message("Held back ({family}): {count}.", family=escaped(family), count=figures["n"])]
+    for days in interventions.windows:
+        settled = figures[f"settled_{days}d"]
+        if not settled:
+            continue
+        gain = Decimal(figures[f"sum_pnl_{days}d"])
+        sums = {"days": days, "count": settled, "gain": cash_text(abs(gain), base)}
+        if gain >= 0:
+            said.append(Message("After {days} days, {count} would have gained {gain}.", **sums))
+        else:
+            said.append(Message("After {days} days, {count} would have lost {gain}.", **sums))
+    return sentences(*said)
 
 
 def _read_tries(workspace: Workspace, until: date) -> tuple[list[_Try], list[Problem]]:
@@ -160,7 +221,8 @@ def _read_tries(workspace: Workspace, until: date) -> tuple[list[_Try], list[Pro
             try:
                 case = unpack(entry.record.rules, entry.record.inputs)
             except ValueError as error:
-                message = f"{locate(path, entry.line)}: cannot be read ({error})"
+                reason = Message("cannot be read ({reason})", reason=error.args[0])
+                message = located(path, entry.line, reason)
                 problems.append(Problem("unreadable_row", message, "", path, entry.line))
                 continue
             if case.order and case.day <= until:
@@ -169,7 +231,7 @@ def _read_tries(workspace: Workspace, until: date) -> tuple[list[_Try], list[Pro
 
 
 def _forgone(tries: list[_Try]) -> Iterator[_Try]:
-    """The last refusal of each attempt, less what was bought of the symbol after it."""
+    """Yield the last refusal of each attempt, less what was bought of the symbol after it."""
     for index, each in enumerate(tries):
         if each.record.outcome != "refused":
             continue
@@ -199,37 +261,38 @@ def _valued(portfolio: Portfolio, each: _Try) -> Attempt:
         amount=round_cash(amount, order.currency),
         currency=order.currency,
     )
-    rate = portfolio.quotes.rate(order.currency, each.day)
-    worth = _worth_now(portfolio, order, each.day)
-    if rate is None or worth is None or not amount:
+    cost = convert(portfolio.quotes, amount, order.currency, each.day).amount
+    valued = _worth_now(portfolio, order, each.day)
+    if not cost or valued is None:
         return attempt
-    cost = float(amount) * rate
+    worth, price_date = valued
     return replace(
         attempt,
-        cost=rounded(cost),
-        gain=rounded(worth[0] - cost),
-        return_pct=rounded(100 * (worth[0] / cost - 1)),
-        price_date=worth[1],
+        cost=round_cash(cost, portfolio.base),
+        gain=round_cash(worth - float(cost), portfolio.base),
+        return_pct=rounded(100 * (worth / float(cost) - 1)),
+        price_date=price_date,
     )
 
 
 def _worth_now(portfolio: Portfolio, order: Order, day: date) -> tuple[float, date] | None:
-    """The order's value at that day's close, grown by the total return since; and the date."""
+    """Grow the order's value at that day's close by the total return since. Also gives the date."""
     quotes = portfolio.quotes
     symbol = order.symbol
     instrument = quotes.instrument(symbol)
     levels = quotes.total_returns(symbol)
     closed = levels.dated_on(day)
     latest = levels.dated_on(portfolio.day)
-    if (
-        closed is None
-        or latest is None
-        or latest < day
-        or (day - closed).days > portfolio.settings.price_stale_days
-    ):
+    if closed is None or portfolio.is_stale(closed, on=day):
         return None
-    price = 1.0 if order.by_amount else (quotes.prices(symbol).on(day) or 0) * instrument.scale
-    rate = quotes.rate(order.currency if order.by_amount else instrument.currency, closed)
+    if latest is None or latest < day:
+        return None
+    if order.by_amount:
+        price = 1.0
+        rate = quotes.rate(order.currency, closed)
+    else:
+        price = (quotes.prices(symbol).on(day) or 0) * instrument.scale
+        rate = quotes.rate(instrument.currency, closed)
     then = levels.on(day)
     now = levels.on(portfolio.day)
     if not (price and rate and then and now):
@@ -241,6 +304,7 @@ def _tally(attempts: list[Attempt]) -> Tally:
     priced = [each for each in attempts if each.gain is not None]
     cost = sum((each.cost or ZERO for each in priced), ZERO)
     gain = sum((each.gain or ZERO for each in priced), ZERO)
-    return Tally(
-        len(attempts), len(priced), cost, gain, rounded(100 * gain / cost) if cost else None
-    )
+    return_pct = None
+    if cost:
+        return_pct = rounded(100 * gain / cost)
+    return Tally(len(attempts), len(priced), cost, gain, return_pct)

@@ -6,6 +6,7 @@ from openinvest.memory.logs.audit import AuditRecord, audit_path, read_audit
 from openinvest.memory.storage.journal import Entry
 from openinvest.model.errors import FileError, InvestError, Problem
 from openinvest.model.jsontext import FLATTEN
+from openinvest.model.messages import Command, Message, listed
 from openinvest.risk.constraints import decide
 from openinvest.risk.pipeline import assess
 from openinvest.risk.portfolio import Board
@@ -15,12 +16,14 @@ from openinvest.risk.rules import Decision
 from openinvest.services.books.workspace import Workspace
 
 _SHORTEST_PREFIX = 4
+_RESTORE = Message("Restore the line from a backup.")
 
 
 @dataclass(frozen=True, slots=True)
 class Explanation:
-    """`record` is what was stored, and `recomputed` what the pipeline makes of its inputs now.
+    """A stored check beside its recomputation.
 
+    `record` is what was stored, and `recomputed` what the pipeline makes of its inputs now.
     `reproduced` says that the two decisions agree, and `intact` that the stored rules and inputs
     still have their hashes. `deterministic_decision` leaves out any findings from outside.
     """
@@ -34,23 +37,27 @@ class Explanation:
 
 
 def explain(workspace: Workspace, trace_id: str | None = None) -> Explanation:
-    """The check with this trace id (or its start) or transaction id. By default, the last."""
+    """Redo the check with this trace id (or its start) or transaction id. By default, the last."""
     entry, problems = _find(workspace, (trace_id or "").strip().lower())
     record = entry.record
     path = audit_path(workspace.home)
     try:
         case = unpack(record.rules, record.inputs)
     except ValueError as error:
-        hint = "Restore the line from a backup."
-        raise FileError(path, entry.line, f"cannot be recomputed: {error}", hint) from None
+        reason = Message("cannot be recomputed: {reason}", reason=error.args[0])
+        raise FileError(path, entry.line, reason, _RESTORE) from None
     again = assess(case, record.trace_id)
     hashes = (fingerprint(record.rules), fingerprint(record.inputs))
     intact = hashes == (record.rules_hash, record.inputs_hash)
     if not intact:
-        message = "the record's rules or inputs were changed after it was written"
+        message = Message("the record's rules or inputs were changed after it was written")
         problems.append(Problem("audit_edited", message, "", str(path), entry.line))
     if again.decision is not record.decision:
-        message = f"the record says {record.decision}, but its inputs give {again.decision}"
+        message = Message(
+            "the record says {stored}, but its inputs give {recomputed}",
+            stored=record.decision,
+            recomputed=again.decision,
+        )
         problems.append(Problem("audit_differs", message, "", str(path), entry.line))
     alone = decide(Board(replace(case, review=None)).proposed())
     return Explanation(record, again.decision is record.decision, intact, alone, again, problems)
@@ -61,17 +68,29 @@ def _find(workspace: Workspace, wanted: str) -> tuple[Entry[AuditRecord], list[P
     if wanted:
         entries = [entry for entry in entries if _answers_to(entry.record, wanted)]
     if not entries and problems:
-        raise InvestError(problems[-1].message, "Restore the line from a backup.")
+        raise InvestError(problems[-1].message, _RESTORE)
     if not entries:
-        what = f"no check {wanted[:40]!r}" if wanted else "no check yet"
-        hint = "A trace id is printed by `buy` and `check`, and kept on a buy's ledger row."
-        raise InvestError(f"there is {what} in {audit_path(workspace.home)}", hint)
+        raise _no_check(workspace, wanted)
     traces = list(dict.fromkeys(entry.record.trace_id for entry in entries))
     if wanted and len(traces) > 1:
-        raise InvestError(
-            f"{wanted} fits {len(traces)} checks", f"Use one: {', '.join(traces[:10])}."
-        )
+        message = Message("{trace_id} fits {count} checks", trace_id=wanted, count=len(traces))
+        raise InvestError(message, Message("Use one: {traces}.", traces=listed(traces[:10])))
     return entries[-1], problems
+
+
+def _no_check(workspace: Workspace, wanted: str) -> InvestError:
+    path = audit_path(workspace.home)
+    message = Message("there is no check yet in {path}", path=path)
+    if wanted:
+        message = Message(
+            "there is no check {trace_id!r} in {path}", trace_id=wanted[:40], path=path
+        )
+    hint = Message(
+        "A trace id is printed by {buy} and {check}, and kept on a buy's ledger row.",
+        buy=Command("buy"),
+        check=Command("check"),
+    )
+    return InvestError(message, hint)
 
 
 def _answers_to(record: AuditRecord, wanted: str) -> bool:

@@ -11,6 +11,7 @@ from openinvest.calc.text.news_selection import NewsEvent
 from openinvest.memory.preferences.macro_file import MacroConfig
 from openinvest.memory.preferences.policies import load_policies
 from openinvest.model.errors import FileError, Problem
+from openinvest.model.messages import Command, Message
 from openinvest.risk.case import DataGap, Review
 from openinvest.risk.result import RiskResult
 from openinvest.services.books.prices import open_market
@@ -24,14 +25,14 @@ _NEWS_DAYS = 30
 
 @dataclass(frozen=True, slots=True)
 class Reviewed:
-    """`review` is for the pipeline. `problems` say what was left undone, and the remedy."""
+    """A review for the pipeline, and the `problems` that say what was left undone."""
 
     review: Review
     problems: list[Problem]
 
 
 def review_proposal(workspace: Workspace, risk: RiskResult) -> Reviewed:
-    """Further findings on a proposal that has been assessed. Call it with no lock held.
+    """Make further findings on a proposal that has been assessed. Call it with no lock held.
 
     It never fails for want of a model, a source or a readable file.
     """
@@ -41,7 +42,11 @@ def review_proposal(workspace: Workspace, risk: RiskResult) -> Reviewed:
     events, no_news = events_until(workspace, day, _NEWS_DAYS)
     market = open_market(workspace)
     readings = macro.readings()
-    names = {a.symbol: i.name for a in risk.case.assets if (i := market.info(a.symbol)) and i.name}
+    names = {}
+    for asset in risk.case.assets:
+        info = market.info(asset.symbol)
+        if info and info.name:
+            names[asset.symbol] = info.name
     weight = macro.config.text_weight
     dossier = Dossier(risk, names, readings, macro.points, weight, events, passages)
     asked, problems = _ask_model(workspace, dossier)
@@ -50,7 +55,7 @@ def review_proposal(workspace: Workspace, risk: RiskResult) -> Reviewed:
     gaps = _file_gaps(workspace, [*macro.problems, *unread])
     for ungraded in (each for each in readings if each.severity is None):
         code = f"macro_{ungraded.state}"
-        hint = "Run `openinvest macro --refresh`."
+        hint = Message("Run {command}.", command=Command("macro", refresh=True))
         if macro.config.saved or any(macro.points.values()):
             gaps.append(DataGap(code, ungraded.describe()))
         else:
@@ -66,7 +71,7 @@ def review_proposal(workspace: Workspace, risk: RiskResult) -> Reviewed:
 
 
 def macro_or_none(workspace: Workspace, day: date) -> MacroData:
-    """The macro series, topped up. A faulty macro_series.yaml gives none, and a problem."""
+    """Read the macro series, topped up. A faulty macro_series.yaml gives none, and a problem."""
     try:
         return read_macro(workspace, day, fetch=True)
     except FileError as error:
@@ -77,7 +82,7 @@ def macro_or_none(workspace: Workspace, day: date) -> MacroData:
 def events_until(
     workspace: Workspace, day: date, days: int
 ) -> tuple[list[NewsEvent], list[Problem]]:
-    """The stored news of the `days` that end with `day`, newest first."""
+    """Read the stored news of the `days` that end with `day`, newest first."""
     now = workspace.now()
     end = min(datetime.combine(day, time.max, now.tzinfo), now)
     try:
@@ -90,9 +95,11 @@ def _ask_model(workspace: Workspace, dossier: Dossier) -> tuple[Review, list[Pro
     try:
         client = open_model(workspace, "review")
     except ModelError as error:
-        unchecked = DataGap("policies_unchecked", f"Your policies were not read: {error.message}.")
-        gaps = (unchecked,) if compliance_agent.has_data(dossier) else ()
-        return Review(data_gaps=gaps), [error.problem("No model reviewed this")]
+        problem = error.problem(Message("No model reviewed this"))
+        if not compliance_agent.has_data(dossier):
+            return Review(), [problem]
+        message = Message("Your policies were not read: {reason}.", reason=error.message)
+        return Review(data_gaps=(DataGap("policies_unchecked", message),)), [problem]
     from openinvest.agents.review_graph import run_graph
 
     review, problems = run_graph(client, dossier)
@@ -100,10 +107,11 @@ def _ask_model(workspace: Workspace, dossier: Dossier) -> tuple[Review, list[Pro
 
 
 def _file_gaps(workspace: Workspace, problems: Sequence[Problem]) -> list[DataGap]:
-    """The audit keeps these, so they name files from the home down."""
+    """Make a gap of each unreadable file. The audit keeps it, so its path starts at the home."""
     root = str(workspace.home.root)
-    return [
-        DataGap(each.code, each.message.removeprefix(root).lstrip("/\\") + ".")
-        for each in problems
-        if each.code in ("bad_macro_file", "unreadable_policy")
-    ]
+    gaps = []
+    for problem in problems:
+        if problem.code in ("bad_macro_file", "unreadable_policy"):
+            fault = problem.message.removeprefix(root).lstrip("/\\")
+            gaps.append(DataGap(problem.code, Message("{fault}.", fault=fault)))
+    return gaps

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 
+from openinvest.calc.valuation.totals import total_assets
 from openinvest.memory.preferences.rules_file import load_rules
 from openinvest.model.errors import Problem
-from openinvest.model.money import rounded
 from openinvest.risk.case import DataGap
 from openinvest.risk.headroom import Standing, standings
 from openinvest.risk.metrics import describe
@@ -16,20 +16,21 @@ from openinvest.risk.result import DataQuality, PortfolioMetrics
 from openinvest.risk.rules import Decision
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
-from openinvest.services.books.risk_inputs import gather, holdings_of
+from openinvest.services.books.risk_inputs import gather, holdings_of, with_true_units
 from openinvest.services.books.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
 class RiskStatus:
-    """`state` is the worst of the limits', and at least warn when data is missing.
+    """The portfolio as it stands against each limit.
 
-    `blocklisted` and `watchlisted` are the holdings on those lists.
+    `state` is the worst of the limits', and at least warn when data is missing. `blocklisted` and
+    `watchlisted` are the holdings on those lists.
     """
 
     as_of: date
     base_currency: str
-    total_assets: Decimal
+    total_assets: Decimal | None
     profile: str
     state: Decision
     limits: list[Standing]
@@ -44,7 +45,7 @@ class RiskStatus:
 def risk_status(
     workspace: Workspace, as_of: date | str | None = None, *, profile: str | None = None
 ) -> RiskStatus:
-    """Each limit with its headroom, after a few seconds' try at fetching stale prices."""
+    """Give each limit with its headroom, after a few seconds' try at fetching stale prices."""
     portfolio, problems = PortfolioManager(workspace).read_fresh(as_of)
     status = risk_status_of(workspace, portfolio, profile=profile)
     status.problems.extend(problems)
@@ -54,21 +55,23 @@ def risk_status(
 def risk_status_of(
     workspace: Workspace, portfolio: Portfolio, *, profile: str | None = None
 ) -> RiskStatus:
-    """The same for an account already read. Uses no network and writes nothing."""
+    """Give each limit with its headroom, for a portfolio already read. Fetches nothing."""
     rules = load_rules(workspace.home.rules, profile)
-    gathered = gather(portfolio, rules, holdings_of(portfolio))
+    portfolio, split_gaps = with_true_units(portfolio)
+    gathered = gather(portfolio, rules, holdings_of(portfolio, gaps=split_gaps))
     move = Board(gathered.case).proposed()
     limits = standings(move.board)
     gaps = data_gaps(move)
     assets = gathered.case.assets
     states = [Decision(each.state) for each in limits if each.state in ("warn", "restrict")]
-    unknown = gaps or any(each.state == "no_data" for each in limits)
+    if gaps or any(each.state == "no_data" for each in limits):
+        states.append(Decision.WARN)
     return RiskStatus(
         as_of=portfolio.day,
         base_currency=portfolio.base,
-        total_assets=rounded(portfolio.appraise().total),
+        total_assets=total_assets(portfolio.appraise()),
         profile=rules.profile,
-        state=Decision.worst([*states, Decision.WARN if unknown else Decision.PASS]),
+        state=Decision.worst(states),
         limits=limits,
         blocklisted=[a.symbol for a in assets if rules.is_blocked(a.symbol, a.proxy)],
         watchlisted=[a.symbol for a in assets if rules.is_watched(a.symbol, a.proxy)],

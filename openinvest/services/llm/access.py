@@ -7,12 +7,13 @@ from openinvest.agents.client import ModelClient
 from openinvest.agents.endpoint import ModelError, read_endpoint
 from openinvest.agents.skill import copy_to_home, load_skill, own_skills, skill_names
 from openinvest.model.errors import FileError, Problem, did_you_mean
+from openinvest.model.messages import Flag, Message
 from openinvest.services.books.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
 class ListedSkill:
-    """`overridden` names the files that are taken from the home."""
+    """One skill as it would be used. `overridden` names the files taken from the home."""
 
     name: str
     type: str
@@ -24,7 +25,7 @@ class ListedSkill:
 
 @dataclass(frozen=True, slots=True)
 class Skills:
-    """`folder` is where the user's own versions go."""
+    """Every skill, and the `folder` where the user's own versions go."""
 
     folder: Path
     skills: list[ListedSkill]
@@ -32,19 +33,19 @@ class Skills:
 
 
 def open_model(workspace: Workspace, purpose: str) -> ModelClient:
-    """A client with one command's budget. Raises `ModelError` when no model may be asked."""
+    """Make a client with one command's budget. Raises `ModelError` when no model may be asked."""
     endpoint = read_endpoint(workspace.env)
     if workspace.offline:
-        hint = "Leave out --offline and INVEST_OFFLINE."
-        raise ModelError("model_offline", "no model is asked when offline", hint)
+        hint = Message("Leave out {flag} and INVEST_OFFLINE.", flag=Flag("offline"))
+        raise ModelError("model_offline", Message("no model is asked when offline"), hint)
     return ModelClient(endpoint, workspace.home, workspace.now, purpose)
 
 
 def list_skills(workspace: Workspace, *, copy: str | None = None) -> Skills:
-    """Each skill as it would be used. `copy` first puts that one in the home, for editing."""
+    """List each skill as it would be used. `copy` first puts that one in the home, for editing."""
     home = workspace.home
     names = skill_names()
-    listed = []
+    skills = []
     problems = []
     if copy:
         workspace.require_home()
@@ -56,11 +57,19 @@ def list_skills(workspace: Workspace, *, copy: str | None = None) -> Skills:
             problems.append(Problem("bad_skill", error.message, error.hint, error.file, error.line))
             continue
         spec = skill.spec
-        about = (spec.type, spec.policy_version, skill.hash, spec.tools.allowlist)
-        listed.append(ListedSkill(name, *about, skill.overridden))
+        skills.append(
+            ListedSkill(
+                name=name,
+                type=spec.type,
+                policy_version=spec.policy_version,
+                hash=skill.hash,
+                tools=spec.tools.allowlist,
+                overridden=skill.overridden,
+            )
+        )
     for path in sorted(own_skills(home).glob("*/SKILL.md")):
         if path.parent.name not in names:
-            message = f"{path} overrides no skill"
+            message = Message("{path} overrides no skill", path=path)
             hint = did_you_mean(path.parent.name, names)
             problems.append(Problem("unknown_skill", message, hint, str(path)))
-    return Skills(own_skills(home), listed, problems)
+    return Skills(own_skills(home), skills, problems)

@@ -7,12 +7,13 @@ from datetime import date
 
 from openinvest.memory.logs.usage_log import Usage, read_usage
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Flag, Message
 from openinvest.services.books.workspace import Workspace
 
 
 @dataclass(frozen=True, slots=True)
 class Tally:
-    """`calls` includes those that `failed`, and those whose tokens were `estimated`."""
+    """The usage of one group of calls. `calls` includes the `failed` and the `estimated`."""
 
     name: str
     calls: int
@@ -25,7 +26,7 @@ class Tally:
 
 @dataclass(frozen=True, slots=True)
 class UsageSummary:
-    """`since` is None for the whole log."""
+    """The usage log, summed in several ways. `since` is None for the whole log."""
 
     since: date | None
     total: Tally
@@ -38,11 +39,14 @@ class UsageSummary:
 
 
 def model_usage(workspace: Workspace, days: int | None = None) -> UsageSummary:
-    """The usage log summed up: all of it, or the last `days` days, today included."""
+    """Sum up the usage log: all of it, or the last `days` days, today included."""
     workspace.require_home()
     if days is not None and days < 1:
-        raise InvestError("--days must be 1 or more", "Leave it out for the whole log.")
-    since = date.fromordinal(max(workspace.today().toordinal() - days + 1, 1)) if days else None
+        message = Message("{flag} must be {least} or more", flag=Flag("days"), least=1)
+        raise InvestError(message, Message("Leave it out for the whole log."))
+    since = None
+    if days:
+        since = date.fromordinal(max(workspace.today().toordinal() - days + 1, 1))
     logged, problems = read_usage(workspace.home)
     calls = [call for call in logged if not since or call.ts.date() >= since]
 
