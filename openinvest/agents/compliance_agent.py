@@ -14,9 +14,9 @@ from openinvest.agents.retrieval import PassageIndex
 from openinvest.agents.runtime import Answer, Tool, parameters, run_skill
 from openinvest.memory.preferences.policies import Passage
 from openinvest.model.errors import locate
+from openinvest.model.listings import standard_key
 from openinvest.model.messages import Message, listed, sentences
 from openinvest.risk.case import Asset, Evidence, Finding, ToolCall
-from openinvest.risk.spelling import comparable
 
 _RESULTS = 4
 _PLAIN_MARKS = str.maketrans("‘’“”–—", "''\"\"--", "*_`")
@@ -111,8 +111,8 @@ def _plain(text: str) -> str:
 def _is_named(asset: Asset, entry: Mapping[str, str]) -> bool:
     """Tell whether an entry bars an asset. The industry `banks` covers `Banks - Regional`."""
     if entry["by"] == "symbol":
-        names = {comparable(name) for name in (asset.symbol, asset.proxy) if name}
-        return comparable(entry["name"]) in names
+        names = {standard_key(name) for name in (asset.symbol, asset.proxy) if name}
+        return standard_key(entry["name"]) in names
     wanted = _words(entry["name"])
     own = _words(asset.industry)
     return bool(wanted) and wanted <= own
@@ -141,12 +141,12 @@ def _search(dossier: Dossier, index: PassageIndex, query: str) -> tuple[Any, Any
 
 def _lists(dossier: Dossier, symbol: str) -> tuple[Any, Any]:
     case = dossier.risk.case
-    key = comparable(symbol)
-    proxy = next((asset.proxy for asset in case.assets if comparable(asset.symbol) == key), None)
+    key = standard_key(symbol)
+    proxy = next((asset.proxy for asset in case.assets if standard_key(asset.symbol) == key), None)
     blocked = case.rules.is_blocked(symbol, proxy)
     within = None
     if case.universe:
-        within = key in map(comparable, case.universe)
+        within = key in map(standard_key, case.universe)
     answer = {
         "symbol": symbol,
         "allowed": not blocked and within is not False,

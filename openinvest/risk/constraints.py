@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 
+from openinvest.model.listings import standard_key
 from openinvest.model.messages import Message, Text, Wording, sentences, worded
 from openinvest.risk.case import Asset, DataGap, Finding
 from openinvest.risk.metrics import figure
@@ -11,7 +12,6 @@ from openinvest.risk.quality import data_gaps, is_blind
 from openinvest.risk.readings import SALE_EXCUSE, Reading, read
 from openinvest.risk.result import RuleFinding
 from openinvest.risk.rules import RULES, Decision, Rule, Rules
-from openinvest.risk.spelling import comparable
 
 DATA_QUALITY = "data_quality"
 _GAPS_QUOTED = 3
@@ -65,10 +65,10 @@ def limit_findings(move: Move) -> list[RuleFinding]:
 
 def outside_severity(finding: Finding, move: Move) -> Decision:
     """Say what a finding from outside counts for: at most restrict, and a sale only warns."""
-    named = {comparable(symbol) for symbol in finding.symbols}
+    named = {standard_key(symbol) for symbol in finding.symbols}
     bought = [move.board.assets[i] for i in move.bought]
     names_bought = (name for asset in bought for name in (asset.symbol, asset.proxy) if name)
-    if named and named.isdisjoint(map(comparable, names_bought)):
+    if named and named.isdisjoint(map(standard_key, names_bought)):
         return Decision.PASS
     ceiling = Decision.RESTRICT if bought else Decision.WARN
     return Decision.at(min(finding.severity, ceiling.level))

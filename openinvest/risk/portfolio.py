@@ -8,10 +8,10 @@ from functools import cached_property
 import numpy as np
 
 from openinvest.model.activity import Funding
+from openinvest.model.listings import standard_key
 from openinvest.model.market import Floats
 from openinvest.risk.case import Case, Order
 from openinvest.risk.rules import Limit, kind_key
-from openinvest.risk.spelling import comparable
 
 UNCHANGED = 1e-6
 """A proposed weight this near to the current one is that weight, written with fewer digits."""
@@ -25,7 +25,7 @@ class Board:
         self.assets = case.assets
         self.symbols = [asset.symbol for asset in case.assets]
         self.kinds = [kind_key(asset.kind) for asset in case.assets]
-        self.securities = np.array([comparable(symbol) for symbol in self.symbols], str)
+        self.securities = np.array([standard_key(symbol) for symbol in self.symbols], str)
         self.broad = np.array([case.rules.is_broad(a.symbol, a.proxy) for a in self.assets], bool)
         off_exchange = np.array([not asset.on_exchange for asset in self.assets], bool)
         self.adv = np.array([asset.adv for asset in self.assets], float)

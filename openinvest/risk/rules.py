@@ -7,9 +7,10 @@ from enum import StrEnum
 from functools import cached_property
 from typing import Literal
 
+from openinvest.model.listings import possible_symbols, standard_key
 from openinvest.model.messages import Message
+from openinvest.model.money import at_rate, figure_text
 from openinvest.model.snapshot import KINDS, canonical_kind
-from openinvest.risk.spelling import comparable, meanings
 
 
 class Decision(StrEnum):
@@ -135,7 +136,7 @@ class Rule:
             "money": (1, 0, f" {currency}".rstrip()),
             "bps": (1, 0, " bps"),
         }[self.unit]
-        number = f"{value * scale:,.{places + digits}f}"
+        number = figure_text(at_rate(value, scale), places + digits)
         return _TRAILING_ZEROS.sub(r"\1", number) + suffix
 
 
@@ -212,7 +213,7 @@ class Rules:
 
     def own_levels(self, rule_id: str, symbol: str) -> Levels:
         """Give the levels that the user set for this very symbol."""
-        return self._by_symbol.get(comparable(symbol), {}).get(rule_id, {})
+        return self._by_symbol.get(standard_key(symbol), {}).get(rule_id, {})
 
     def is_blocked(self, symbol: str, proxy: str | None = None) -> bool:
         """Tell whether the symbol or its proxy is on the blocklist, however either is spelt."""
@@ -227,12 +228,12 @@ class Rules:
         return self._listed("broad_funds", symbol, proxy)
 
     def _listed(self, name: str, *symbols: str | None) -> bool:
-        return any(comparable(symbol) in self._lists[name] for symbol in symbols if symbol)
+        return any(standard_key(symbol) in self._lists[name] for symbol in symbols if symbol)
 
     @cached_property
     def _lists(self) -> dict[str, set[str]]:
         return {
-            name: {key for entry in getattr(self, name) for key in meanings(entry)}
+            name: {key for entry in getattr(self, name) for key in possible_symbols(entry)}
             for name in ("blocklist", "watchlist", "broad_funds")
         }
 
@@ -242,7 +243,7 @@ class Rules:
 
     @cached_property
     def _by_symbol(self) -> dict[str, dict[str, Levels]]:
-        return {comparable(symbol): levels for symbol, levels in self.symbols.items()}
+        return {standard_key(symbol): levels for symbol, levels in self.symbols.items()}
 
 
 def kind_key(kind: str) -> str:

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pytest
 
+from openinvest.model.money import share_text
+from openinvest.risk.rules import RULES
 from tests.risk.homes import audit, fund, rules_of, store, tripped
 
 RELEASED_HOME = Path(__file__).parents[1] / "released" / "b5f3379" / "home"
@@ -17,7 +19,9 @@ def test_a_limit_on_shares_refuses_under_either_word(cli, word):
     cli("buy ACME 200 100 --kind stock")
     risk = cli("buy OTHER 100 100", code=3)["risk"]
     assert (tripped(risk)["max_kind_weight"], risk["max_units"]) == ("restrict", 50)
-    [limit] = [each for each in cli("risk status")["limits"] if each["rule_id"] == "max_kind_weight"]
+    [limit] = [
+        each for each in cli("risk status")["limits"] if each["rule_id"] == "max_kind_weight"
+    ]
     assert limit["value"] == 0.2
     asked = cli("check --target ACME=0.2 --target OTHER=0.2 --target CASH=0.6", code=3)["risk"]
     suggested = asked["recommended_actions"][0]
@@ -51,3 +55,7 @@ def test_each_check_of_the_release_keeps_its_hashes_and_findings(bare_cli):
         assert again["findings"] == record["findings"]
         assert again["audit"]["rules_hash"] == record["rules_hash"]
         assert again["audit"]["inputs_hash"] == record["inputs_hash"]
+
+
+def test_a_weight_on_a_half_is_rounded_as_everywhere_else():
+    assert RULES["max_single_weight"].text(0.0625) == share_text(0.0625) == "6.3%"
