@@ -6,14 +6,17 @@ from datetime import date
 from decimal import Decimal
 from io import StringIO
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from openinvest.memory.storage.files import append_lines, locked, read_text
 from openinvest.model.errors import FileError, InvestError, Problem
 from openinvest.model.market import TypedPrice
 from openinvest.model.messages import Message
 from openinvest.model.money import EXACT, major_unit, parse_currency, parse_number, plain
-from openinvest.model.sheet import Row, Sheet, read_sheet
 from openinvest.model.symbols import parse_symbol
+
+if TYPE_CHECKING:
+    from openinvest.model.sheet import Row, Sheet
 
 HEADER = "symbol,date,price,currency,note"
 _HEADINGS = {
@@ -102,7 +105,7 @@ def append_typed_price(path: Path, price: TypedPrice, note: str = "") -> None:
         append_lines(path, [*heading, line.getvalue()])
 
 
-def _spell(price: Decimal, sheet: Sheet) -> str:
+def _spell(price: Decimal, sheet: "Sheet") -> str:
     """Write a price for this file. Three decimals get a fourth if they could mean thousands."""
     text = plain(price)
     if price.as_tuple().exponent == -3 and (sheet.delimiter != "," or "," in sheet.decimal_marks):
@@ -112,7 +115,7 @@ def _spell(price: Decimal, sheet: Sheet) -> str:
     return text
 
 
-def _sheet(path: Path) -> Sheet | None:
+def _sheet(path: Path) -> "Sheet | None":
     if not path.exists():
         return None
     text = read_text(path)
@@ -121,7 +124,9 @@ def _sheet(path: Path) -> Sheet | None:
     return None
 
 
-def _parse(text: str, path: Path) -> Sheet:
+def _parse(text: str, path: Path) -> "Sheet":
+    from openinvest.model.sheet import read_sheet
+
     needed = {"symbol", "date", "price"}
     sheet = read_sheet(text, str(path), _HEADINGS, lambda found: needed <= found, {"price"})
     if sheet is None:
@@ -134,7 +139,7 @@ def _parse(text: str, path: Path) -> Sheet:
     return sheet
 
 
-def _read_row(sheet: Sheet, row: Row) -> TypedPrice:
+def _read_row(sheet: "Sheet", row: "Row") -> TypedPrice:
     sheet.require_width(row)
     return typed_price(
         parse_symbol(sheet.text(row, "symbol")),
