@@ -187,3 +187,11 @@ def test_money_is_rounded_to_its_own_currency(bare_cli):
     """)
     toyota = holding(bare_cli, "7203.T")
     assert (toyota["market_value"], toyota["market_value_base"]) == (7532, 15.063)
+
+
+def test_a_cost_in_yuan_is_yuan_or_null(cli):
+    cli("deposit -c USD -a 100000")
+    assert cli("buy AAPL 10 100 -c USD")["cost_cny_estimate"] is None
+    cli("prices set USDCNY=X 7.2")
+    bought = cli("buy AAPL 10 100")
+    assert (bought["cost"], bought["cost_cny_estimate"]) == (1000, 7200)

@@ -159,7 +159,7 @@ target_assets:
     )
     assert attention(held, "alert") == [
         "AAPL is at 210.00 USD, at or above your line of 205 (2025-06-30)",
-        "KO fell 14.29% in a day to 60 USD; your line is 10% (2025-06-30)",
+        "KO fell 14.29% in a day to 60.00 USD; your line is 10% (2025-06-30)",
         "PEP's alert price_below 100 cannot be checked: no price",
     ]
     assert "AAPL is 2.10% of total assets, against a target of 50.00%" in attention(held, "drift")
