@@ -196,7 +196,7 @@ def _benchmark(
     levels = portfolio.quotes.total_returns(symbol)
     if levels.on(track.day(0)) is not None:
         window = "period" if start else "since_inception"
-        return against_benchmark(track, symbol, levels, window, year_days), None
+        return against_benchmark(track, symbol, levels, window, year_days, portfolio.base), None
     if len(levels):
         reason = "starts_after_inception"
     elif portfolio.quotes.stored(symbol):
