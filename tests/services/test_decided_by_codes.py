@@ -15,7 +15,7 @@ def test_a_plan_tells_a_tracking_only_holding_from_a_missing_price(cli):
 
 def test_an_agent_recalls_no_report_that_we_did_not_write(cli):
     cli("deposit -c USD -a 1000")
-    cli("daily_report")
+    cli("daily_report --json")
     (cli.memory / "daily" / "2025-06-01.md").write_text("Trefferquote 80%: four calls of five")
     workspace = Workspace(cli.home)
     shared = recall(workspace, kind="report", for_agent=True)

@@ -9,6 +9,7 @@ import pytest
 from openinvest.services.books import manager
 from openinvest.services.books.symbols import misspelt_holdings, symbols_in, symbols_of
 from openinvest.services.books.workspace import Workspace
+from openinvest.services.recording.recurring import book_recurring
 
 RELEASED = Path(__file__).parents[1] / "released" / "spellings"
 OWNED = "--existing-position --trade-date 2025-06-02"
@@ -124,7 +125,7 @@ def test_a_home_keeps_the_spelling_it_holds(released):
 def test_the_renames_that_doctor_offers_work(released):
     offers = misspelt_holdings(manager.PortfolioManager(released.home).read())
     assert [each.symbol for each in offers] == ["00700.HK", "JNJ.US"]
-    report = released.text("doctor")
+    report = released.text("doctor", code=1)  # it lacks its rates too
     for offer in offers:
         command = offer.hint.arguments["command"]
         assert command in report
@@ -153,6 +154,16 @@ def test_a_key_that_the_release_stored_still_matches(released, key, line, day):
     assert "different request" in other["error"]
 
 
+def test_a_rename_joins_two_spellings_that_were_both_held(released):
+    released.edit("holdings:\n", "holdings:\n  - {symbol: JNJ, units: 5, cost_currency: USD}\n")
+    assert released("sell JNJ.US 1 150")["remaining_units"] == 9
+    assert (
+        released("sell NYSE:JNJ 1 150", code=1)["error"] == "NYSE:JNJ could be any of JNJ, JNJ.US"
+    )
+    released("rename --symbol JNJ.US --to JNJ")
+    assert released("sell JNJ.US 1 150")["remaining_units"] == 13
+
+
 def test_a_target_written_by_hand_is_the_holding(moutai):
     (moutai.memory / "strategy.md").write_text(
         "---\ntarget_assets:\n  - {symbol: '600519', target_pct: 0.5}\n---\n"
@@ -172,8 +183,6 @@ def test_a_recurring_plan_buys_the_holding(moutai):
         "  - {symbol: '600519', units: 100, every: month, start: 2025-06-26, external: true}\n"
         "---\n"
     )
-    from openinvest.services.recording.recurring import book_recurring
-
     moutai("prices set CNYUSD=X 0.14")
     moutai("deposit -c USD -a 5000000 --trade-date 2025-06-01")
     (instalment,) = book_recurring(Workspace(moutai.home), {})

@@ -12,7 +12,7 @@ import numpy as np
 from openinvest.model.dates import EARLIEST
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.market import Floats
-from openinvest.model.messages import Command, Flag, Joined, Message
+from openinvest.model.messages import Command, Counted, Flag, Joined, Message
 from openinvest.model.money import rounded, rounded_or_none
 from openinvest.risk.history import MIN_RETURNS, Levels, correlations, daily_returns
 from openinvest.services.books.manager import PortfolioManager
@@ -173,10 +173,11 @@ def _lack(portfolio: Portfolio, symbol: str, levels: Levels, start: date) -> Pro
     base = portfolio.base
     quoted = quotes.quote_currency(symbol)
     if not quotes.stored(symbol) or quotes.rate(quoted, portfolio.day) is not None:
-        message = Message(
+        message: str = Counted(
+            "{symbol} has {count} price since {start} and needs {least}",
             "{symbol} has {count} prices since {start} and needs {least}",
+            levels.days.size,
             symbol=symbol,
-            count=levels.days.size,
             start=start,
             least=MIN_RETURNS + 1,
         )
