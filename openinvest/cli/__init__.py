@@ -1,1 +1,1 @@
-"""The command line: parse, call one service, render."""
+"""The command line: each operation as a command, and its result as tables or JSON."""

@@ -1,28 +1,38 @@
 """The typer application, built one command at a time so that start-up stays quick."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
-from typing import Annotated, Any
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from pkgutil import resolve_name
+from typing import Any
 
 import typer
-from typer.core import TyperGroup
+from typer.core import TyperArgument, TyperCommand, TyperGroup
 
+from openinvest.cli import help
 from openinvest.cli.call import Call
-from openinvest.cli.flags import GLOBAL_FLAGS, WRITE_FLAGS
-from openinvest.cli.registry import Command, Task, all_commands
-from openinvest.model.options import WriteOptions
+from openinvest.cli.flags import GLOBAL_FLAGS, VERSION
+from openinvest.cli.parameters import parameter_of, parameters_of, values_of
+from openinvest.cli.registry import OWN_WAYS, all_commands
+from openinvest.cli.running import run_and_show
+from openinvest.model.errors import UsageError
+from openinvest.model.messages import PROGRAM, Command, Message
+from openinvest.operations.operation import Operation
 
-_ABOUT = "A portfolio tracker in plain text, with true returns and a risk gate."
 _SETTINGS = {"help_option_names": ["--help", "-h"], "max_content_width": 100}
 
 
-class _Lazy(Mapping[str, Any]):
+def build(call: Call) -> Any:
+    """Make the root command. Running it fills in `call` from the global flags."""
+    return _group(call, "")
+
+
+class _Subcommands(Mapping[str, Any]):
     """The commands whose names start with `prefix`, each built when asked for."""
 
     def __init__(self, call: Call, prefix: str) -> None:
         self.call = call
         self.prefix = prefix
-        self.declared = [c for name, c in all_commands().items() if name.startswith(prefix)]
+        self.declared = [each for each in all_commands().values() if each.name.startswith(prefix)]
         words = (each.name.removeprefix(prefix).partition(" ")[0] for each in self.declared)
         self.words = list(dict.fromkeys(words))
 
@@ -34,95 +44,135 @@ class _Lazy(Mapping[str, Any]):
 
     def __getitem__(self, word: str) -> Any:
         name = self.prefix + word.replace("-", "_")
-        declared = all_commands().get(name)
-        if _Lazy(self.call, f"{name} "):
-            return _group(self.call, f"{name} ", declared)
-        if declared is None:
-            raise KeyError(word)
+        if _Subcommands(self.call, f"{name} "):
+            return _group(self.call, f"{name} ")
+        operation = all_commands()[name]
         app = typer.Typer(add_completion=False, rich_markup_mode=None)
-        app.command(word, epilog=_example(declared))(_callback(self.call, declared))
+        declare = app.command(
+            word, cls=_Command, help=_about(operation), epilog=_example(operation)
+        )
+        declare(_command(self.call, operation))
         return typer.main.get_command(app)
 
 
+class _Command(TyperCommand):
+    """A command whose help names its arguments by their metavars alone, with no Python types."""
+
+    def collect_usage_pieces(self, ctx: Any) -> list[str]:
+        return ["[OPTIONS]", *(str(each.metavar) for each in self._arguments())]
+
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        if arguments := self._arguments():
+            with formatter.section(Message("Arguments")):
+                formatter.write_dl([(each.metavar, each.help) for each in arguments])
+        options = [each for each in self.get_params(ctx) if each not in arguments]
+        with formatter.section(Message("Options")):
+            formatter.write_dl(list(filter(None, (each.get_help_record(ctx) for each in options))))
+
+    def _arguments(self) -> list[TyperArgument]:
+        return [each for each in self.params if isinstance(each, TyperArgument)]
+
+
 class _Group(TyperGroup):
+    """Commands that share a first word, such as `prices`."""
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
-        assert isinstance(self.commands, _Lazy)
-        for task in Task:
-            listed = [each for each in self.commands.declared if each.task is task]
-            if listed:
-                with formatter.section(task.value):
-                    for each in listed:
-                        formatter.write(f"  {each.name:<25} {each.summary}\n")
-                        formatter.write(f"  {'':<25}   $ openinvest {each.example}\n")
+        assert isinstance(self.commands, _Subcommands)
+        with formatter.section(Message("Commands")):
+            for line in help.command_lines(self.commands.declared):
+                formatter.write(f"{line}\n")
 
 
-def build(call: Call) -> Any:
-    """The root command. Running it fills in `call` from the global flags."""
-    return _group(call, "", None)
+class _Root(TyperGroup):
+    """The program itself, whose help fits one screen."""
+
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        formatter.write(help.opening_screen())
 
 
-def _group(call: Call, prefix: str, bare: Command | None) -> Any:
-    """A group of commands. `bare` is what runs when no subcommand follows."""
-
-    def root(
-        call: Call, version: Annotated[bool, typer.Option("--version", help="Show it.")] = False
-    ) -> None:
-        if version:
-            from importlib.metadata import version as installed
-
-            typer.echo(f"openinvest {installed('openinvest')}")
-        else:
-            typer.echo(group.get_help(typer.Context(group, info_name=f"openinvest {prefix}")))
-
-    declared = bare or Command(prefix, Task.START, "", root)
+def _group(call: Call, prefix: str) -> Any:
+    """Make a group of commands. One, such as `income`, may be a command by itself too."""
     app = typer.Typer(add_completion=not prefix, rich_markup_mode=None, context_settings=_SETTINGS)
-    app.callback(
-        cls=_Group,
-        invoke_without_command=True,
-        help=inspect.getdoc(bare.function) if bare else "" if prefix else _ABOUT,
-        epilog=_example(bare) if bare else "Hyphens work in place of underscores.",
-    )(_callback(call, declared))
+    operation = all_commands().get(prefix.strip())
+    if operation:
+        declare = app.callback(
+            cls=_Group,
+            invoke_without_command=True,
+            help=_about(operation),
+            epilog=_example(operation),
+        )
+        declare(_command(call, operation))
+    elif prefix:
+        app.callback(cls=_Group, invoke_without_command=True)(_without_command(call))
+    else:
+        app.callback(cls=_Root, invoke_without_command=True)(_without_command(call))
     group: Any = typer.main.get_command(app)
-    group.commands = _Lazy(call, prefix)
+    group.commands = _Subcommands(call, prefix)
     return group
 
 
-def _example(declared: Command) -> str:
-    return f"\b\nExample:\n  openinvest {declared.example}"
+def _about(operation: Operation) -> str:
+    return f"{operation.summary}\n\n{operation.details}".strip()
 
 
-def _callback(call: Call, declared: Command) -> Callable[..., None]:
-    """Wrap a command's function in one that also takes the global and write flags."""
-    own = list(inspect.signature(declared.function, eval_str=True).parameters.values())[1:]
-    options = next((each.name for each in own if each.annotation is WriteOptions), None)
-    shared = {**(WRITE_FLAGS if options else {}), **GLOBAL_FLAGS}
+def _example(operation: Operation) -> str:
+    return f"\b\n{Message('Example:')}\n  {PROGRAM} {operation.example}"
 
-    def run(context: typer.Context, **given: Any) -> None:
-        for name in GLOBAL_FLAGS:
-            if name not in taken and (value := given.pop(name)):
-                setattr(call, name, value)
+
+def _command(call: Call, operation: Operation) -> Callable[..., None]:
+    """Make the function that typer calls to run an operation."""
+
+    def run(context: typer.Context, typed: Mapping[str, Any]) -> None:
+        way = run_and_show
+        if operation.name in OWN_WAYS:
+            way = resolve_name(f"openinvest.cli.commands.{OWN_WAYS[operation.name]}")
+        try:
+            way(call, operation, values_of(operation, typed))
+        except UsageError as error:
+            if not error.hint:
+                error.hint = Message("Run {command}.", command=Command(operation.name, help=True))
+            raise
+
+    return _callback(call, parameters_of(operation), run)
+
+
+def _without_command(call: Call) -> Callable[..., None]:
+    """Make the function that typer calls when no command is named."""
+
+    def run(context: typer.Context, typed: Mapping[str, Any]) -> None:
+        if typed[VERSION.name]:
+            from importlib.metadata import version
+
+            typer.echo(f"{PROGRAM} {version(PROGRAM)}")
+        else:
+            typer.echo(context.get_help())
+
+    return _callback(call, [parameter_of(VERSION)], run)
+
+
+def _callback(
+    call: Call,
+    own: Sequence[inspect.Parameter],
+    run: Callable[[typer.Context, Mapping[str, Any]], None],
+) -> Callable[..., None]:
+    """Wrap `run` in a function whose signature has its own parameters and the global flags."""
+    taken = {each.name for each in own}
+    global_flags = [each for each in GLOBAL_FLAGS if each.name not in taken]
+
+    def callback(context: typer.Context, **typed: Any) -> None:
+        for flag in global_flags:
+            if typed[flag.name]:
+                setattr(call, flag.name, typed[flag.name])
         if context.invoked_subcommand:
             return
-        if options:
-            given[options] = WriteOptions(**{name: given.pop(name) for name in WRITE_FLAGS})
         _start_logging(call)
-        declared.function(call, **given)
+        run(context, typed)
 
-    keyword = inspect.Parameter.KEYWORD_ONLY
-    taken = {each.name for each in own}
-    parameters = [
-        inspect.Parameter("context", keyword, annotation=typer.Context),
-        *(each.replace(kind=keyword) for each in own if each.name != options),
-        *(
-            inspect.Parameter(name, keyword, annotation=annotation, default=default)
-            for name, (annotation, default) in shared.items()
-            if name not in taken
-        ),
-    ]
-    run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    run.__annotations__ = {each.name: each.annotation for each in parameters}
-    run.__doc__ = declared.function.__doc__
-    return run
+    context = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=typer.Context)
+    parameters = [context, *own, *map(parameter_of, global_flags)]
+    callback.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    callback.__annotations__ = {each.name: each.annotation for each in parameters}
+    return callback
 
 
 def _start_logging(call: Call) -> None:

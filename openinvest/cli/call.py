@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import typer
 
-from openinvest.model.errors import InvestError
+from openinvest.model.errors import InvestError, with_remedy
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -26,7 +26,7 @@ EXIT_REFUSED = 3
 
 @dataclass
 class Call:
-    """A command sets `exit_code` when its result is a fault or a refusal."""
+    """The global flags of one command, and the exit code that its result calls for."""
 
     home: str | None = None
     json: bool = False
@@ -37,29 +37,31 @@ class Call:
 
     @cached_property
     def workspace(self) -> "Workspace":
+        """Open the home that the flags name."""
         from openinvest.services.books.workspace import Workspace
 
         return Workspace(self.home, offline=self.offline)
 
     @property
     def for_people(self) -> bool:
-        """Whether to draw tables rather than print JSON."""
+        """Tell whether to draw tables rather than print JSON."""
         return not self.json and (self.table or sys.stdout.isatty())
 
     @property
     def can_ask(self) -> bool:
+        """Tell whether a person is there to answer a prompt."""
         return not self.json and sys.stdin.isatty() and sys.stdout.isatty()
 
     @cached_property
     def console(self) -> "Console":
-        """Markup is off, so that users' text stays text."""
+        """Make the console to draw on. Markup is off, so that users' text stays text."""
         from rich.console import Console
 
         width = None if sys.stdout.isatty() else 160
         return Console(markup=False, highlight=False, emoji=False, width=width)
 
     def stay_up(self) -> None:
-        """A command that runs for days must call this first, to have its garbage collected."""
+        """Turn garbage collection back on, as a command that runs for days must."""
         gc.set_threshold(100_000)
         gc.enable()
 
@@ -70,7 +72,7 @@ class Call:
             try:
                 check(answer)
             except InvestError as error:
-                typer.echo(f"{error.message}. {error.hint}")
+                typer.echo(with_remedy(error.message, error.hint))
             else:
                 return answer
 
@@ -87,11 +89,14 @@ class Call:
 
         from openinvest.cli.tables import show_problems
 
-        draw = resolve_name(f"openinvest.cli.views.{view}") if isinstance(view, str) else view
-        draw(self.console, result)
+        if isinstance(view, str):
+            resolve_name(f"openinvest.cli.views.{view}")(self.console, result)
+        else:
+            view(self.console, result)
         show_problems(self.console, getattr(result, "problems", ()))
 
     def print_json(self, result: Any) -> None:
+        """Write a result to stdout as indented JSON."""
         from openinvest.model.jsontext import dumps
 
         self.print_text(dumps(result, indent=2))
@@ -105,7 +110,7 @@ class Call:
 
     @contextmanager
     def progress(self, label: str) -> Iterator[Callable[[int, int], None]]:
-        """A bar on a terminal's stderr. Call what this yields with (done, total)."""
+        """Show a bar on a terminal's stderr. Call what this yields with (done, total)."""
         if not (self.for_people and sys.stderr.isatty()):
             yield lambda done, total: None
             return

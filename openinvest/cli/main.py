@@ -10,10 +10,13 @@ import typer
 
 from openinvest.cli.app import build
 from openinvest.cli.call import EXIT_FAILED, EXIT_USAGE, Call
-from openinvest.model.errors import FileError, InvestError
+from openinvest.model.errors import InvestError, UsageError, from_os_error
+from openinvest.model.messages import PROGRAM, Command, Flag, Message
+from openinvest.operations.failures import failure_of
 
 
 def main() -> None:
+    """Run the command line of this process, and exit with its code."""
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="replace")
@@ -29,13 +32,13 @@ def run(arguments: Sequence[str]) -> int:
     """Run a command line in this process and return its exit code."""
     call = Call(json="--json" in arguments, table="--table" in arguments)
     try:
-        code = build(call).main(arguments, prog_name="openinvest", standalone_mode=False)
+        code = build(call).main(arguments, prog_name=PROGRAM, standalone_mode=False)
     except typer.TyperException as error:
-        context = getattr(error, "ctx", None)
-        hint = f"Run `{context.command_path if context else 'openinvest'} --help`."
-        return _fail(call, InvestError(error.format_message(), hint), EXIT_USAGE)
+        return _fail(call, _misused(error), EXIT_USAGE)
+    except UsageError as error:
+        return _fail(call, error, EXIT_USAGE)
     except typer.Abort:
-        return _fail(call, InvestError("cancelled"), EXIT_FAILED)
+        return _fail(call, InvestError(Message("cancelled")), EXIT_FAILED)
     except Exception as error:
         if call.debug:
             raise
@@ -43,28 +46,40 @@ def run(arguments: Sequence[str]) -> int:
     return code or call.exit_code
 
 
+def _misused(error: typer.TyperException) -> UsageError:
+    """Word a command line that typer could not read, and point to the help that would have."""
+    context = getattr(error, "ctx", None)
+    way_out = Command("help")
+    if context and context.parent:
+        way_out = Command(context.command_path.removeprefix(PROGRAM).strip(), help=True)
+    return UsageError(error.format_message(), Message("Run {command}.", command=way_out))
+
+
 def _explained(error: Exception) -> InvestError:
     if isinstance(error, InvestError):
         return error
     if isinstance(error, OSError):
-        place = f"{error.filename}: " if error.filename else ""
-        hint = "Check the path, its permissions and the free space on its disk."
-        return InvestError(f"{place}{error.strerror or error}", hint)
-    hint = "This is a fault in openinvest. Run the command again with --debug to see where."
-    return InvestError(f"unexpected {type(error).__name__}: {error}", hint)
+        return from_os_error(error)
+    return InvestError(
+        Message("unexpected {kind}: {error}", kind=type(error).__name__, error=error),
+        Message(
+            "This is a fault in openinvest. Run the command again with {flag} to see where.",
+            flag=Flag("debug"),
+        ),
+    )
 
 
 def _fail(call: Call, error: InvestError, code: int) -> int:
-    if call.for_people:
-        from rich.console import Console
+    """Show an error, and give back the exit code."""
+    if not call.for_people:
+        call.print_json(failure_of(error))
+        return code
+    from rich.console import Console
 
-        from openinvest.cli.tables import text
+    from openinvest.cli.tables import text
 
-        console = Console(stderr=True, soft_wrap=True)
-        console.print(text("Error: ", "bold red") + text(error.message))
-        if error.hint:
-            console.print(text(error.hint))
-    else:
-        place = {"file": error.file, "line": error.line} if isinstance(error, FileError) else {}
-        call.print_json({"status": "error", "error": error.message, "hint": error.hint, **place})
+    console = Console(stderr=True, soft_wrap=True)
+    console.print(text(Message("Error:"), "bold red"), text(error.message))
+    if error.hint:
+        console.print(text(error.hint))
     return code

@@ -1,1 +1,1 @@
-"""The MCP server: everyday commands as tools, and the memory files as resources."""
+"""The MCP server: the operations offered to agents as tools, and the memory files as resources."""

@@ -1,124 +1,156 @@
 """A tool's arguments: their schema, and reading what a model sent."""
 
-import inspect
 from collections.abc import Mapping
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from pydantic import (
     BaseModel,
+    BeforeValidator,
     ConfigDict,
     Field,
     PlainValidator,
+    TypeAdapter,
     ValidationError,
     WithJsonSchema,
     create_model,
 )
 
-from openinvest.mcp.registry import Access, Tool
+from openinvest import moved
 from openinvest.model.errors import InvestError, did_you_mean
-from openinvest.model.options import WriteOptions
+from openinvest.model.messages import Joined, Message, listed, sentences
+from openinvest.operations.argument import Argument, Door, Kind
+from openinvest.operations.declared.shared import OVERRIDE
+from openinvest.operations.operation import Operation
+from openinvest.services.agent_policy.access import Access, OverrideNotAllowed
+
+__getattr__ = moved.old_names(__name__)
 
 MAX_PAGE = 200
+_MOST_FAULTS = 10
+_LONGEST_NAME = 60
 
 
 def _digits(value: object) -> str:
     if isinstance(value, bool) or not isinstance(value, int | float | str):
-        raise ValueError("give a number, or its digits as a string")
+        raise ValueError(Message("give a number, or its digits as a string"))
     return str(value)
 
 
 Number = Annotated[str, PlainValidator(_digits), WithJsonSchema({"type": ["number", "string"]})]
 """A JSON number, or a string for more digits than a double holds. Services read it exactly."""
 
-_WRITE_ARGUMENTS: dict[str, Any] = {
-    "trade_date": (str | None, None),
-    "note": (str, ""),
-    "account": (str, ""),
-    "idempotency_key": (str, ""),
-    "dry_run": (bool, False),
+_TYPES: dict[Kind, Any] = {
+    Kind.NUMBER: Number,
+    Kind.COUNT: int,
+    Kind.FRACTION: float,
+    Kind.SWITCH: bool,
+    Kind.TARGETS: dict[str, Number | None],
+    Kind.WEIGHTS: dict[str, Number],
+    Kind.ALIASES: dict[str, str],
+    Kind.ALERTS: dict[str, dict[str, Number | None] | None],
+    Kind.RULES: list[str | dict[str, object]],
 }
-_NO_OVERRIDE = (
-    "this server does not allow overrides",
-    "Stay within `risk.max_units`, or tell the user: only they can book a refused trade, or start "
-    "the server with --allow-override.",
-)
-
-
-def agent_options(**given: Any) -> WriteOptions:
-    """The options of every write that an agent makes."""
-    return WriteOptions(**given, source="mcp", may_add_blocked=False)
 
 
 class Arguments:
     """The arguments that one tool takes from one server."""
 
-    def __init__(self, tool: Tool, access: Access) -> None:
-        self._tool = tool
-        self._takes_options = False
-        fields: dict[str, Any] = {}
-        for each in list(inspect.signature(tool.function).parameters.values())[1:]:
-            if each.annotation is WriteOptions:
-                self._takes_options = True
-            else:
-                default = ... if each.default is each.empty else each.default
-                fields[each.name] = (each.annotation, default)
-        if self._takes_options:
-            fields |= _WRITE_ARGUMENTS
-        if tool.gated and access.allow_override:
-            reason = "The user's reason for booking it despite a restrict."
-            fields["override"] = (str | None, Field(None, description=reason))
-        if tool.paged:
-            fields[tool.size[0]] = (int, Field(tool.size[1], ge=0))
+    def __init__(self, operation: Operation, access: Access) -> None:
+        assert operation.tool
+        self._operation = operation
+        self._paging = operation.tool.paging
+        self.declared = operation.arguments_at(Door.MCP)
+        if OVERRIDE in self.declared and not access.allow_override:
+            self.declared.remove(OVERRIDE)
+        fields: dict[str, Any] = {each.name: self._field(each) for each in self.declared}
+        if self._paging:
+            fields[self._paging.size] = (int, Field(self._paging.rows, ge=0))
             fields["offset"] = (int, Field(0, ge=0))
         config = ConfigDict(extra="forbid")
-        self._model: type[BaseModel] = create_model(tool.name, __config__=config, **fields)
+        self._model: type[BaseModel] = create_model(
+            operation.tool_name, __config__=config, **fields
+        )
 
     @property
     def names(self) -> list[str]:
+        """List the arguments by name."""
         return list(self._model.model_fields)
 
     @property
     def schema(self) -> dict[str, Any]:
+        """Give the tool's input schema."""
         return _compact(self._model.model_json_schema())
 
     def read(self, given: Mapping[str, Any]) -> tuple[dict[str, Any], range]:
-        """The function's keyword arguments, and the rows asked for. Null means not given."""
+        """Read the operation's values, and the rows asked for. Null means not given."""
         known = self.names
-        if self._tool.gated and "override" in given and "override" not in known:
-            raise InvestError(*_NO_OVERRIDE)
-        stated = {k: v for k, v in given.items() if v is not None or k not in known}
+        if OVERRIDE in self._operation.arguments and OVERRIDE.name in given.keys() - known:
+            raise OverrideNotAllowed
+        stated = {
+            name: value for name, value in given.items() if value is not None or name not in known
+        }
         try:
             values = dict(self._model.model_validate(stated))
         except ValidationError as error:
             raise self._explained(error) from None
-        if self._takes_options:
-            names = [name for name in (*_WRITE_ARGUMENTS, "override") if name in values]
-            values["options"] = agent_options(**{name: values.pop(name) for name in names})
-        if not self._tool.paged:
+        if not self._paging:
             return values, range(0)
         start = values.pop("offset")
-        size = values.pop(self._tool.size[0])
-        return values, range(start, start + min(size or MAX_PAGE, MAX_PAGE))
+        size = min(values.pop(self._paging.size) or MAX_PAGE, MAX_PAGE)
+        for argument in self.declared:
+            if argument.name == self._paging.size and argument.default:
+                values[argument.name] = 0  # the service gives every row, and the server a page
+        return values, range(start, start + size)
+
+    def _field(self, argument: Argument) -> tuple[Any, Any]:
+        description = None
+        if not argument.obvious:
+            description = str(argument.help)
+        if self._operation.always_needs(argument, Door.MCP):
+            return _type_of(argument), Field(description=description)
+        return _type_of(argument), Field(argument.default_at(Door.MCP), description=description)
 
     def _explained(self, error: ValidationError) -> InvestError:
-        known = self.names
+        """Say what is wrong with the arguments, and which ones the tool takes."""
         faults = []
         hints = []
-        for each in error.errors()[:10]:
-            name = ".".join(map(str, each["loc"]))[:60]
+        for each in error.errors()[:_MOST_FAULTS]:
+            name = ".".join(map(str, each["loc"]))[:_LONGEST_NAME]
             if each["type"] == "extra_forbidden":
-                faults.append(f"`{name}` is not an argument")
-                hints.append(did_you_mean(name, known))
+                faults.append(Message("`{name}` is not an argument", name=name))
+                hints.append(did_you_mean(name, self.names))
             elif each["type"] == "missing":
-                faults.append(f"`{name}` is missing")
+                faults.append(Message("`{name}` is missing", name=name))
             else:
-                faults.append(f"`{name}`: {each['msg'].removeprefix('Value error, ')}")
-        hints.append(f"Nothing was done. `{self._tool.name}` takes {', '.join(known) or 'none'}.")
-        return InvestError("; ".join(faults), " ".join(filter(None, hints)))
+                reason = each.get("ctx", {}).get("error", each["msg"])
+                faults.append(Message("`{name}`: {reason}", name=name, reason=reason))
+        tool = self._operation.tool_name
+        takes = Message("Nothing was done. `{tool}` takes none.", tool=tool)
+        if self.names:
+            names = listed(self.names)
+            takes = Message("Nothing was done. `{tool}` takes {names}.", tool=tool, names=names)
+        return InvestError(Joined("; ", faults), sentences(*hints, takes))
+
+
+def _type_of(argument: Argument) -> Any:
+    one = _TYPES.get(argument.kind, str)
+    if argument.choices:
+        one = Literal[argument.choices]
+    if not argument.many:
+        return one
+    schema = {"type": ["array", "string"], "items": TypeAdapter(one).json_schema()}
+    return Annotated[list[one], BeforeValidator(_as_list), WithJsonSchema(schema)]  # type: ignore[valid-type]
+
+
+def _as_list(value: object) -> object:
+    """Take one string as a list of one."""
+    if isinstance(value, str):
+        return [value]
+    return value
 
 
 def _compact(schema: dict[str, Any]) -> dict[str, Any]:
-    """The schema without what tells a model nothing: titles, null branches and empty defaults."""
+    """Drop what tells a model nothing: titles, null branches and empty defaults."""
     branches = [each for each in schema.get("anyOf", ()) if each != {"type": "null"}]
     if len(branches) == 1:
         schema = branches[0] | {key: value for key, value in schema.items() if key != "anyOf"}

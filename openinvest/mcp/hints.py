@@ -1,59 +1,69 @@
-"""Rewording remedies that were written for the command line, so that a model can act on them."""
+"""Wording for a model: tools in place of commands, and arguments in place of flags."""
 
 import re
-from collections.abc import Collection
-from typing import Any
+from collections.abc import Collection, Sequence
 
-_COMMAND = re.compile(r"`openinvest ([a-z_]+)(?: ([a-z]+)\b)?([^`]*)`")
-_FLAG = re.compile(r"(?<![\w-])(--[a-z][a-z-]*|-[ca])\b")
-_SPELT = {"-c": "currency", "-a": "amount", "--from": "start", "--target-pct": "target_pcts"}
-_TOOLS = {
-    "judgment_propose": "propose_judgment",
-    "judgment_confirm": "confirm_judgment",
-    "judgment_discard": "discard_judgment",
-    "judgment_list": "list_judgments",
-    "judgment_show": "show_judgment",
-    "judgment_review": "review_judgments",
-    "judgment_outcome": "record_outcome",
-}
-_FOR_THE_USER = "Commands that start with `openinvest` are for the user to run."
+from openinvest.model.messages import Command, Flag, Message, Text, Wording
+from openinvest.operations.argument import Argument, Door, Place
+from openinvest.operations.catalogue import OPERATIONS
+
+_FOR_THE_USER = Message("Commands that start with `openinvest` are for the user to run.")
+_TOOL_OPENING_A_SENTENCE = re.compile(r"(^|\. )the `")
 
 
-def reworded(hint: str, tools: Collection[str], arguments: Collection[str]) -> str:
-    """Name `tools` in place of their commands, and the tool's `arguments` in place of flags."""
+class ToolWording(Wording):
+    """The wording of one answer, by a tool that takes `arguments` on a server with `tools`."""
 
-    def flag(match: re.Match[str]) -> str:
-        names = (match[0].lstrip("-").replace("-", "_"), _SPELT.get(match[0]))
-        return next((f"`{name}`" for name in names if name in arguments), match[0])
+    def __init__(self, tools: Collection[str], arguments: Sequence[Argument]) -> None:
+        self._tools = tools
+        self._arguments = arguments
+        self._named_a_users_command = False
 
-    def command(match: re.Match[str]) -> str:
-        words = "_".join(filter(None, match.group(1, 2)))
-        name = _TOOLS.get(words, words)
-        if name not in tools:
-            return match[0]
-        rest = _FLAG.sub(lambda each: _SPELT.get(each[0], each[0][2:].replace("-", "_")), match[3])
-        return f"the `{name}` tool" + (f" ({rest.strip()})" if rest else "")
+    def whole(self, text: Text) -> str:
+        self._named_a_users_command = False
+        said = _TOOL_OPENING_A_SENTENCE.sub(r"\1The `", text.worded(self))
+        if self._named_a_users_command:
+            return f"{said} {_FOR_THE_USER.worded(self)}"
+        return said
 
-    parts = re.split(r"(`[^`]*`)", hint)
-    text = "".join(
-        _COMMAND.sub(command, part) if part.startswith("`") else _FLAG.sub(flag, part)
-        for part in parts
-    )
-    text = re.sub(r"(^|\. )the `", r"\1The `", text)
-    if "`openinvest " in text:
-        return f"{text} {_FOR_THE_USER}"
-    return text
+    def command(self, command: Command) -> str:
+        operation = OPERATIONS.get(command.name)
+        if not operation or not operation.tool or operation.tool_name not in self._tools:
+            return self._users_command(command)
+        arguments = operation.arguments_at(Door.MCP)
+        given = _by_position(arguments, command.values)
+        for flag in command.flags:
+            argument = _argument_for(arguments, flag)
+            if not argument:
+                return self._users_command(command)
+            given.append(f"{argument.name}: {flag.value or 'true'}")
+        tool = f"the `{operation.tool_name}` tool"
+        if not given:
+            return tool
+        return f"{tool} ({', '.join(given)})"
+
+    def flag(self, flag: Flag) -> str:
+        argument = _argument_for(self._arguments, flag)
+        if not argument:
+            return super().flag(flag)
+        if flag.value is None:
+            return f"`{argument.name}`"
+        return f"`{argument.name}` {flag.value}"
+
+    def _users_command(self, command: Command) -> str:
+        self._named_a_users_command = True
+        return super().command(command)
 
 
-def with_hints_reworded(value: Any, tools: Collection[str], arguments: Collection[str]) -> Any:
-    """A result with its own `hint` reworded, and those of the records that it lists."""
-    if isinstance(value, list):
-        return [with_hints_reworded(each, tools, arguments) for each in value]
-    if not isinstance(value, dict):
-        return value
-    return {
-        key: reworded(each, tools, arguments)
-        if key == "hint" and isinstance(each, str)
-        else with_hints_reworded(each, tools, arguments)
-        for key, each in value.items()
-    }
+def _argument_for(arguments: Sequence[Argument], flag: Flag) -> Argument | None:
+    return next((each for each in arguments if flag.name in each.spellings), None)
+
+
+def _by_position(arguments: Sequence[Argument], values: Sequence[str]) -> list[str]:
+    """Name the values that a command line gives with no flag. The last name takes the rest."""
+    names = [each.name for each in arguments if each.place is not Place.FLAG]
+    if not names or not values:
+        return []
+    last = len(names) - 1
+    gathered = [*values[:last], " ".join(values[last:])]
+    return [f"{name}: {value}" for name, value in zip(names, gathered, strict=False) if value]

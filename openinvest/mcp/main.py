@@ -8,19 +8,17 @@ from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 
+from openinvest.model.messages import Message
+from openinvest.operations.declared.notes import MCP
+from openinvest.operations.declared.shared import HOME, OFFLINE
+
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    parser = ArgumentParser(
-        prog="openinvest-mcp", description="Serve your portfolio to an agent.", allow_abbrev=False
-    )
-    parser.add_argument("--home", metavar="DIR", help="default: INVEST_HOME or ~/openInvest")
-    for flag, meaning in (
-        ("--read-only", "offer no tool that writes"),
-        ("--allow-override", "let the agent book a restricted buy, with a reason"),
-        ("--offline", "use no network at all"),
-        ("--skill", "print the agent skill file and exit"),
-    ):
-        parser.add_argument(flag, action="store_true", help=meaning)
+    """Do what `openinvest mcp` does, for clients that are set up with this name."""
+    parser = ArgumentParser(prog="openinvest-mcp", description=MCP.summary, allow_abbrev=False)
+    parser.add_argument(HOME.flag, metavar=HOME.metavar, help=HOME.help)
+    for switch in (*MCP.arguments, OFFLINE):
+        parser.add_argument(switch.flag, action="store_true", help=switch.help)
     flags = vars(parser.parse_args(arguments))
     if flags.pop("skill"):
         sys.stdout.buffer.write(skill().encode())
@@ -49,11 +47,12 @@ def serve(
             await server.run(incoming, outgoing, server.create_initialization_options())
 
     if sys.stdin.isatty():
-        print("Waiting for an MCP client on standard input. Ctrl+D stops.", file=sys.stderr)
+        waiting = Message("Waiting for an MCP client on standard input. Ctrl+D stops.")
+        print(waiting, file=sys.stderr)
     with suppress(KeyboardInterrupt):
         anyio.run(run)
 
 
 def skill() -> str:
-    """SKILL.md, which tells an agent how to work with the tools."""
+    """Read SKILL.md, which tells an agent how to work with the tools."""
     return (files("openinvest.mcp") / "SKILL.md").read_text("utf-8")

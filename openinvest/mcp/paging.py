@@ -14,7 +14,7 @@ _SHORT_TEXT = 500
 
 @dataclass(frozen=True, slots=True)
 class Page:
-    """`totals` has each paged list's full length. `next_offset` is None on the last page."""
+    """Where a page stands. `totals` has each list's length; the last has no `next_offset`."""
 
     offset: int
     next_offset: int | None
@@ -22,7 +22,7 @@ class Page:
 
 
 def fitted(result: dict[str, Any], paged: Sequence[str], rows: range) -> dict[str, Any]:
-    """One page of the `paged` lists, with any other long list cut.
+    """Give one page of the `paged` lists, with any other long list cut.
 
     `page.next_offset` continues them, and `shortened` has the full length of whatever was cut.
     Pages and lists shrink until the result fits, and long text is cut last.
@@ -46,27 +46,39 @@ def fitted(result: dict[str, Any], paged: Sequence[str], rows: range) -> dict[st
 def _trimmed(
     result: dict[str, Any], paged: Sequence[str], rows: range, items: int, chars: int
 ) -> dict[str, Any]:
+    """Take one page of the paged lists, and cut everything else to `items` and `chars`."""
     lengths: dict[str, int] = {}
+    longest: dict[type, int] = {str: chars, list: items, dict: _MAX_KEYS}
 
     def cut(value: Any, place: str) -> Any:
-        if not isinstance(value, dict | list | str):
+        most = longest.get(type(value))
+        if most is None:
             return value
-        most = chars if isinstance(value, str) else items if isinstance(value, list) else _MAX_KEYS
         if len(value) > most:
             lengths[place] = len(value)
         if isinstance(value, dict):
             return {key: cut(each, f"{place}.{key}") for key, each in list(value.items())[:most]}
         if isinstance(value, list):
-            return [cut(each, f"{place}.{n}") for n, each in enumerate(value[:most])]
+            return cut_each(value[:most], place)
         return value[:most]
 
-    found = {
-        key: [cut(row, f"{key}.{n}") for n, row in enumerate(value[rows.start : rows.stop])]
-        if key in paged
-        else cut(value, key)
-        for key, value in result.items()
-    }
+    def cut_each(values: list[Any], place: str) -> list[Any]:
+        return [cut(each, f"{place}.{n}") for n, each in enumerate(values)]
+
+    found: dict[str, Any] = {}
+    for key, value in result.items():
+        if key in paged:
+            found[key] = cut_each(value[rows.start : rows.stop], key)
+        else:
+            found[key] = cut(value, key)
     if totals := {key: len(result[key]) for key in paged if key in result}:
-        following = rows.stop if rows.stop < max(totals.values()) else None
-        found["page"] = asdict(Page(rows.start, following, totals))
-    return found | ({"shortened": lengths} if lengths else {})
+        found["page"] = asdict(_page(rows, totals))
+    if lengths:
+        found["shortened"] = lengths
+    return found
+
+
+def _page(rows: range, totals: dict[str, int]) -> Page:
+    if rows.stop >= max(totals.values()):
+        return Page(rows.start, None, totals)
+    return Page(rows.start, rows.stop, totals)

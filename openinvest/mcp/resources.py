@@ -9,6 +9,7 @@ from mcp import types
 
 from openinvest.memory.storage.files import read_text
 from openinvest.model.errors import InvestError
+from openinvest.model.messages import Message
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.judgments.sharing import may_share
 
@@ -29,9 +30,11 @@ _INSIGHT_LINE = re.compile(r"^.*\]\((?:\./)?insights/.*\n?", re.MULTILINE)
 
 
 def list_resources(workspace: Workspace, cursor: str | None) -> types.ListResourcesResult:
-    """The top of memory/ first, then each folder. `cursor` continues a long listing."""
+    """List the top of memory/ first, then each folder. `cursor` continues a long listing."""
     if cursor and not re.fullmatch(r"[0-9]{1,9}", cursor):
-        raise InvestError("that is not a cursor of this server", "List again without one.")
+        raise InvestError(
+            Message("that is not a cursor of this server"), Message("List again without one.")
+        )
     start = int(cursor or 0)
     found = _files(workspace.home.memory)
     resources = [
@@ -44,26 +47,29 @@ def list_resources(workspace: Workspace, cursor: str | None) -> types.ListResour
         for name, path in list(found.items())[start : start + _LISTED]
         if _may_show(workspace, path)
     ]
-    following = str(start + _LISTED) if start + _LISTED < len(found) else None
-    return types.ListResourcesResult(resources=resources, next_cursor=following)
+    if start + _LISTED >= len(found):
+        return types.ListResourcesResult(resources=resources)
+    return types.ListResourcesResult(resources=resources, next_cursor=str(start + _LISTED))
 
 
 def read_resource(workspace: Workspace, uri: str) -> types.ReadResourceResult:
-    """One file, or one page of a long one followed by a line that names the next.
+    """Read one file, or one page of a long one followed by a line that names the next.
 
     The address is looked up among the files, and is never made into a path.
     """
     address = _ADDRESS.fullmatch(uri)
-    path = _files(workspace.home.memory).get(unquote(address[1])) if address else None
+    path = address and _files(workspace.home.memory).get(unquote(address[1]))
     if not address or not path or not _may_show(workspace, path):
-        raise InvestError(f"there is no resource {uri[:200]!r}", "List the resources to see them.")
+        reason = Message("there is no resource {uri!r}", uri=uri[:200])
+        raise InvestError(reason, Message("List the resources to see them."))
     text = read_text(path, _MAX_BYTES)
     if path == workspace.home.index and not workspace.settings.share_track_record:
         text = _INSIGHT_LINE.sub("", text)
     pages = _pages(text)
     number = int(address[2] or 1)
     if number > len(pages):
-        raise InvestError(f"there is no page {number}", f"The last is {len(pages)}.")
+        reason = Message("there is no page {number}", number=number)
+        raise InvestError(reason, Message("The last is {last}.", last=len(pages)))
     media = _MEDIA[path.suffix.lower()]
     contents = [types.TextResourceContents(uri=uri, mime_type=media, text=pages[number - 1])]
     if number < len(pages):
@@ -74,7 +80,7 @@ def read_resource(workspace: Workspace, uri: str) -> types.ReadResourceResult:
 
 
 def _files(memory: Path) -> dict[str, Path]:
-    """The files by their names inside memory/. Links to folders are not followed."""
+    """Find the files by their names inside memory/. Links to folders are not followed."""
     found = {}
     for folder, folders, names in os.walk(memory):
         folders[:] = sorted(filter(_is_open, folders))
@@ -84,7 +90,7 @@ def _files(memory: Path) -> dict[str, Path]:
 
 
 def _may_show(workspace: Workspace, path: Path) -> bool:
-    """A link must pass both as itself and as what it leads to."""
+    """Tell whether a file is offered. A link must pass as itself and as what it leads to."""
     memory = workspace.home.memory
     return (
         path.relative_to(memory).as_posix().isprintable()
@@ -108,7 +114,7 @@ def _is_open(name: str) -> bool:
 
 
 def _pages(text: str) -> list[str]:
-    """Pages end with a line, unless one line is longer than a page."""
+    """Cut text into pages that end with a line, unless one line is longer than a page."""
     pages = []
     start = 0
     while len(text) - start > PAGE_CHARS:

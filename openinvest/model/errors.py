@@ -59,6 +59,11 @@ def located(file: object, line: int | None, reason: str) -> Message:
     return Message("{place}: {reason}", place=locate(str(file), line), reason=reason)
 
 
+def with_remedy(reason: str, hint: str) -> Message:
+    """Put what is wrong and its remedy on one line."""
+    return Message("{reason}. {hint}", reason=reason, hint=hint)
+
+
 def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.75) -> str:
     """Name the nearest known word in a sentence, or give nothing."""
     from difflib import get_close_matches

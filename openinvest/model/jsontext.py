@@ -59,7 +59,7 @@ class _Simplifier:
         if isinstance(value, Enum):
             return value.value
         if isinstance(value, Text):
-            return value.worded(self.wording)
+            return self.wording.whole(value)
         if value is None or isinstance(value, str | int):
             return value
         if isinstance(value, Decimal):

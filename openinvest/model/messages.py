@@ -17,6 +17,10 @@ PROGRAM = "openinvest"
 class Wording:
     """How a door words things. This one speaks English, and of commands as a shell takes them."""
 
+    def whole(self, text: "Text") -> str:
+        """Word a text that stands by itself, not inside another."""
+        return text.worded(self)
+
     def gettext(self, template: str) -> str:
         """Translate a template."""
         return template
@@ -156,7 +160,7 @@ class Flag(Text):
 def worded(text: str, wording: Wording = ENGLISH) -> str:
     """Word any text for a door, as a bare `str`. A user's own text comes back as it is."""
     if isinstance(text, Text):
-        return text.worded(wording)
+        return wording.whole(text)
     return text
 
 

@@ -5,24 +5,29 @@ import os
 import shlex
 import subprocess
 import sys
+from importlib.util import find_spec
 
 import pytest
 from rich.cells import cell_len
 
 from openinvest.cli.registry import all_commands
+from openinvest.operations.catalogue import GROUPS
 from tests.support import SHARED
 
-HEAVY = """
+HEAVY = [
+    *("pandas", "yfinance", "highspy", "fastapi", "httpx", "mcp"),
+    *("langchain_core", "langchain_openai", "langgraph", "openai"),
+]
+LIST_HEAVY = """
 import sys
 from openinvest.cli.main import run
 code = run(sys.argv[1:])
-heavy = {'pandas', 'yfinance', 'langchain', 'highspy', 'fastapi', 'httpx'}
-print(code, *sorted(heavy & set(sys.modules)), file=sys.stderr)
+print(code, *sorted(set({heavy}) & set(sys.modules)), file=sys.stderr)
 """
 
 
 def heavy_imports(cli, line):
-    command = [sys.executable, "-c", HEAVY, *cli.arguments(line, ())]
+    command = [sys.executable, "-c", LIST_HEAVY.format(heavy=HEAVY), *cli.arguments(line, ())]
     return subprocess.run(command, capture_output=True, text=True).stderr.split()
 
 
@@ -33,8 +38,26 @@ def test_each_command_has_help_whose_example_uses_its_real_flags(bare_cli, name)
     assert [w for w in shlex.split(example) if w.startswith("--") and shown.count(w) < 2] == []
 
 
-def test_help_groups_the_commands_and_hyphens_work(cli):
-    assert "Record money and trades:\n  deposit" in cli.text("--help")
+def test_help_opens_on_one_screen_with_a_dozen_commands_and_every_group(bare_cli):
+    lines = bare_cli.text("--help").splitlines()
+    assert len(lines) < 24
+    assert max(map(len, lines)) < 80
+    listed = [line.split()[0] for line in lines if line.startswith("  ")]
+    assert len(listed) == 12
+    assert {"status", "buy", "sell", "import"} <= set(listed) <= set(all_commands())
+    assert [group.name for group in GROUPS if group.name not in " ".join(lines)] == []
+
+
+def test_the_full_list_a_group_and_a_command_are_each_one_command_away(bare_cli):
+    every = bare_cli.text("help")
+    assert [name for name in all_commands() if f"\n  {name}  " not in every] == []
+    assert "$ openinvest sell AAPL 4 230" in bare_cli.text("help trade")
+    assert "record_split" not in bare_cli.text("help trade")
+    assert bare_cli.text("help prices set") == bare_cli.text("prices set --help")
+    assert "Did you mean trade?" in bare_cli("help trades", code=2)["hint"]
+
+
+def test_hyphens_work_in_a_commands_name(cli):
     assert cli("record-dividend --kind interest -c USD -a 1")["action"] == "interest"
 
 
@@ -106,6 +129,11 @@ def test_the_demo_keeps_to_its_own_folder_and_its_suggestions_run(bare_cli, tmp_
     assert len(steps) > 2
     for step in steps:
         assert bare_cli.text(f"{step} --table").strip()
+
+
+def test_the_check_for_heavy_modules_names_real_ones_and_sees_them(cli):
+    assert [name for name in HEAVY if find_spec(name) is None] == []
+    assert "fastapi" in heavy_imports(cli, "serve --allow-host example.test")
 
 
 def test_everyday_commands_load_nothing_heavy(cli):

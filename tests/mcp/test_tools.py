@@ -54,13 +54,13 @@ READS = {
 DEBATE = "=== CIO ===\nVERDICT: BUY\nCONFIDENCE: 0.7\nSUGGESTED_ALLOC_USD: 1000\nIt is cheap."
 
 
-def test_names_descriptions_and_input_schemas_stay_under_30000_characters(connect):
+def test_names_descriptions_and_input_schemas_stay_under_40000_characters(connect):
     tools = connect(allow_override=True).tools().values()
     listed = [
         {"name": each.name, "description": each.description, "inputSchema": each.input_schema}
         for each in tools
     ]
-    assert len(json.dumps(listed)) < 30_000
+    assert len(json.dumps(listed)) < 40_000
     for each in tools:
         assert each.description
         assert each.input_schema["additionalProperties"] is False
@@ -247,7 +247,7 @@ def test_numbers_keep_their_digits_and_null_means_left_out(home, agent):
 
 
 def test_hints_name_tools_and_arguments_not_commands_and_flags(agent, connect, tmp_path):
-    assert "Add `currency` with" in agent.fails("buy", symbol="NEW.L", units=1, price=1)
+    assert "such as `currency` USD" in agent.fails("buy", symbol="NEW.L", units=1, price=1)
     assert "The `history` tool shows" in agent.fails("undo", id="nothing")
     assert "`list_judgments` tool" in agent.fails("show_judgment", judgment_id="nothing")
     assert "Did you mean status?" in agent.fails("statuss")

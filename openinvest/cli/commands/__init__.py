@@ -1,1 +1,1 @@
-"""The commands. Every module here is imported at start-up, so each imports its services late."""
+"""The commands that do more than run a service and show its result. `registry` lists them."""

@@ -1,83 +1,46 @@
-"""Getting started, and settings."""
+"""`init`, which asks on a terminal, and `config`, which reads or writes."""
 
 import sys
-from typing import Annotated
-
-import typer
-from typer import Argument, Option
 
 from openinvest.cli.call import Call
-from openinvest.cli.registry import Task, command
+from openinvest.cli.running import Values, run_and_show
+from openinvest.model.errors import UsageError
+from openinvest.model.messages import Message
+from openinvest.model.money import parse_currency
+from openinvest.model.symbols import parse_symbol
+from openinvest.operations.operation import Operation
+from openinvest.services.upkeep import setup
 
 
-@command("demo", Task.START, "demo")
-def demo(
-    call: Call,
-    folder: Annotated[
-        str | None, Option("--dir", metavar="DIR", help="Default: a new temporary folder.")
-    ] = None,
-) -> None:
-    """Try it on a made-up portfolio, apart from your own."""
-    from openinvest.services.upkeep.demo import demo
-
-    call.show(demo(call.workspace, folder), "setup.demo")
-
-
-@command("init", Task.START, "init --base-currency USD --benchmark SPY")
-def init(
-    call: Call,
-    base_currency: Annotated[
-        str | None, Option(metavar="CCY", help="Of totals. Default: USD.")
-    ] = None,
-    benchmark: Annotated[
-        str | None, Option(metavar="SYMBOL", help="To compare with, or none.")
-    ] = None,
-    name: Annotated[str | None, Option(metavar="TEXT", help="Yours, for reports.")] = None,
-    from_stdin: Annotated[bool, Option("--from-stdin", help="Read a JSON profile.")] = False,
-    force: Annotated[
-        bool, Option("--force", help="Accepted; no file is ever overwritten.")
-    ] = False,
-) -> None:
-    """Create your home folder and its files."""
-    from openinvest.model.money import parse_currency
-    from openinvest.model.symbols import parse_symbol
-    from openinvest.services.upkeep import setup
-
-    if call.can_ask and not from_stdin and not call.workspace.home.user.exists():
-        base_currency = base_currency or call.ask("Base currency", parse_currency, "USD")
-        if benchmark is None:
-            usual = setup.default_benchmark(base_currency)
-            benchmark = call.ask("Benchmark symbol (or none)", parse_symbol, usual)
-    profile = sys.stdin.read(setup.MAX_PROFILE_CHARACTERS + 1) if from_stdin else None
-    result = setup.init(
-        call.workspace,
-        base_currency=base_currency,
-        benchmark=benchmark,
-        name=name,
-        profile_json=profile,
-    )
-    call.show(result, "setup.initialised")
+def init(call: Call, operation: Operation, values: Values) -> None:
+    """Create a home, from a profile on standard input or from a person's answers."""
+    values = dict(values)
+    if values["from_stdin"]:
+        values["from_stdin"] = sys.stdin.read(setup.MAX_PROFILE_CHARACTERS + 1)
+    elif call.can_ask and not call.workspace.home.user.exists():
+        if not values["base_currency"]:
+            values["base_currency"] = call.ask(Message("Base currency"), parse_currency, "USD")
+        if values["benchmark"] is None:
+            usual = setup.default_benchmark(values["base_currency"])
+            question = Message("Benchmark symbol (or none)")
+            values["benchmark"] = call.ask(question, parse_symbol, usual)
+    run_and_show(call, operation, values)
 
 
-@command("config", Task.START, "config --set base_currency EUR")
-def config(
-    call: Call,
-    words: Annotated[list[str] | None, Argument(metavar="[KEY VALUE]", help="As --set.")] = None,
-    assign: Annotated[
-        tuple[str, str] | None, Option("--set", metavar="KEY VALUE", help="Change a setting.")
-    ] = None,
-    clear: Annotated[str | None, Option(metavar="KEY", help="Go back to its default.")] = None,
-) -> None:
-    """List your settings, or change one."""
+def config(call: Call, operation: Operation, values: Values) -> None:
+    """List the settings, or change one. `config set KEY VALUE` and `config list` work too."""
     from openinvest.services.upkeep.config import config, set_setting
 
-    pair = assign or [
-        word for at, word in enumerate(words or []) if at or word not in ("set", "list")
-    ]
-    if (pair and len(pair) != 2) or (pair and clear):
-        raise typer.BadParameter("give one key and its new value")
+    words = list(values["words"] or ())
+    if words[:1] in (["set"], ["list"]):
+        del words[0]
+    pair = values["set"] or words
+    if pair and (len(pair) != 2 or values["clear"]):
+        raise UsageError(Message("give one key and its new value"))
     if pair:
         result = set_setting(call.workspace, pair[0], pair[1])
+    elif values["clear"]:
+        result = set_setting(call.workspace, values["clear"], None)
     else:
-        result = set_setting(call.workspace, clear, None) if clear else config(call.workspace)
+        result = config(call.workspace)
     call.show(result, "setup.config")

@@ -1,0 +1,61 @@
+"""Running an operation for the command line: its progress bar, its prompt and its exit code."""
+
+import inspect
+from collections.abc import Mapping
+from typing import Any
+
+from openinvest.cli.call import EXIT_FAILED, EXIT_REFUSED, Call
+from openinvest.model.errors import InvestError
+from openinvest.model.messages import Message
+from openinvest.operations.argument import Door
+from openinvest.operations.binding import Request, bind
+from openinvest.operations.operation import Operation
+
+Values = Mapping[str, Any]
+
+
+def run_and_show(call: Call, operation: Operation, values: Values) -> None:
+    """Run an operation and show its result."""
+    result, view = perform(call, operation, values)
+    call.show(result, view)
+
+
+def perform(call: Call, operation: Operation, values: Values) -> tuple[Any, str]:
+    """Run an operation, set the exit code, and give its result and the name of its view."""
+    request = bind(operation, Door.CLI, values)
+    try:
+        result = _with_progress(call, operation, request)
+    except InvestError as error:
+        if not _currency_is_all_it_lacks(call, error, values):
+            raise
+        return perform(call, operation, {**values, "currency": _ask_currency(call, values)})
+    if getattr(result, "status", None) == "refused":
+        call.exit_code = EXIT_REFUSED
+    elif operation.failed and operation.failed(result):
+        call.exit_code = EXIT_FAILED
+    return result, request.view
+
+
+def _with_progress(call: Call, operation: Operation, request: Request) -> Any:
+    if not operation.progress:
+        return request.service(call.workspace, **request.arguments)
+    with call.progress(operation.progress) as progress:
+        if "progress" in inspect.signature(request.service).parameters:
+            return request.service(call.workspace, **request.arguments, progress=progress)
+        return request.service(call.workspace, **request.arguments)
+
+
+def _currency_is_all_it_lacks(call: Call, error: InvestError, values: Values) -> bool:
+    could_be_given = "currency" in values and not values["currency"]
+    if not call.can_ask or not could_be_given or not values.get("symbol"):
+        return False
+    from openinvest.services.books.holdings import CurrencyNeeded
+
+    return isinstance(error, CurrencyNeeded)
+
+
+def _ask_currency(call: Call, values: Values) -> str:
+    from openinvest.services.books.holdings import quoted_in
+
+    question = Message("Which currency does {symbol} trade in?", symbol=values["symbol"].upper())
+    return call.ask(question, quoted_in)

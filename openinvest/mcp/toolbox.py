@@ -1,0 +1,115 @@
+"""The tools of one server: listing them, and running a call."""
+
+from collections.abc import Mapping
+from contextlib import AbstractContextManager, nullcontext
+from functools import cached_property
+from threading import Lock
+from typing import Any
+
+from mcp import types
+
+from openinvest.mcp.arguments import Arguments
+from openinvest.mcp.hints import ToolWording
+from openinvest.mcp.paging import fitted
+from openinvest.mcp.registry import all_tools, tools_for, writes
+from openinvest.mcp.result_schema import output_schema
+from openinvest.mcp.shaping import shaped
+from openinvest.model.errors import InvestError, did_you_mean, from_os_error
+from openinvest.model.jsontext import dumps, loads, to_builtins
+from openinvest.model.messages import Message
+from openinvest.operations.argument import Door
+from openinvest.operations.binding import bind
+from openinvest.operations.failures import failure_of
+from openinvest.operations.operation import Effect, Operation
+from openinvest.services.agent_policy import Access, Call, perform
+from openinvest.services.books.workspace import Workspace
+
+_LONGEST_NAME = 60
+
+
+class Toolbox:
+    """The tools that one server offers. Changes to the books and notes run one at a time."""
+
+    def __init__(self, access: Access) -> None:
+        self._access = access
+        self._writing = Lock()
+        self._tools = tools_for(access)
+        self._arguments = {name: Arguments(each, access) for name, each in self._tools.items()}
+
+    @cached_property
+    def listing(self) -> list[types.Tool]:
+        """Describe every tool, as a client is told."""
+        return [self._listed(each) for each in self._tools.values()]
+
+    def call(
+        self, workspace: Workspace, name: str, given: Mapping[str, Any]
+    ) -> types.CallToolResult:
+        """Run a tool. The text has each number's exact digits; the structured copy, a double."""
+        try:
+            answer = self._run(workspace, name, given)
+        except OSError as error:
+            return self._failed(name, from_os_error(error))
+        except InvestError as error:
+            return self._failed(name, error)
+        return types.CallToolResult(
+            content=[types.TextContent(text=dumps(answer))],
+            structured_content=to_builtins(answer),
+            is_error=answer.get("status") == "error",
+        )
+
+    def _failed(self, name: str, error: InvestError) -> types.CallToolResult:
+        text = dumps(failure_of(error), wording=self._wording(name))
+        return types.CallToolResult(content=[types.TextContent(text=text)], is_error=True)
+
+    def _wording(self, name: str) -> ToolWording:
+        if name not in self._tools:
+            return ToolWording(self._tools, ())
+        return ToolWording(self._tools, self._arguments[name].declared)
+
+    def _run(self, workspace: Workspace, name: str, given: Mapping[str, Any]) -> dict[str, Any]:
+        operation = self._find(name)
+        values, rows = self._arguments[name].read(given)
+        request = bind(operation, Door.MCP, values)
+        with self._turn_of(operation):
+            result = perform(Call(workspace, self._access), request.service, **request.arguments)
+        answer = loads(dumps(shaped(result, values), wording=self._wording(name)))
+        if operation.tool and operation.tool.paging:
+            return fitted(answer, operation.tool.paging.lists, rows)
+        return fitted(answer, (), rows)
+
+    def _turn_of(self, operation: Operation) -> AbstractContextManager[object]:
+        """Wait for other writes to finish, if this is one too."""
+        slow = operation.tool and operation.tool.slow
+        if operation.effect in (Effect.ADDS, Effect.CHANGES) and not slow:
+            return self._writing
+        return nullcontext()
+
+    def _find(self, name: str) -> Operation:
+        if name in self._tools:
+            return self._tools[name]
+        if name in all_tools():
+            raise InvestError(
+                Message("`{tool}` writes, and this server is read-only", tool=name),
+                Message(
+                    "Tell the user what to record, or ask them to start it without --read-only."
+                ),
+            )
+        name = name[:_LONGEST_NAME]
+        hint = did_you_mean(name, self._tools) or Message(
+            "Settings, rules, typed prices and upkeep are for the user, at the command line."
+        )
+        raise InvestError(Message("there is no tool {tool!r}", tool=name), hint)
+
+    def _listed(self, operation: Operation) -> types.Tool:
+        assert operation.tool
+        return types.Tool(
+            name=operation.tool_name,
+            description=operation.tool.description,
+            input_schema=self._arguments[operation.tool_name].schema,
+            output_schema=output_schema(operation),
+            annotations=types.ToolAnnotations(
+                read_only_hint=not writes(operation, self._access),
+                destructive_hint=operation.effect is Effect.CHANGES,
+                open_world_hint=operation.online,
+            ),
+        )

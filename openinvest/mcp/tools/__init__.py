@@ -1,1 +1,0 @@
-"""The tools. Each parses nothing, calls one service, and passes its result on."""

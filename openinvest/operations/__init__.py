@@ -1,0 +1,1 @@
+"""Everything that can be asked of openinvest, declared once for every door."""

@@ -1,0 +1,103 @@
+"""Putting the books right."""
+
+from dataclasses import replace
+
+from openinvest.model.messages import Command, Message
+from openinvest.operations.argument import Argument, Kind, Place
+from openinvest.operations.declared import shared
+from openinvest.operations.operation import Effect, Group, Operation, Tool
+
+_TRANSACTION = Argument(
+    "id",
+    Kind.TEXT,
+    Message("The transaction. Default: the latest."),
+    place=Place.POSITION,
+    metavar="ID",
+    to="transaction_id",
+    obvious=True,
+)
+
+
+def _corrected(name: str, kind: Kind, to: str = "") -> Argument:
+    """Declare one of the terms that `amend` can replace."""
+    return Argument(name, kind, Message("Replaces the one recorded."), to=to, obvious=True)
+
+
+UNDO = Operation(
+    "undo",
+    Effect.CHANGES,
+    Message("Void a transaction, as if it never happened."),
+    example="undo",
+    service="recording.undo.undo",
+    view=shared.RECEIPT,
+    arguments=(_TRANSACTION, *shared.WRITE_OPTIONS),
+    tool=Tool("Void a transaction, by default the latest, as if it never happened."),
+)
+
+AMEND = Operation(
+    "amend",
+    Effect.CHANGES,
+    Message("Replace a transaction by a corrected one."),
+    example="amend t3f9a1c07b --price 201",
+    service="recording.undo.amend",
+    view=shared.RECEIPT,
+    arguments=(
+        replace(
+            _TRANSACTION,
+            required=True,
+            help=Message("As {command} shows it.", command=Command("history")),
+        ),
+        _corrected("symbol", Kind.SYMBOL),
+        _corrected("units", Kind.NUMBER),
+        _corrected("price", Kind.NUMBER),
+        replace(_corrected("amount", Kind.NUMBER), flags=shared.AMOUNT.flags),
+        replace(_corrected("currency", Kind.CURRENCY), flags=shared.CURRENCY.flags),
+        _corrected("fee", Kind.NUMBER),
+        _corrected("fee_currency", Kind.CURRENCY),
+        _corrected("accrued_interest", Kind.NUMBER, to="accrued"),
+        _corrected("tax_withheld", Kind.NUMBER),
+        _corrected("ratio", Kind.NUMBER),
+        _corrected("to_currency", Kind.CURRENCY),
+        _corrected("to_amount", Kind.NUMBER),
+        shared.OVERRIDE,
+        *shared.WRITE_OPTIONS,
+    ),
+    tool=Tool(
+        "Correct a transaction. Give only what changes. A larger buy goes through the risk gate."
+    ),
+)
+
+SYNC = Operation(
+    "sync",
+    Effect.CHANGES,
+    Message("Book your hand edits to portfolio.md."),
+    example="sync",
+    service="recording.sync.sync",
+    view=shared.RECEIPT,
+    arguments=(
+        Argument(
+            "source",
+            Kind.TEXT,
+            Message("Which file wins when they disagree."),
+            choices=("ledger", "portfolio"),
+            flags=("--from",),
+        ),
+        shared.DRY_RUN,
+    ),
+)
+
+DELETE_HOLDING = Operation(
+    "delete_holding",
+    Effect.CHANGES,
+    Message("Take a holding off portfolio.md."),
+    example="delete_holding --symbol KO",
+    service="recording.custody.delete_holding",
+    view=shared.RECEIPT,
+    arguments=(
+        shared.SYMBOL,
+        Argument("force", Kind.SWITCH, Message("Even if units remain.")),
+        *shared.WRITE_OPTIONS,
+    ),
+)
+
+GROUP = Group("fix", Message("Fix mistakes"), (UNDO, AMEND, SYNC, DELETE_HOLDING))

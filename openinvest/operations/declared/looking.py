@@ -1,0 +1,194 @@
+"""Reading the books."""
+
+from dataclasses import replace
+
+from openinvest.model.messages import Flag, Message
+from openinvest.operations.argument import Argument, Door, Kind
+from openinvest.operations.declared import shared
+from openinvest.operations.operation import Effect, Group, Operation, Paging, Tool
+
+_YEAR = Argument(
+    "year", Kind.COUNT, Message("Only this calendar year."), metavar="YEAR", obvious=True
+)
+
+STATUS = Operation(
+    "status",
+    Effect.READS,
+    Message("Show what you hold and what it is worth."),
+    example="status",
+    service="valuation.status.status",
+    view="status.status",
+    arguments=(shared.AS_OF,),
+    online=True,
+    tool=Tool(
+        "Cash, holdings and their value, profit and returns. Money is in each holding's currency "
+        "unless its key ends in _base. If `complete` is false, the total leaves something out.",
+        paging=Paging(("all_holdings",)),
+    ),
+    route="status",
+)
+
+PERFORMANCE = Operation(
+    "performance",
+    Effect.READS,
+    Message("Show TWR, XIRR, drawdown and the benchmark."),
+    example="performance --from 2024-01-01 --by month",
+    service="valuation.performance.performance",
+    view="performance.performance",
+    arguments=(
+        shared.START,
+        shared.END,
+        Argument(
+            "by",
+            Kind.TEXT,
+            Message("Break it down."),
+            choices=("holding", "month", "year"),
+            obvious=True,
+        ),
+        Argument(
+            "year_days",
+            Kind.NUMBER,
+            Message("XIRR's year; 365 matches spreadsheets."),
+            default="365.25",
+        ),
+    ),
+    online=True,
+    tool=Tool(
+        "Time-weighted return, XIRR, drawdown and the benchmark, in percent.",
+        paging=Paging(("breakdown",)),
+    ),
+    route="performance",
+)
+
+HISTORY = Operation(
+    "history",
+    Effect.READS,
+    Message("List what was recorded, newest first."),
+    example="history -n 20 --symbol AAPL",
+    service="valuation.history.history",
+    view="books.history",
+    arguments=(
+        Argument(
+            "n",
+            Kind.COUNT,
+            Message("How many rows; 0 for all."),
+            default=10,
+            flags=("-n", "--limit"),
+        ),
+        Argument("offset", Kind.COUNT, Message("How many to skip."), default=0),
+        shared.ANY_SYMBOL,
+        Argument("action", Kind.TEXT, Message("Such as buy or dividend."), metavar="ACTION"),
+        replace(shared.ACCOUNT, help=Message("Only this account.")),
+        shared.START,
+        shared.END,
+    ),
+    tool=Tool(
+        "The ledger's rows, newest first, with the ids that undo and amend take.",
+        paging=Paging(("recent_trades", "recent_debates"), "n", 10),
+    ),
+    route="history",
+)
+
+GAINS = Operation(
+    "gains",
+    Effect.READS,
+    Message("Show realised and unrealised gains, by lot."),
+    example="gains --year 2024 --method fifo",
+    service="valuation.gains.gains",
+    view="books.gains",
+    arguments=(
+        _YEAR,
+        Argument(
+            "method",
+            Kind.TEXT,
+            Message("How sales are costed."),
+            default="average",
+            choices=("average", "fifo"),
+            obvious=True,
+        ),
+        shared.ANY_SYMBOL,
+        shared.AS_OF,
+    ),
+    online=True,
+    tool=Tool("Realised and unrealised gains, by lot.", paging=Paging(("realized", "unrealized"))),
+)
+
+INCOME = Operation(
+    "income",
+    Effect.READS,
+    Message("Show dividends and interest, by month and symbol."),
+    example="income --year 2024",
+    service="valuation.income.income",
+    view="books.income",
+    arguments=(_YEAR, shared.ANY_SYMBOL, shared.AS_OF),
+    online=True,
+    tool=Tool(
+        "Dividends and interest received, by month and symbol.",
+        paging=Paging(("by_month", "by_symbol", "rows")),
+    ),
+)
+
+DAILY_REPORT = Operation(
+    "daily_report",
+    Effect.LOGS,
+    Message("Report what moved, the news and what needs attention."),
+    details=Message(
+        "Each run is saved under memory/daily/. The address for {flag} is INVEST_NOTIFY_URL in the "
+        "home's own .env file.",
+        flag=Flag("send"),
+    ),
+    example="daily_report --format chat",
+    service="report.publishing.daily_report",
+    view="report.report",
+    arguments=(
+        shared.AS_OF,
+        Argument(
+            "format",
+            Kind.TEXT,
+            Message("Default: markdown."),
+            choices=("markdown", "chat", "html", "json"),
+            agent_default="json",
+            passed=False,
+            obvious=True,
+        ),
+        Argument(
+            "send",
+            Kind.SWITCH,
+            Message("Deliver it to this home's address."),
+            left_out={Door.MCP: Message("Nothing leaves the computer on an agent's word.")},
+        ),
+    ),
+    online=True,
+    failed=shared.has_error,
+    tool=Tool("What moved and why, news on the holdings, and what needs attention. Sends nothing."),
+)
+
+SERVE = Operation(
+    "serve",
+    Effect.READS,
+    Message("Show the read-only dashboard in your browser."),
+    example="serve --open",
+    arguments=(
+        Argument("port", Kind.COUNT, Message("Default: 8765. 0 takes any free one.")),
+        Argument(
+            "host",
+            Kind.TEXT,
+            Message("Default: 127.0.0.1. Others need INVEST_API_TOKEN."),
+            metavar="ADDRESS",
+        ),
+        Argument(
+            "allow_host",
+            Kind.TEXT,
+            Message("A further host name to answer to. Needs the token."),
+            many=True,
+            metavar="NAME",
+        ),
+        Argument("open", Kind.SWITCH, Message("Open it in your browser.")),
+    ),
+)
+
+GROUP = Group(
+    "look",
+    Message("See where you stand"),
+    (STATUS, PERFORMANCE, HISTORY, GAINS, INCOME, DAILY_REPORT, SERVE),
+)

@@ -1,0 +1,237 @@
+"""Targets, rebalancing and scenarios."""
+
+from dataclasses import replace
+
+from openinvest.model.messages import Flag, Message
+from openinvest.operations.argument import Argument, Door, Kind, Place
+from openinvest.operations.declared import shared
+from openinvest.operations.operation import Effect, Form, Group, Operation, Paging, Tool
+
+_SYMBOL = replace(shared.SYMBOL, place=Place.EITHER)
+
+
+def _alert(rule: str, help: str, metavar: str) -> Argument:
+    """Declare the line of one alert rule."""
+    return Argument(
+        f"alert_{rule}", Kind.NUMBER, help, metavar=metavar, to=f"alerts.{rule}", obvious=True
+    )
+
+
+def _shorthand(name: str, help: str) -> Argument:
+    """Declare one of 0.67's flags for moving a particular symbol or currency."""
+    reason = Message("It is 0.67's shorthand for what the other arguments can say.")
+    return Argument(name, Kind.NUMBER, help, left_out={Door.MCP: reason})
+
+
+STRATEGY = Operation(
+    "strategy",
+    Effect.READS,
+    Message("Show your targets, tracked assets and insights."),
+    example="strategy",
+    service="planning.strategy.strategy",
+    view="planning.strategy",
+    tool=Tool("The user's target weights, tracked assets, alerts and own words on strategy."),
+)
+
+SET_ALLOCATIONS = Operation(
+    "set_allocations",
+    Effect.CHANGES,
+    Message("Set target weights and price alerts."),
+    example="set_allocations --cash 0.1 --target-pct VT=0.6",
+    service="planning.strategy_edits.set_allocations",
+    view="planning.changed",
+    arguments=(
+        Argument(
+            "target_allocation_stock",
+            Kind.NUMBER,
+            Message("For all holdings: 0.8 or 80%."),
+            flags=("--stock",),
+            metavar="SHARE",
+            to="stock",
+        ),
+        Argument(
+            "target_allocation_cash",
+            Kind.NUMBER,
+            Message("For cash. One implies the other."),
+            flags=("--cash",),
+            metavar="SHARE",
+            to="cash",
+        ),
+        Argument(
+            "target_pcts",
+            Kind.TARGETS,
+            Message("Of total assets; none clears it."),
+            flags=("--target-pct",),
+            obvious=True,
+        ),
+        Argument(
+            "alerts",
+            Kind.ALERTS,
+            Message("Such as VT:price_below=90. SYMBOL=none clears."),
+            flags=("--alert",),
+            obvious=True,
+        ),
+        shared.DRY_RUN,
+    ),
+    tool=Tool(
+        'Set targets, as fractions of total assets, and alerts such as {"VT":{"price_below":90}}. '
+        '"none" clears a value.'
+    ),
+)
+
+TRACK_ASSET = Operation(
+    "track_asset",
+    Effect.CHANGES,
+    Message("Track a symbol, or change how it is tracked."),
+    details=Message("Only the values given change, and the value `none` clears one."),
+    example="track_asset VT --target-pct 0.6 --alert-day-drop-pct 3",
+    service="planning.strategy_edits.track_asset",
+    view="planning.changed",
+    arguments=(
+        _SYMBOL,
+        Argument("display_name", Kind.TEXT, Message("A name to show."), obvious=True),
+        Argument("channel", Kind.TEXT, Message("Where you trade it.")),
+        Argument("target_pct", Kind.NUMBER, Message("Of total assets: 0.3."), metavar="SHARE"),
+        Argument(
+            "max_single_invest",
+            Kind.NUMBER,
+            Message("Warn above this per order, in the base currency."),
+        ),
+        Argument("max_single_invest_cny", Kind.NUMBER, Message("Or in CNY."), obvious=True),
+        Argument("price_offset_pct", Kind.NUMBER, Message("Dealer's markup."), metavar="FRACTION"),
+        Argument(
+            "sell_fee_pct",
+            Kind.NUMBER,
+            Message("Charged on a sale."),
+            metavar="FRACTION",
+            obvious=True,
+        ),
+        Argument("lot_size", Kind.NUMBER, Message("The step it is dealt in."), metavar="UNITS"),
+        _alert("price_above", Message("At or above."), "PRICE"),
+        _alert("price_below", Message("At or below."), "PRICE"),
+        _alert("day_drop_pct", Message("A day's fall."), "PERCENT"),
+        _alert("day_rise_pct", Message("A day's rise."), "PERCENT"),
+        _alert("drawdown_from_cost_pct", Message("A fall below average cost."), "PERCENT"),
+        shared.DRY_RUN,
+    ),
+    tool=Tool(
+        'Track a symbol, or change the values given; "none" clears one. Alerts are in percent, and '
+        "the other _pct values are fractions."
+    ),
+)
+
+UNTRACK_ASSET = Operation(
+    "untrack_asset",
+    Effect.CHANGES,
+    Message("Stop tracking a symbol. What you hold stays."),
+    example="untrack_asset VT",
+    service="planning.strategy_edits.untrack_asset",
+    view="planning.changed",
+    arguments=(_SYMBOL, shared.DRY_RUN),
+    tool=Tool("Drop a symbol's target and alerts. What is held stays."),
+)
+
+REBALANCE_PLAN = Operation(
+    "rebalance_plan",
+    Effect.READS,
+    Message("List the trades that restore your targets."),
+    example="rebalance_plan --mode cash_only --band-pct 3",
+    service="planning.rebalance.rebalance_plan",
+    view="planning.plan",
+    arguments=(
+        Argument(
+            "mode",
+            Kind.TEXT,
+            Message("When to sell."),
+            default="hybrid",
+            choices=("hybrid", "cash_only", "sell_to_rebalance"),
+        ),
+        Argument(
+            "band_pct",
+            Kind.NUMBER,
+            Message("The drift to leave alone."),
+            default="5",
+            metavar="POINTS",
+        ),
+        shared.AS_OF,
+    ),
+    online=True,
+    tool=Tool(
+        "The trades that would restore the targets, each checked by the risk gate. Books nothing.",
+        paging=Paging(("rows", "unmanaged")),
+    ),
+)
+
+WHAT_IF = Operation(
+    "what_if",
+    Effect.READS,
+    Message("Value the account if a price or currency moved."),
+    example="what_if --symbol AAPL --pct -20",
+    service="planning.what_if.what_if",
+    view="planning.scenario",
+    arguments=(
+        shared.ANY_SYMBOL,
+        Argument(
+            "pct",
+            Kind.NUMBER,
+            Message("The move in percent. Alone, it moves every holding."),
+            metavar="PERCENT",
+        ),
+        Argument("price", Kind.NUMBER, Message("The symbol's price instead.")),
+        replace(shared.ANY_CURRENCY, help=Message("A currency to move."), obvious=False),
+        Argument("rate", Kind.NUMBER, Message("That currency's rate in the base currency.")),
+        Argument(
+            "replay",
+            Kind.TEXT,
+            Message("Put today's holdings through a past period."),
+            metavar="FROM..TO",
+            to="period",
+            obvious=True,
+        ),
+        _shorthand("gold_price", Message("GC=F, in CNY a gram.")),
+        _shorthand("gold_pct", Message("GC=F's move.")),
+        _shorthand("ndq_price", Message("NDQ.AX's price.")),
+        _shorthand("ndq_pct", Message("NDQ.AX's move.")),
+        _shorthand("audcny", Message("CNY per AUD.")),
+        shared.AS_OF,
+    ),
+    forms=(Form("replay", "planning.what_if_replay.what_if_replay", "planning.replayed"),),
+    usage=Message("A replay takes no other move. Give {flag} alone.", flag=Flag("replay")),
+    online=True,
+    tool=Tool(
+        "Value the account if a symbol, a currency or every holding moved. Or `replay` a past "
+        'period, such as "2020-02-19..2020-03-23".'
+    ),
+)
+
+CORRELATE = Operation(
+    "correlate",
+    Effect.READS,
+    Message("Show how symbols have moved together."),
+    example="correlate --symbols SPY,TLT,GLD --period 1y",
+    service="planning.correlate.correlate",
+    view="planning.correlations",
+    arguments=(
+        replace(
+            shared.SYMBOLS, help=Message("Default: your holdings."), place=Place.EITHER, commas=True
+        ),
+        Argument(
+            "period",
+            Kind.TEXT,
+            Message("Such as 3mo, 1y, ytd or max."),
+            default="6mo",
+            metavar="SPAN",
+        ),
+        shared.AS_OF,
+    ),
+    online=True,
+    tool=Tool(
+        "How symbols, by default the holdings, have moved together.", paging=Paging(("pairs",))
+    ),
+)
+
+GROUP = Group(
+    "plan",
+    Message("Targets, rebalancing and scenarios"),
+    (STRATEGY, SET_ALLOCATIONS, TRACK_ASSET, UNTRACK_ASSET, REBALANCE_PLAN, WHAT_IF, CORRELATE),
+)

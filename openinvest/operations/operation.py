@@ -1,0 +1,140 @@
+"""The declaration of an operation, from which each door derives its command, tool or route."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from enum import Enum, auto
+from typing import Any
+
+from openinvest.operations.argument import Argument, Door
+
+
+class Effect(Enum):
+    """What an operation does to the home. Topping up the price cache counts as reading."""
+
+    READS = auto()
+    LOGS = auto()
+    """Leaves a record of its answer, and can answer without one."""
+    ADDS = auto()
+    CHANGES = auto()
+    """Replaces or takes away something that was there."""
+
+
+@dataclass(frozen=True, slots=True)
+class Form:
+    """Another service that answers for an operation, when the argument `when` is given.
+
+    `renames` sends an argument to another parameter than usual. An argument that the service
+    does not take is an error, unless it `ignores` it.
+    """
+
+    when: str
+    service: str
+    view: str
+    _: KW_ONLY
+    renames: Mapping[str, str] = field(default_factory=dict)
+    ignores: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Paging:
+    """The lists of a result that an agent reads a page at a time, `rows` by default.
+
+    `size` names the argument that sets a page's length.
+    """
+
+    lists: tuple[str, ...]
+    size: str = "limit"
+    rows: int = 25
+
+
+@dataclass(frozen=True, slots=True)
+class Tool:
+    """How an operation is offered to agents. A `slow` one holds up no other write.
+
+    `description` is written for a model, and is not translated.
+    """
+
+    description: str
+    _: KW_ONLY
+    name: str = ""
+    paging: Paging | None = None
+    slow: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Operation:
+    """One thing that can be asked of openinvest.
+
+    Attributes:
+        name: Its command: one word, or two for a subcommand such as `prices refresh`.
+        example: What follows `openinvest` on a typical command line. Without one it is no command.
+        service: The function that answers, under `openinvest.services`. Its annotation is the
+            result's type. Without one, the command line does the work itself.
+        view: The function that draws the result in a terminal, under `openinvest.cli.views`.
+        forms: Other services, each chosen by an argument.
+        fixed: Values that its service is always given.
+        ignores: Arguments that are for another form, and do no harm here.
+        usage: What to do, when the arguments do not go together.
+        online: It may use the network.
+        failed: Tells whether a result is a failure, for the exit code.
+        progress: What to call the work on a progress bar.
+        tool: How it is offered to agents, if it is.
+        route: Its path under `/api`, if it has one.
+    """
+
+    name: str
+    effect: Effect
+    summary: str
+    _: KW_ONLY
+    details: str = ""
+    example: str = ""
+    service: str = ""
+    view: str = ""
+    arguments: tuple[Argument, ...] = ()
+    forms: tuple[Form, ...] = ()
+    fixed: Mapping[str, object] = field(default_factory=dict)
+    ignores: tuple[str, ...] = ()
+    usage: str = ""
+    online: bool = False
+    failed: Callable[[Any], object] | None = None
+    progress: str = ""
+    tool: Tool | None = None
+    route: str = ""
+
+    @property
+    def doors(self) -> list[Door]:
+        """List the doors that offer it."""
+        offered = {Door.CLI: self.example, Door.MCP: self.tool, Door.API: self.route}
+        return [door for door in Door if offered[door]]
+
+    @property
+    def tool_name(self) -> str:
+        """Give its name as a tool."""
+        if self.tool and self.tool.name:
+            return self.tool.name
+        return self.name.replace(" ", "_")
+
+    @property
+    def usual_form(self) -> Form:
+        """Give the form that answers when no argument chooses another."""
+        return Form("", self.service, self.view, ignores=self.ignores)
+
+    def arguments_at(self, door: Door) -> list[Argument]:
+        """List the arguments that a door offers."""
+        return [each for each in self.arguments if door not in each.left_out]
+
+    def always_needs(self, argument: Argument, door: Door) -> bool:
+        """Tell whether no request at a door can do without an argument."""
+        if not argument.required or self.forms:
+            return False
+        targets = [each.target for each in self.arguments_at(door)]
+        return targets.count(argument.target) == 1
+
+
+@dataclass(frozen=True, slots=True)
+class Group:
+    """Operations that belong together. `name` is what follows `openinvest help`."""
+
+    name: str
+    title: str
+    operations: tuple[Operation, ...]

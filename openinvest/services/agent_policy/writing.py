@@ -1,0 +1,53 @@
+"""An agent's writes that could add units, each passed through its guard."""
+
+from openinvest.model.options import WriteOptions
+from openinvest.services.agent_policy import guards
+from openinvest.services.agent_policy.access import Attempt
+from openinvest.services.books.receipt import Receipt
+
+
+def buy(attempt: Attempt) -> Receipt:
+    """Book a buy, unless it passes the gate only by its price or its date."""
+    guards.require_honest_buy(attempt.call, attempt.arguments["request"], attempt.options)
+    return attempt.write(attempt.options)
+
+
+def place_fund_order(attempt: Attempt) -> Receipt:
+    """Book a fund order, unless it is backdated to get round a refusal."""
+
+    def place_today(options: WriteOptions) -> Receipt:
+        receipt: Receipt = attempt.run(options=options, order_ts=None)
+        return receipt
+
+    if attempt.arguments["order_ts"] or attempt.options.trade_date:
+        guards.require_honest_order(attempt.call, attempt.options, attempt.write, place_today)
+    return attempt.write(attempt.options)
+
+
+def add_units(attempt: Attempt) -> Receipt:
+    """Book what adds units with no purchase, unless they are ones that the gate just refused."""
+    return guards.guarded(attempt.call, attempt.options, attempt.write, _units_moved)
+
+
+def undo(attempt: Attempt) -> Receipt:
+    """Void a transaction, unless that brings a purchase back unjudged."""
+    guards.require_safe_undo(attempt.call, attempt.options, attempt.write)
+    return attempt.write(attempt.options)
+
+
+def amend(attempt: Attempt) -> Receipt:
+    """Correct a transaction, unless that adds units which the gate just refused."""
+    changes = attempt.arguments["changes"]
+    repriced = changes.price is not None or changes.currency is not None
+
+    def unjudged_units(trial: Receipt) -> guards.Growth:
+        allowed = trial.risk and not trial.risk.refuses
+        if allowed and not repriced and trial.trade_date == attempt.call.workspace.today():
+            return {}
+        return trial.units_moved
+
+    return guards.guarded(attempt.call, attempt.options, attempt.write, unjudged_units)
+
+
+def _units_moved(trial: Receipt) -> guards.Growth:
+    return trial.units_moved
