@@ -110,6 +110,22 @@ class Joined(Text):
         return _joined(self.separator, self.parts, wording)
 
 
+class Capitalised(Text):
+    """A label that opens a sentence, so with a capital in whatever language it is worded."""
+
+    label: str
+
+    def __new__(cls, label: str) -> Self:
+        capitalised = super().__new__(cls, _with_capital(label))
+        capitalised.label = label
+        return capitalised
+
+    def worded(self, wording: Wording) -> str:
+        if isinstance(self.label, Text):
+            return _with_capital(self.label.worded(wording))
+        return str(self)
+
+
 class Command(Text):
     """A command to run: `Command("prices set", symbol, "PRICE", currency="USD")`.
 
@@ -210,3 +226,7 @@ def _as_typed(value: object) -> str:
     if isinstance(value, Decimal):
         return f"{value:f}"
     return str(value)
+
+
+def _with_capital(words: str) -> str:
+    return words[:1].upper() + words[1:]
