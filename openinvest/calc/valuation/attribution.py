@@ -13,8 +13,6 @@ from openinvest.model.activity import Action
 from openinvest.model.messages import Message
 from openinvest.model.money import ZERO, round_cash, rounded, tidy
 
-__all__ = ["Attribution", "DayMove", "HoldingReturn", "LeftOut", "attribute", "last_move"]
-
 _PLACES = 6
 
 
@@ -205,7 +203,7 @@ def _notes(symbol: str, move: DayMove, quotes: Quotes) -> list[str]:
     actions = {each.action for each in activities if since < each.day <= quotes.cutoff}
     if actions & {Action.BUY, Action.SELL}:
         notes.append(
-            Message("was traded after {day}; its weight is that of the units held now", day=since)
+            Message("was traded after {day}; its share is that of the units held now", day=since)
         )
     return notes
 

@@ -5,13 +5,8 @@ import pytest
 from openinvest.model import jsontext
 from openinvest.model.settings import Settings
 from openinvest.services.judgments.decisions import decisions
-from openinvest.services.judgments.records import list_judgments, show_judgment
-from openinvest.services.judgments.sharing import (
-    may_share,
-    shareable,
-    shareable_result,
-    shared_track_record,
-)
+from openinvest.services.judgments.sharing import may_share, shared_track_record
+from openinvest.services.notebook.recall import recall
 
 PRIVATE = ["judgments.jsonl", "DREAMS.md", "insights/a.md", ".dreams/x", "notes/../Dreams.md"]
 
@@ -56,15 +51,8 @@ def test_the_track_record_reaches_no_agent_until_the_setting_is_on(flat):
 
     def told():
         home = flat.workspace
-        return [
-            jsontext.dumps(each)
-            for each in (
-                shared_track_record(home),
-                shareable(home, list_judgments(home).judgments[0]),
-                shareable_result(home, show_judgment(home, key)),
-                decisions(home, for_agent=True),
-            )
-        ]
+        answers = (recall(home, "grows", for_agent=True), decisions(home, for_agent=True))
+        return [flat.cli.text("context"), *map(jsontext.dumps, answers)]
 
     assert shared_track_record(flat.workspace) is None
     assert not [text for text in told() if "partly" in text or "private-note" in text]
