@@ -170,7 +170,8 @@ def _event(row: dict[str, Any], sources: list[NewsSource]) -> NewsEvent:
         symbols = _texts(row["affected_symbols_json"])
         entities = _texts(row["entities_json"])
     except (ValueError, TypeError) as error:
-        raise sqlite3.DatabaseError(f"event {row['event_id']} cannot be read ({error})") from error
+        reason = Message("event {id} cannot be read ({error})", id=row["event_id"], error=error)
+        raise sqlite3.DatabaseError(reason) from error
     if moment.tzinfo is None:
         moment = moment.replace(tzinfo=UTC)
     severity = dict(enumerate(SEVERITIES, 1)).get(row["severity"])

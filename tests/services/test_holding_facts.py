@@ -166,6 +166,7 @@ def test_a_total_that_cannot_be_known_is_null(cli):
     assert status["total_assets_cny"] is None
     assert status["cash"]["total_base"] is None
     assert (status["performance"]["nav"], status["performance"]["gain"]) == (None, None)
+    assert (status["performance"]["twr_all"], status["performance"]["twr_ytd"]) == (None, None)
     gains = cli("gains")
     assert (gains["realized_total"], gains["unrealized_total"]) == (None, None)
     assert cli("income")["total"] is None

@@ -5,11 +5,11 @@ from datetime import date
 
 from openinvest.calc.prices.alerts import Alert, check_alerts
 from openinvest.calc.prices.day_move import DayMove, last_move
-from openinvest.memory.preferences.strategy_file import Strategy, TargetAsset
+from openinvest.memory.preferences.strategy_file import Strategy
 from openinvest.model.messages import Message
 from openinvest.model.money import grouped, price_text, round_price, rounded_or_none
-from openinvest.services.books.names import tracked_asset
 from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.symbols import strategy_as_held, symbols_of
 from openinvest.services.valuation.holding_status import alert_lines, average_cost
 
 
@@ -26,18 +26,11 @@ class PriceAlert:
 def price_alerts(portfolio: Portfolio, strategy: Strategy) -> list[PriceAlert]:
     """Check every alert line against its symbol's last close."""
     found = []
-    for asset in strategy.target_assets:
+    as_held, _ = strategy_as_held(symbols_of(portfolio), strategy)
+    for asset in as_held.target_assets:
         if lines := alert_lines(asset):
-            found += _check(portfolio, _as_held(portfolio, strategy, asset), lines)
+            found += _check(portfolio, asset.symbol, lines)
     return found
-
-
-def _as_held(portfolio: Portfolio, strategy: Strategy, asset: TargetAsset) -> str:
-    """Spell a tracked symbol as the holding that it stands for does, if there is one."""
-    symbols = [holding.symbol for holding in portfolio.books.snapshot.holdings]
-    if asset.symbol in symbols:
-        return asset.symbol
-    return next((each for each in symbols if tracked_asset(strategy, each) is asset), asset.symbol)
 
 
 def _check(portfolio: Portfolio, symbol: str, lines: dict[str, float]) -> list[PriceAlert]:
@@ -53,7 +46,8 @@ def _check(portfolio: Portfolio, symbol: str, lines: dict[str, float]) -> list[P
         change = move.change_pct
     else:
         lack = move
-    quoted = f"{price_text(price)} {portfolio.instrument(symbol).currency}".strip()
+    currency = portfolio.instrument(symbol).currency
+    quoted = f"{price_text(price, currency)} {currency}".strip()
     found = []
     for alert in check_alerts(lines, price, change, average_cost(portfolio, symbol)):
         message = ""

@@ -21,6 +21,7 @@ from openinvest.services.books.data_gaps import is_complete, valuation_problems
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.names import holding_name, strategy_or_empty
 from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.symbols import strategy_as_held, symbols_in
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.pricing.live_prices import MACRO_SERIES, live_prices_of
 from openinvest.services.pricing.news import event_store, unanswered
@@ -51,6 +52,7 @@ def build_report(
 def watched(workspace: Workspace) -> list[str]:
     """List the symbols that a report reads besides the holdings."""
     strategy, _ = strategy_or_empty(workspace)  # the check of alerts tells of a broken one
+    strategy, _ = strategy_as_held(symbols_in(workspace), strategy)
     alerted = [each.symbol for each in strategy.target_assets if alert_lines(each)]
     return [*MACRO_SERIES, *alerted]
 

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from decimal import Decimal
+from typing import NamedTuple
 
 from openinvest.calc.prices.conversion import convert
 from openinvest.model.activity import Action, Activity
@@ -65,8 +66,7 @@ class Income:
     problems: list[Problem] = field(default_factory=list)
 
 
-@dataclass(frozen=True, slots=True)
-class _Payment:
+class _Payment(NamedTuple):
     """One payment, and what was received of it in the base currency: None with no rate."""
 
     activity: Activity

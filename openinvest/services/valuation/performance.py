@@ -48,7 +48,7 @@ class DataQuality:
 class Performance:
     """The portfolio's returns, in percent. `twr_all` and all below it cover `since` to `as_of`.
 
-    `nav` and `gain` are None if nothing that is held can be valued.
+    `nav`, `gain` and the returns are None if nothing that is held can be valued.
     With `status` `insufficient_history`, `reason` says why and some figures are None.
     """
 
@@ -170,10 +170,26 @@ def performance_of(
         + _benchmark_problems(portfolio, unavailable),
         track=track,
     )
+    if result.nav is None:
+        result = _without_returns(result)
     if len(track.days) < 2:
         message = Message("There is only one day so far.")
         return _too_short(result, "fewer_than_2_valuation_days", message)
     return result
+
+
+def _without_returns(result: Performance) -> Performance:
+    """Blank the returns of a portfolio that cannot be valued, which would otherwise read as 0%."""
+    return replace(
+        result,
+        twr_30d=None,
+        twr_ytd=None,
+        twr_all=None,
+        xirr=None,
+        max_drawdown=None,
+        volatility_annual=None,
+        benchmark=None,
+    )
 
 
 def _last_30_days(whole: Track, today: date) -> float | None:

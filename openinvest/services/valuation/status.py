@@ -22,8 +22,9 @@ from openinvest.model.money import (
 )
 from openinvest.services.books.data_gaps import is_complete
 from openinvest.services.books.manager import PortfolioManager
-from openinvest.services.books.names import strategy_or_empty, tracked_asset
+from openinvest.services.books.names import strategy_or_empty
 from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.symbols import strategy_as_held, symbols_of
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.valuation.holding_status import HoldingStatus, alert_lines, holding_status
 from openinvest.services.valuation.income import RecentIncome, recent_income
@@ -93,10 +94,12 @@ def status_of(workspace: Workspace, portfolio: Portfolio) -> Status:
     appraisal = portfolio.appraise()
     returns = performance_of(portfolio)
     strategy, problems = strategy_or_empty(workspace)
+    strategy, _ = strategy_as_held(symbols_of(portfolio), strategy)
+    tracked = {asset.symbol: asset for asset in strategy.target_assets}
     lots = LotBook(portfolio.entries, portfolio.quotes.rate)
     holdings = []
     for value in _held_or_watched(portfolio):
-        alerts = alert_lines(tracked_asset(strategy, value.symbol))
+        alerts = alert_lines(tracked.get(value.symbol))
         holdings.append(holding_status(portfolio, value, lots, alerts, strategy))
     gold = next((each for each in holdings if each.proxy_kind == GOLD_BY_GRAM), None)
     orders = pending_fund_orders(portfolio)
