@@ -14,17 +14,20 @@ if TYPE_CHECKING:
     from openinvest.model.errors import InvestError
     from openinvest.model.options import WriteOptions
     from openinvest.services.books.manager import PortfolioManager
+    from openinvest.services.books.receipt import Receipt
     from openinvest.services.books.workspace import Workspace
     from openinvest.services.recording.cash import deposit, withdraw
     from openinvest.services.recording.trading import BuyRequest, SellRequest, buy, sell
     from openinvest.services.upkeep.setup import init
+    from openinvest.services.valuation.gains import gains
+    from openinvest.services.valuation.history import history
     from openinvest.services.valuation.performance import performance
     from openinvest.services.valuation.status import status
 
 __all__ = [
-    "Action", "Activity", "BuyRequest", "InvestError", "PortfolioManager", "SellRequest",
-    "Workspace", "WriteOptions", "buy", "deposit", "init", "performance", "replay_ledger", "sell",
-    "status", "withdraw",
+    "Action", "Activity", "BuyRequest", "InvestError", "PortfolioManager", "Receipt",
+    "SellRequest", "Workspace", "WriteOptions", "buy", "deposit", "gains", "history", "init",
+    "performance", "replay_ledger", "sell", "status", "withdraw",
 ]  # fmt: skip
 
 _MODULES = {
@@ -35,6 +38,9 @@ _MODULES = {
     "services.recording.cash": ("deposit", "withdraw"),
     "services.valuation.performance": ("performance",),
     "services.books.manager": ("PortfolioManager",),
+    "services.books.receipt": ("Receipt",),
+    "services.valuation.gains": ("gains",),
+    "services.valuation.history": ("history",),
     "services.upkeep.setup": ("init",),
     "services.valuation.status": ("status",),
     "services.recording.trading": ("BuyRequest", "SellRequest", "buy", "sell"),

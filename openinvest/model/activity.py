@@ -100,7 +100,7 @@ class Activity:
 
     @classmethod
     def of(cls, fields: dict[str, Any]) -> "Activity":
-        """As `Activity(**fields)` with `details` given, but quick: it sets only those fields."""
+        """Make one quickly, setting only the fields given. `details` must be among them."""
         activity = object.__new__(cls)
         activity.__dict__.update(fields)
         return activity

@@ -37,7 +37,7 @@ class Position:
 
     @property
     def avg_cost(self) -> Decimal | None:
-        """In the terms prices are quoted in. A position sold out keeps its last average."""
+        """The average cost, as prices are quoted. A position sold out keeps its last one."""
         if self.units <= 0:
             return self.closed_at_cost
         if self.cost is None:
@@ -58,6 +58,7 @@ class FundOrder:
 
     @property
     def is_open(self) -> bool:
+        """Whether it is neither confirmed nor cancelled."""
         return self.status == "placed"
 
 
@@ -71,13 +72,14 @@ class LedgerState:
     cash_accounts: dict[str, dict[str, Decimal]] = field(default_factory=dict)
 
     def units(self, symbol: str) -> Decimal:
+        """Count the units of a symbol, held or not."""
         position = self.positions.get(symbol)
         if position:
             return position.units
         return ZERO
 
     def pending_fund_orders(self) -> list[FundOrder]:
-        """The orders whose cash has left and whose units have not yet arrived."""
+        """List the orders whose cash has left and whose units have not yet arrived."""
         return [order for order in self.orders.values() if order.is_open]
 
 
@@ -117,12 +119,12 @@ class Entry(NamedTuple):
 
     @property
     def cash_effect(self) -> Decimal:
-        """In the activity's own currency."""
+        """The change in cash, in the activity's own currency."""
         return sum((amount for code, amount in self.cash if code == self.activity.currency), ZERO)
 
     @property
     def units_effect(self) -> Decimal:
-        """On the activity's own symbol."""
+        """The change in the units of the activity's own symbol."""
         return sum((move.units for move in self.moves if move.symbol == self.activity.symbol), ZERO)
 
 

@@ -10,6 +10,7 @@ Labels = dict[str, Decimal]
 
 
 def deposit_to(labels: Labels, account: str, size: Decimal) -> None:
+    """Put units or cash under an account's label, if there is one."""
     if account and size > 0:
         labels[account] = labels.get(account, ZERO) + size
 
@@ -20,14 +21,15 @@ def draw_from(labels: Labels, total: Decimal, account: str, size: Decimal) -> De
     Returns what the first two could not cover.
     """
     unlabelled = max(total - sum(labels.values()), ZERO)
-    short = left = max(_take(labels, account, size) - unlabelled, ZERO)
+    short = max(_take(labels, account, size) - unlabelled, ZERO)
+    left = short
     for other in list(labels):
         left = _take(labels, other, left)
     return short
 
 
 def rescale(labels: Labels, before: Decimal, after: Decimal) -> Labels:
-    """Each label's share of a total that went from `before` to `after`."""
+    """Give each label its share of a total that went from `before` to `after`."""
     if not labels or before <= 0:
         return {}
     ratio = Fraction(after) / Fraction(before)

@@ -9,7 +9,7 @@ _EXTERNAL = frozenset({Action.DEPOSIT, Action.WITHDRAW, Action.GIFT, Action.DELE
 
 
 def is_external(a: Activity) -> bool:
-    """Income, charges, trades for cash, exchanges and corporate actions are all internal."""
+    """Tell whether value came in or went out. Income, charges and trades for cash are internal."""
     if a.action is Action.BUY:
         return a.funding is not Funding.CASH
     if a.action in BALANCES:
@@ -18,7 +18,10 @@ def is_external(a: Activity) -> bool:
 
 
 def paid_from_outside(a: Activity) -> list[tuple[str, Decimal]] | None:
-    """The money behind an externally paid buy. Any other outside flow is at market value."""
+    """List the money behind an externally paid buy. Any other outside flow is at market value."""
     if a.action is not Action.BUY or a.funding is not Funding.EXTERNAL:
         return None
-    return [(a.currency, trade_total(a)), *([(a.fee_currency, a.fee)] if a.fee_currency else [])]
+    paid = [(a.currency, trade_total(a))]
+    if a.fee_currency:
+        paid.append((a.fee_currency, a.fee))
+    return paid

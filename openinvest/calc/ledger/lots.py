@@ -11,7 +11,7 @@ from decimal import Decimal, localcontext
 from functools import cache, cached_property
 
 from openinvest.model.activity import Action, Activity
-from openinvest.model.money import EXACT, ONE, ZERO
+from openinvest.model.money import EXACT, ONE, ZERO, at_rate
 from openinvest.model.state import Entry, Move, MoveKind
 
 UNKNOWN = Decimal("NaN")
@@ -29,18 +29,27 @@ class Lot:
     cost_base: Decimal
 
     def part(self, units: Decimal) -> "Lot":
-        share = units / self.units if self.units else ONE
+        """Give so many of the units, with their share of the cost."""
+        share = ONE
+        if self.units:
+            share = units / self.units
         return Lot(self.acquired, units, self.cost * share, self.cost_base * share)
 
     def take(self, units: Decimal) -> "Lot":
+        """Remove so many of the units, and give them."""
         taken = self.part(units)
         self.add(taken, -1)
         return taken
 
     def add(self, other: "Lot", sign: int = 1) -> None:
+        """Add another lot, or subtract it. With no units left there is no cost either."""
         self.units += sign * other.units
-        self.cost = self.cost + sign * other.cost if self.units else ZERO
-        self.cost_base = self.cost_base + sign * other.cost_base if self.units else ZERO
+        if self.units:
+            self.cost += sign * other.cost
+            self.cost_base += sign * other.cost_base
+        else:
+            self.cost = ZERO
+            self.cost_base = ZERO
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,7 +71,7 @@ class _Holding:
 
 
 class LotBook:
-    """Lots leave oldest first. With `pooled`, each costs the holding's average, not its own."""
+    """Every holding's lots, which leave oldest first. With `pooled`, each costs the average."""
 
     def __init__(self, entries: Sequence[Entry], rate: RateLookup, *, pooled: bool = True) -> None:
         self._sales: list[Disposal | tuple[Activity, Move, list[Lot], Lot]] = []
@@ -78,43 +87,51 @@ class LotBook:
     @cached_property
     def disposals(self) -> list[Disposal]:
         """Every sale, lot by lot, in order."""
+        found = []
         with localcontext(EXACT):
-            parts = ([x] if isinstance(x, Disposal) else self._sold(*x) for x in self._sales)
-            return [disposal for part in parts for disposal in part]
+            for sale in self._sales:
+                if isinstance(sale, Disposal):
+                    found.append(sale)
+                else:
+                    found += self._sold(*sale)
+        return found
 
     def lots(self, symbol: str) -> list[Lot]:
+        """List the lots that remain, oldest first."""
         holding = self._holdings[symbol]
         return [self._costed(holding.pool, lot) for lot in holding.lots]
 
     def total(self, symbol: str) -> Lot:
-        """The whole position at average cost."""
+        """Give the whole position at average cost."""
         return self._holdings[symbol].pool
 
     def _costed(self, pool: Lot, lot: Lot) -> Lot:
-        share = pool.part(lot.units) if self._pooled else lot
+        share = lot
+        if self._pooled:
+            share = pool.part(lot.units)
         return Lot(lot.acquired, lot.units, share.cost, share.cost_base)
 
     def _in_base(self, amount: Decimal, currency: str, day: date) -> Decimal:
-        rate = self._rate(currency, day) if amount else 1.0
-        if rate is None:
-            return UNKNOWN
+        if not amount:
+            return amount
+        rate = self._rate(currency, day)
         if rate == 1:
             return amount
-        return amount * Decimal(repr(rate))
+        return _or_unknown(at_rate(amount, rate))
 
     def _unconverted_fee(self, a: Activity) -> Decimal:
-        unconverted = a.fee_currency and a.fx_rate is None
-        if unconverted:
+        if a.fee_currency and a.fx_rate is None:
             return self._in_base(a.fee, a.fee_currency, a.day)
         return ZERO
 
     def _add(self, entry: Entry, move: Move, holding: _Holding) -> None:
         a = entry.activity
-        cost = UNKNOWN if move.cost is None else move.cost
+        cost = _or_unknown(move.cost)
         base = self._in_base(cost, move.currency, a.day) + self._unconverted_fee(a)
         if move.held > 0:
             lot = Lot(a.day, move.units, cost, base)
-            lot = lot.part(move.held) if move.held < move.units else lot
+            if move.held < move.units:  # the rest covered an oversale
+                lot = lot.part(move.held)
             holding.lots.append(lot)
             holding.pool.add(lot)
 
@@ -124,7 +141,10 @@ class LotBook:
         taken = []
         at_average = holding.pool.take(min(left, holding.pool.units))
         while left > 0 and lots:
-            taken.append(lots.popleft() if lots[0].units <= left else lots[0].take(left))
+            if lots[0].units <= left:
+                taken.append(lots.popleft())
+            else:
+                taken.append(lots[0].take(left))
             left -= taken[-1].units
         if move.proceeds is not None and move.units:
             self._sales.append((entry.activity, move, taken, at_average))
@@ -134,7 +154,8 @@ class LotBook:
         sold = -move.units
         base = self._in_base(proceeds, move.currency, a.day) - self._unconverted_fee(a)
         lots = [self._costed(at_average, lot) for lot in taken]
-        if (never_bought := sold - sum(lot.units for lot in lots)) > 0:
+        never_bought = sold - sum(lot.units for lot in lots)
+        if never_bought > 0:
             lots.append(Lot(a.day, never_bought, UNKNOWN, UNKNOWN))
         shares = ((lot, lot.units / sold) for lot in lots)
         return [
@@ -159,13 +180,15 @@ class LotBook:
             own = amount * lot.units / units
             own_base = base * lot.units / units
             if lot.cost.is_nan() or own <= lot.cost:
-                lot.cost, lot.cost_base = lot.cost - own, lot.cost_base - own_base
+                lot.cost -= own
+                lot.cost_base -= own_base
                 continue
             if (lot is holding.pool) == self._pooled:
                 first = holding.lots[0] if self._pooled else lot
                 spent = Lot(first.acquired, ZERO, lot.cost, lot.cost_base)
                 self._sales.append(Disposal(a, move.symbol, move.currency, spent, own, own_base))
-            lot.cost = lot.cost_base = ZERO
+            lot.cost = ZERO
+            lot.cost_base = ZERO
 
     def _recost(self, entry: Entry, move: Move, holding: _Holding) -> None:
         cost = move.cost or ZERO
@@ -173,7 +196,8 @@ class LotBook:
         if pool.cost and not (pool.cost + pool.cost_base).is_nan() and not _new_currency(entry):
             factor = cost / pool.cost
             for lot in (pool, *holding.lots):
-                lot.cost, lot.cost_base = lot.cost * factor, lot.cost_base * factor
+                lot.cost *= factor
+                lot.cost_base *= factor
             return
         for lot in holding.lots:
             lot.cost = cost * lot.units / pool.units
@@ -189,7 +213,8 @@ class LotBook:
             cost = lot.cost * move.share
             base = lot.cost_base * move.share
             carried.append(Lot(lot.acquired, lot.units, cost * rate, base))
-            lot.cost, lot.cost_base = lot.cost - cost, lot.cost_base - base
+            lot.cost -= cost
+            lot.cost_base -= base
         pool = carried[0]
         lots = deque(carried[1:])
         if lots and move.units > 0:
@@ -202,8 +227,15 @@ class LotBook:
 
 
 def known(amount: Decimal) -> Decimal | None:
+    """Give an amount, or None for `UNKNOWN`."""
     if amount.is_nan():
         return None
+    return amount
+
+
+def _or_unknown(amount: Decimal | None) -> Decimal:
+    if amount is None:
+        return UNKNOWN
     return amount
 
 
@@ -216,7 +248,10 @@ def _share_units(lots: deque[Lot], total: Decimal) -> None:
     before = sum(lot.units for lot in lots)
     left = total
     for lot in lots:
-        lot.units = left if lot is lots[-1] else round(lot.units * total / before, 12)
+        if lot is lots[-1]:
+            lot.units = left
+        else:
+            lot.units = round(lot.units * total / before, 12)
         left -= lot.units
 
 

@@ -13,9 +13,10 @@ _GOLD_ALIAS = "GOLD-CNY"
 
 
 def modernised(row: Mapping[str, Any], gold_symbol: str = GOLD) -> dict[str, Any]:
-    """Another writer's row in today's spelling. `gold_symbol` is the holding kept in grams."""
+    """Respell another writer's row as ours. `gold_symbol` is the holding kept in grams."""
     new = dict(row)
-    action = new["action"] = str(row.get("action", "")).lower()
+    action = str(row.get("action", "")).lower()
+    new["action"] = action
     new["trade_date"] = str(row.get("trade_date") or row.get("ts_origin") or row.get("ts") or "")
     new["currency"] = row.get("currency") or "CNY"
     if str(row.get("symbol")).upper() == _GOLD_ALIAS:
@@ -39,14 +40,18 @@ def _trade(row: Mapping[str, Any], action: str) -> dict[str, Any]:
     price = _number(row, "price") or _number(row, "price_per_unit")
     amount = _number(row, "total_amount") or rounded(abs(units) * price)
     if action == "gift":
-        return {"price": price or (amount / abs(units) if amount and units else None)}
+        if not price and amount and units:
+            price = amount / abs(units)
+        return {"price": price or None}
     if action in _BUYS:
-        signed = amount if units >= 0 else -abs(amount)
-        return {"action": "buy", "price": price, "total_amount": signed, "fee": None}
+        if units < 0:
+            amount = -abs(amount)
+        return {"action": "buy", "price": price, "total_amount": amount, "fee": None}
     fee = _number(row, "fee")
     net = _number(row, "net_amount")
-    gross = net + fee if net else amount
-    return {"action": "sell", "units": abs(units), "price": price, "total_amount": gross}
+    if net:
+        amount = net + fee
+    return {"action": "sell", "units": abs(units), "price": price, "total_amount": amount}
 
 
 def _number(row: Mapping[str, Any], key: str) -> Decimal:

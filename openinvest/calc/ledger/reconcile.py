@@ -12,7 +12,7 @@ from openinvest.calc.ledger.trades import scaled_units
 from openinvest.model.activity import Action, Activity
 from openinvest.model.money import ONE, ZERO, minor_unit, round_price, rounded, tidy
 from openinvest.model.snapshot import Holding, Snapshot
-from openinvest.model.state import LedgerState, Position
+from openinvest.model.state import FundOrder, LedgerState, Position
 
 HAND_EDIT = "hand_edit"
 ASSIGNED = "assigned"
@@ -22,18 +22,19 @@ _CENTS = Decimal("0.05")
 
 
 def same_cash(shown: Decimal, replayed: Decimal, currency: str) -> bool:
+    """Tell whether two balances are equal but for rounding to a cent, or a smaller minor unit."""
     return abs(shown - replayed) < min(minor_unit(currency), Decimal("0.01")) / 2
 
 
 def same_units(shown: Decimal, replayed: Decimal) -> bool:
-    """Equal but for float noise, or for 0.67's rounding of a longer count to six places."""
+    """Tell whether two counts are equal but for float noise, or 0.67's rounding to six places."""
     gap = abs(shown - replayed)
     shortened = shown == rounded(shown, 6) and replayed != rounded(replayed, 6) and shown != 0
     return gap <= abs(replayed) * Decimal("1e-15") or (shortened and gap < 2 * _SIX_PLACES)
 
 
 def same_cost(shown: Decimal | None, position: Position) -> bool:
-    """Equal but for the rounding of an average and of the cash behind it.
+    """Tell whether two costs are equal but for rounding, of the average or the cash behind it.
 
     A cost that is not shown contradicts nothing, and 0.67 writes 0 for one that is unknown.
     """
@@ -49,18 +50,16 @@ def same_cost(shown: Decimal | None, position: Position) -> bool:
 def corrections(
     snapshot: Snapshot, currencies: Mapping[str, str], state: LedgerState, day: date
 ) -> list[Activity]:
-    """One correction for each balance, unit count, cost or open order that `state` has wrong.
+    """Make a correction for each balance, unit count, cost or open order that `state` has wrong.
 
     `currencies` gives each holding's currency, since portfolio.md need not.
     """
     blank = Activity(Action.CORRECTION, day, source=HAND_EDIT)
-    found = [
-        replace(blank, currency=currency, balance=shown)
-        for currency in {**snapshot.cash, **state.cash}
-        if not same_cash(
-            shown := snapshot.cash.get(currency, ZERO), state.cash.get(currency, ZERO), currency
-        )
-    ]
+    found = []
+    for currency in snapshot.cash | state.cash:
+        shown = snapshot.cash.get(currency, ZERO)
+        if not same_cash(shown, state.cash.get(currency, ZERO), currency):
+            found.append(replace(blank, currency=currency, balance=shown))
     listed = {holding.symbol for holding in snapshot.holdings}
     found += [
         replace(blank, symbol=symbol, currency=position.currency, balance=ZERO)
@@ -77,25 +76,43 @@ def _holding_corrections(
     blank: Activity, holding: Holding, position: Position | None
 ) -> Iterator[Activity]:
     units = holding.counted_units
-    held = position.units if position else ZERO
+    held = ZERO
+    if position:
+        held = position.units
     blank = replace(blank, percent_of_face=holding.percent_of_face)
     if not same_units(units, held):
-        details: dict[str, object] = {**described(dict(holding))} if held <= 0 else {}
-        details |= {"is_tracking_only": True} if holding.is_tracking_only else {}
-        price = _cost_of_added(holding, position) if units > held else None
+        details: dict[str, object] = {}
+        if held <= 0:
+            details.update(described(dict(holding)))
+        if holding.is_tracking_only:
+            details["is_tracking_only"] = True
+        price = None
+        if units > held:
+            price = _cost_of_added(holding, position)
         yield replace(blank, balance=units, price=price, details=details)
     if position and held and units:
-        terms = (position.currency, position.percent_of_face)
-        restated = terms != (blank.currency, holding.percent_of_face) or held < 0
-        cost = position.avg_cost if holding.avg_cost is None else holding.avg_cost
-        if cost is not None and (restated or not same_cost(holding.avg_cost, position)):
-            was = {} if terms[0] == blank.currency else {"previous_currency": terms[0]}
-            stated = round_price(cost) if holding.avg_cost is None else cost
-            yield replace(blank, avg_cost=stated, details=was)
+        yield from _cost_correction(blank, holding, position)
+
+
+def _cost_correction(blank: Activity, holding: Holding, position: Position) -> Iterator[Activity]:
+    """Restate a cost that was changed, or whose currency or way of being quoted was."""
+    new_currency = position.currency != blank.currency
+    new_terms = new_currency or position.percent_of_face != holding.percent_of_face
+    if not new_terms and position.units > 0 and same_cost(holding.avg_cost, position):
+        return
+    cost = holding.avg_cost
+    if cost is None and position.avg_cost is not None:
+        cost = round_price(position.avg_cost)
+    if cost is None:
+        return
+    details = {}
+    if new_currency:
+        details["previous_currency"] = position.currency
+    yield replace(blank, avg_cost=cost, details=details)
 
 
 def _cost_of_added(holding: Holding, position: Position | None) -> Decimal | None:
-    """What each added unit must have cost for the average to be the one shown."""
+    """Work out what each added unit must have cost for the average to be the one shown."""
     if position is None or position.units <= 0 or position.avg_cost is None:
         return holding.avg_cost
     if holding.avg_cost is None or same_cost(holding.avg_cost, position):
@@ -110,11 +127,19 @@ def _order_corrections(
     shown = {order.order_id: order for order in snapshot.pending_fund_orders()}
     booked = {order.order_id: order for order in state.pending_fund_orders()}
     for order_id, order in (booked | shown).items():
-        balance = order.amount if order_id in shown else ZERO
-        if balance != (booked[order_id].amount if order_id in booked else ZERO):
-            about = replace(blank, symbol=order.symbol, currency=order.currency, order_id=order_id)
-            details = {"order": dict(order.details)} if balance else {}
-            yield replace(about, balance=balance, details=details)
+        about = replace(blank, symbol=order.symbol, currency=order.currency, order_id=order_id)
+        if _open_amount(shown, order_id) == _open_amount(booked, order_id):
+            continue
+        if _open_amount(shown, order_id):
+            yield replace(about, balance=order.amount, details={"order": dict(order.details)})
+        else:
+            yield replace(about, balance=ZERO)
+
+
+def _open_amount(orders: Mapping[str, FundOrder], order_id: str) -> Decimal:
+    if order_id in orders:
+        return orders[order_id].amount
+    return ZERO
 
 
 def openings(
@@ -124,45 +149,57 @@ def openings(
     day: date,
     only: Collection[str] | None = None,
 ) -> list[Activity]:
-    """What must have been held on `day`, the ledger's first, for it to add up to the snapshot.
+    """Work out what was held on `day`, the ledger's first, for it to add up to the snapshot.
 
     With `only`, restate just those symbols' openings.
     What no opening can explain, such as fewer units than were bought, is left for corrections.
     """
     blank = Activity(Action.OPENING, day, source="opening")
     state = replayed.state
-    found = []
-    for currency in {**snapshot.cash, **state.cash} if only is None else ():
-        shown = snapshot.cash.get(currency, ZERO)
-        summed = state.cash.get(currency, ZERO)
-        if not same_cash(shown, summed, currency):
-            found.append(replace(blank, currency=currency, balance=tidy(shown - summed)))
     holdings = {holding.symbol: holding for holding in snapshot.holdings}
-    symbols = [*holdings, *(each.subject for each in replayed.faults if each.code == "oversell")]
     histories: dict[str, list[Activity]] = {}
     for entry in replayed.entries:
         histories.setdefault(entry.activity.symbol, []).append(entry.activity)
-    for symbol in dict.fromkeys(symbols if only is None else only):
-        holding = holdings.get(symbol)
+
+    def opening(symbol: str) -> Activity:
         history = histories.get(symbol, [])
-        shown = holding.counted_units if holding else ZERO
-        if only is None and same_units(shown, state.units(symbol)) and not _short(replayed, symbol):
-            continue
         currency = currencies.get(symbol) or next(a.currency for a in history if a.currency)
-        own = [a for a in history if a.action is not Action.OPENING]
-        row = _opening_position(replace(blank, symbol=symbol, currency=currency), holding, own)
-        found += [replace(row, avg_cost=row.price)] if only else [row] if row.balance else []
+        about = replace(blank, symbol=symbol, currency=currency)
+        later = [a for a in history if a.action is not Action.OPENING]
+        return _opening_position(about, holdings.get(symbol), later)
+
+    if only is not None:
+        restated = map(opening, dict.fromkeys(only))
+        return [replace(row, avg_cost=row.price) for row in restated]
+    found = list(_cash_openings(blank, snapshot, state))
+    oversold = [fault.subject for fault in replayed.faults if fault.code == "oversell"]
+    for symbol in dict.fromkeys([*holdings, *oversold]):
+        shown = _counted_units(holdings.get(symbol))
+        if symbol in oversold or not same_units(shown, state.units(symbol)):
+            row = opening(symbol)
+            if row.balance:
+                found.append(row)
     return found
 
 
-def _short(replayed: Replay, symbol: str) -> bool:
-    return any(fault.code == "oversell" and fault.subject == symbol for fault in replayed.faults)
+def _cash_openings(blank: Activity, snapshot: Snapshot, state: LedgerState) -> Iterator[Activity]:
+    for currency in snapshot.cash | state.cash:
+        shown = snapshot.cash.get(currency, ZERO)
+        summed = state.cash.get(currency, ZERO)
+        if not same_cash(shown, summed, currency):
+            yield replace(blank, currency=currency, balance=tidy(shown - summed))
+
+
+def _counted_units(holding: Holding | None) -> Decimal:
+    if holding is None:
+        return ZERO
+    return holding.counted_units
 
 
 def _opening_position(
     blank: Activity, holding: Holding | None, history: list[Activity]
 ) -> Activity:
-    """The units, before later splits, and the cost that lead through `history` to the holding."""
+    """Find the units, before later splits, and the cost that `history` turns into the holding."""
     ratio = Fraction(1)
     needed = Fraction(0)
     held = Fraction(0)
@@ -170,11 +207,13 @@ def _opening_position(
         a = entry.activity
         if a.balance is not None or a.action is Action.DELETE_HOLDING:
             break
-        ratio *= a.ratio if a.action is Action.SPLIT and a.ratio else 1
-        held = Fraction(entry.moves[-1].held) if entry.moves else held
+        if a.action is Action.SPLIT and a.ratio:
+            ratio *= a.ratio
+        if entry.moves:
+            held = Fraction(entry.moves[-1].held)
         needed = max(needed, -held / ratio)
     else:
-        needed = max(needed, (Fraction(holding.counted_units if holding else 0) - held) / ratio)
+        needed = max(needed, (Fraction(_counted_units(holding)) - held) / ratio)
     row = replace(blank, balance=scaled_units(ONE, needed))
     if holding is None:
         return row
@@ -183,17 +222,21 @@ def _opening_position(
 
 
 def _opening_cost(row: Activity, shown: Decimal | None, history: list[Activity]) -> Decimal | None:
-    """The final average is linear in the opening cost, so two trial replays give it."""
+    """Find the opening cost from two trial replays, since the final average is linear in it."""
     if not shown or not row.balance:
         return None
-    trials = [
-        replay([replace(row, price=price), *history]).state.positions.get(row.symbol)
-        for price in (shown + 1, shown + 2)
-    ]
-    low, high = (trial.avg_cost if trial else None for trial in trials)
+    low = _final_average(replace(row, price=shown + 1), history)
+    high = _final_average(replace(row, price=shown + 2), history)
     if low is None or high is None or low == high:
         return None
     cost = shown + 1 + (shown - low) / (high - low)
     if cost >= 0:
         return round_price(cost)
     return shown
+
+
+def _final_average(opening: Activity, history: list[Activity]) -> Decimal | None:
+    position = replay([opening, *history]).state.positions.get(opening.symbol)
+    if position is None:
+        return None
+    return position.avg_cost

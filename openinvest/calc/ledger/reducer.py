@@ -6,7 +6,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from openinvest.calc.ledger.account_labels import deposit_to, draw_from, rescale
-from openinvest.calc.ledger.trades import scaled_units, trade_total
+from openinvest.calc.ledger.trades import own_fee, scaled_units, trade_total
 from openinvest.model.activity import Action, Activity, Funding
 from openinvest.model.money import ONE, ZERO, round_cash
 from openinvest.model.state import (
@@ -33,6 +33,7 @@ class Reducer:
         self._pending = ZERO
 
     def apply(self, activity: Activity) -> Entry:
+        """Change the state by one activity, and say what that did."""
         self._cash = []
         self._moves = []
         self._pending = ZERO
@@ -46,7 +47,7 @@ class Reducer:
         self._pay(a, a.currency, -a.amount)
 
     def _exchange(self, a: Activity) -> None:
-        self._pay(a, a.currency, -a.amount - (ZERO if a.fee_currency else a.fee))
+        self._pay(a, a.currency, -a.amount - own_fee(a))
         self._pay(a, a.to_currency, a.to_amount)
         self._pay_foreign_fee(a)
 
@@ -70,8 +71,7 @@ class Reducer:
         if a.units < 0:
             self._remove(a, position, -a.units)
         else:
-            cost = None if a.price is None else a.price * a.units * position.scale
-            self._add(a, position, a.units, cost)
+            self._add(a, position, a.units, _times(a.price, a.units * position.scale))
 
     def _return_of_capital(self, a: Activity) -> None:
         if a.symbol not in self.state.positions:
@@ -136,10 +136,12 @@ class Reducer:
 
     def _confirm_order(self, a: Activity) -> None:
         outcome = {"confirmed_on": a.day.isoformat(), "nav": a.price, "units": a.units}
-        noted = {
-            key: a.details[key] for key in ("nav_date", "nav_date_planned") if key in a.details
-        }
-        self._close_order(a, "confirmed", outcome | noted | ({"fee": a.fee} if a.fee else {}))
+        for key in ("nav_date", "nav_date_planned"):
+            if key in a.details:
+                outcome[key] = a.details[key]
+        if a.fee:
+            outcome["fee"] = a.fee
+        self._close_order(a, "confirmed", outcome)
         self._add(a, self._traded(a), a.units, a.amount)
 
     def _cancel_order(self, a: Activity) -> None:
@@ -158,11 +160,14 @@ class Reducer:
 
     def _state_position(self, a: Activity) -> None:
         position = self._position(a.symbol, a.currency, a.percent_of_face)
-        change = ZERO if a.balance is None else a.balance - position.units
+        change = ZERO
+        if a.balance is not None:
+            change = a.balance - position.units
         if change > 0:
-            price = position.avg_cost if a.price is None and position.units > 0 else a.price
-            cost = None if price is None else price * change * position.scale
-            self._add(a, position, change, cost)
+            price = a.price
+            if price is None and position.units > 0:
+                price = position.avg_cost
+            self._add(a, position, change, _times(price, change * position.scale))
         elif change < 0:
             self._remove(a, position, -change)
         if a.avg_cost is not None:
@@ -190,7 +195,7 @@ class Reducer:
 
     def _add(self, a: Activity, position: Position, units: Decimal, cost: Decimal | None) -> None:
         position.units += units
-        position.cost = None if cost is None or position.cost is None else position.cost + cost
+        position.cost = _plus(position.cost, cost)
         deposit_to(position.accounts, a.account, units)
         self._record(MoveKind.ADD, position, units, cost)
 
@@ -208,13 +213,14 @@ class Reducer:
             position.cost = ZERO
         elif cost is not None and held > 0:
             cost = cost * units / held
-            position.cost = None if position.cost is None else position.cost - cost
+            position.cost = _plus(position.cost, -cost)
         position.units = held - units
         self._record(MoveKind.REMOVE, position, -units, cost, proceeds)
 
     def _repay(self, position: Position, amount: Decimal) -> None:
-        repaid = None if position.cost is None else min(position.cost, amount)
+        repaid = None
         if position.cost is not None:
+            repaid = min(position.cost, amount)
             position.cost = max(position.cost - amount, ZERO)
         self._record(MoveKind.REPAY, position, ZERO, repaid, amount)
 
@@ -225,11 +231,12 @@ class Reducer:
         target = self._position(a.to_symbol, currency, origin.percent_of_face)
         if target.currency != currency:
             self._fault("currency", a)
-        cost = None if origin.cost is None else origin.cost * share
+        cost = _times(origin.cost, share)
         for label, held in rescale(origin.accounts, origin.units, units).items():
             deposit_to(target.accounts, label, held)
-        left = origin.units if leaves else ZERO
+        left = ZERO
         if leaves:
+            left = origin.units
             origin.closed_at_cost = origin.avg_cost
             origin.cost = ZERO
             origin.accounts = {}
@@ -237,9 +244,9 @@ class Reducer:
             origin.cost -= cost
         origin.units -= left
         self._record(MoveKind.CARRY_OUT, origin, -left, cost, share=share)
-        cost = None if cost is None else cost * (a.fx_rate or ONE)
+        cost = _times(cost, a.fx_rate or ONE)
         target.units += units
-        target.cost = None if cost is None or target.cost is None else target.cost + cost
+        target.cost = _plus(target.cost, cost)
         self._record(MoveKind.CARRY_IN, target, units, cost, origin=origin.symbol, share=share)
 
     def _open_order(self, a: Activity, amount: Decimal) -> None:
@@ -255,7 +262,9 @@ class Reducer:
         self._position(a.symbol, a.currency, False)
         order = FundOrder(a.order_id, a.symbol, a.currency, amount, details=known)
         self.state.orders[a.order_id] = order
-        self._pending += amount - (earlier.amount if earlier and earlier.is_open else ZERO)
+        self._pending += amount
+        if earlier and earlier.is_open:
+            self._pending -= earlier.amount
 
     def _close_order(self, a: Activity, status: str, outcome: dict[str, object]) -> None:
         order = self.state.orders.get(a.order_id)
@@ -269,7 +278,8 @@ class Reducer:
     def _position(self, symbol: str, currency: str, percent_of_face: bool) -> Position:
         position = self.state.positions.get(symbol)
         if position is None:
-            position = self.state.positions[symbol] = Position(symbol, currency, percent_of_face)
+            position = Position(symbol, currency, percent_of_face)
+            self.state.positions[symbol] = position
         elif not position.units:
             position.currency = currency or position.currency
             position.percent_of_face |= percent_of_face
@@ -307,8 +317,21 @@ class Reducer:
         self.faults.append(Fault(code, a.day, a.symbol or a.currency, a, short))
 
 
+def _plus(cost: Decimal | None, more: Decimal | None) -> Decimal | None:
+    """Add two costs. The sum is unknown if either is."""
+    if cost is None or more is None:
+        return None
+    return cost + more
+
+
+def _times(cost: Decimal | None, factor: Decimal) -> Decimal | None:
+    if cost is None:
+        return None
+    return cost * factor
+
+
 def _fee_as_cost(a: Activity) -> Decimal:
-    """A trade's fee in its own currency. A foreign fee with no rate is left to `calc.lots`."""
+    """Give a trade's fee in its own currency. A foreign fee with no rate is left to the lots."""
     if a.fee_currency:
         return a.fee * (a.fx_rate or ZERO)
     return a.fee

@@ -12,6 +12,7 @@ from openinvest.calc.ledger.reducer import Reducer
 from openinvest.calc.ledger.row_reader import read_row
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Message
 from openinvest.model.money import EXACT
 from openinvest.model.state import Entry, Fault, LedgerState
 
@@ -21,7 +22,7 @@ _OUT_OF_TURN = frozenset((Action.SPLIT, Action.SELL))
 
 @dataclass(frozen=True, slots=True)
 class Replay:
-    """`entries` are the activities that count, in the order they were applied."""
+    """What a ledger adds up to. `entries` are the activities that count, in the order applied."""
 
     entries: Sequence[Entry]
     state: LedgerState
@@ -37,7 +38,7 @@ def replay_ledger(rows: Iterable[Mapping[str, Any]], until: date | None = None) 
         try:
             activities.append(read_row(row, line))
         except InvestError as error:
-            message = f"row {line}: {error.message}"
+            message = Message("row {line}: {why}", line=line, why=error.message)
             problems.append(Problem("unreadable_row", message, error.hint, line=line))
     result = replay(activities, until)
     return Replay(result.entries, result.state, result.faults, problems)
@@ -58,7 +59,7 @@ def replay(activities: Sequence[Activity], until: date | None = None) -> Replay:
 
 
 def voided_ids(activities: Sequence[Activity]) -> set[str]:
-    """The transactions that no longer count. Voiding a void brings its target back."""
+    """Find the transactions that no longer count. Voiding a void brings its target back."""
     voided: set[str] = set()
     for activity in reversed(activities):
         if activity.action is Action.VOID and activity.transaction_id not in voided:
@@ -67,24 +68,25 @@ def voided_ids(activities: Sequence[Activity]) -> set[str]:
 
 
 def in_order(activities: Sequence[Activity]) -> list[Activity]:
-    """What counts, by trade date and file position. An amendment takes its original's place."""
+    """Sort what counts by trade date and file position. An amendment takes its original's place."""
     if not any(activity.action in _REORDERING for activity in activities):
         return sorted(activities, key=attrgetter("day"))
     places: dict[str, int] = {}
     voided = voided_ids(activities)
     keyed = []
     for index, activity in enumerate(activities):
-        place = places.get(activity.replaces, index) if activity.replaces else index
+        place = index
+        if activity.replaces:
+            place = places.get(activity.replaces, index)
         places[activity.id] = place
-        if activity.action is not Action.VOID and not (
-            voided and activity.transaction_id in voided
-        ):
-            keyed.append((activity.day, activity.action is not Action.OPENING, place, index))
+        if activity.action is Action.VOID or (voided and activity.transaction_id in voided):
+            continue
+        keyed.append((activity.day, activity.action is not Action.OPENING, place, index))
     return [activities[key[-1]] for key in sorted(keyed)]
 
 
 def _within_day(activities: list[Activity], state: LedgerState) -> Iterator[Activity]:
-    """File order, with two exceptions, judged against `state` as the caller advances it.
+    """Yield a day in file order, with two exceptions, judged as the caller advances `state`.
 
     A split of units held overnight comes first, since its ex-date's trades are in new units, and
     counts once however many accounts list it. A sale of units not yet held waits for a later buy.
@@ -118,7 +120,7 @@ def _without_repeated_splits(activities: list[Activity]) -> list[Activity]:
 
 
 def _shortfalls(entries: list[Entry], state: LedgerState) -> Iterable[Fault]:
-    """The balances that this day drew on and left below zero, each with the last row that did."""
+    """Find the balances that a day drew on and left below zero, each with the last row that did."""
     found = {}
     for entry in entries:
         a = entry.activity

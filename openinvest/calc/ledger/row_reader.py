@@ -11,6 +11,7 @@ from openinvest.calc.ledger.trades import consideration, parse_ratio
 from openinvest.model.activity import BALANCES, INCOME_AND_CHARGES, Action, Activity, Funding
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError
+from openinvest.model.messages import Message
 from openinvest.model.money import ZERO, parse_number
 from openinvest.model.symbols import GOLD, parse_symbol
 
@@ -21,10 +22,12 @@ NUMBERS = (
 TEXTS = ("to_account", "order_id", "voids", "replaces", "account", "source", "note")
 CODES = ("symbol", "to_symbol", "currency", "fee_currency", "to_currency")
 REVERSAL = "reversal"
+EXISTING = ":existing_position"
+"""What ends the `source` of a buy of units that were owned already."""
 _NUMBER_KEYS = frozenset(NUMBERS)
 _CODE_KEYS = frozenset(CODES)
 
-_REMEDY = "Correct the row, or record it again with a command."
+_REMEDY = Message("Correct the row, or record it again with a command.")
 _NEEDS = {
     Action.EXCHANGE: ("currency", "amount", "to_currency", "to_amount"),
     Action.BUY: ("symbol", "currency", "units"),
@@ -61,8 +64,13 @@ def read_row(
 
     `row_id` names a row that has no id of its own.
     """
-    seq = row.get("seq") if type(row.get("seq")) is int else None
-    data = modernised(row, gold_symbol) if seq is None else row
+    seq = row.get("seq")
+    if type(seq) is int:
+        data = row
+        row_id = str(row.get("id") or row_id)
+    else:
+        data = modernised(row, gold_symbol)
+        seq = None
     action = _action(data)
     fields = _fields(data)
     if action in _TRADES:
@@ -70,17 +78,16 @@ def read_row(
     elif action in _CASH_SIGN:
         _settle_cash(action, data, fields)
     elif action in BALANCES and "balance" not in fields and "avg_cost" not in fields:
-        raise InvestError("it states no balance", _REMEDY)
+        raise InvestError(Message("it states no balance"), _REMEDY)
     for name in _NEEDS.get(action, ("currency", "amount")):
         if name not in fields:
-            raise InvestError(f"this {action} has no {name}", _REMEDY)
-    day = _day(str(data.get("trade_date", ""))[:10])
-    identity = str(row.get("id") or row_id) if seq is not None else row_id
+            message = Message("this {action} has no {key}", action=action, key=name)
+            raise InvestError(message, _REMEDY)
     fields |= {
         "action": action,
-        "day": day,
+        "day": _day(str(data.get("trade_date", ""))),
         "details": row,
-        "id": identity,
+        "id": row_id,
         "seq": seq,
         "line": line,
     }
@@ -88,7 +95,7 @@ def read_row(
 
 
 def _fields(data: Mapping[str, Any]) -> dict[str, Any]:
-    """The first two cases are shortcuts: nearly every value is a sound number or a seen code."""
+    """Read the keys that become fields. The first two cases are shortcuts for nearly all."""
     fields: dict[str, Any] = {}
     for key, value in data.items():
         if key not in ROW_FIELDS or value is None:
@@ -105,11 +112,13 @@ def _fields(data: Mapping[str, Any]) -> dict[str, Any]:
 
 def _action(data: Mapping[str, Any]) -> Action:
     name = str(data.get("action"))
-    action = _ACTIONS.get(str(data.get("reverses")) if name == REVERSAL else name)
+    action = _ACTIONS.get(name)
+    if name == REVERSAL:
+        action = _ACTIONS.get(str(data.get("reverses")))
     if action is None or (name == REVERSAL and action not in INCOME_AND_CHARGES):
-        raise InvestError(f"the action {name[:40]!r} is not known", _REMEDY)
+        raise InvestError(Message("the action {name!r} is not known", name=name[:40]), _REMEDY)
     if "order" in data and not isinstance(data["order"], dict):
-        raise InvestError("its order is not a JSON object", _REMEDY)
+        raise InvestError(Message("its order is not a JSON object"), _REMEDY)
     return action
 
 
@@ -120,24 +129,30 @@ def _settle_cash(action: Action, data: Mapping[str, Any], fields: dict[str, Any]
     if data["action"] == REVERSAL:
         fields |= {key: -fields[key] for key in ("amount", "tax_withheld") if key in fields}
     if data.get("cash_effect") is not None:
-        net = _number(data["cash_effect"], "cash_effect") * _CASH_SIGN[action]
-        tax = fields.get("tax_withheld", ZERO) if _CASH_SIGN[action] > 0 else ZERO
-        if fields.get("amount") != net + tax:
-            fields["amount"] = net + tax
+        gross = _number(data["cash_effect"], "cash_effect") * _CASH_SIGN[action]
+        if _CASH_SIGN[action] > 0:
+            gross += fields.get("tax_withheld", ZERO)
+        if fields.get("amount") != gross:
+            fields["amount"] = gross
 
 
 def _settle_trade(action: Action, data: Mapping[str, Any], fields: dict[str, Any]) -> None:
     buying = action is Action.BUY
     if data.get("units_effect"):
-        effect = _number(data["units_effect"], "units_effect")
-        fields["units"] = effect if buying else abs(effect)
+        fields["units"] = _number(data["units_effect"], "units_effect")
+        if not buying:
+            fields["units"] = abs(fields["units"])
     if buying and (data.get("external") or data.get("funding_source") == "external_funding"):
-        existing = str(data.get("source")).endswith(":existing_position")
-        fields["funding"] = Funding.EXISTING if existing else Funding.EXTERNAL
+        fields["funding"] = Funding.EXTERNAL
+        if str(data.get("source")).endswith(EXISTING):
+            fields["funding"] = Funding.EXISTING
     if data.get("cash_effect") is not None and "funding" not in fields:
-        cash = _number(data["cash_effect"], "cash_effect")
-        fee = ZERO if "fee_currency" in fields else fields.get("fee", ZERO)
-        fields["amount"] = (-cash - fee if buying else cash + fee) - fields.get("accrued", ZERO)
+        amount = _number(data["cash_effect"], "cash_effect")
+        if "fee_currency" not in fields:
+            amount += fields.get("fee", ZERO)
+        if buying:
+            amount = -amount
+        fields["amount"] = amount - fields.get("accrued", ZERO)
     elif data.get("total_amount") is not None:
         fields["amount"] = _number(data["total_amount"], "total_amount")
     elif "price" in fields and "units" in fields:
@@ -147,7 +162,7 @@ def _settle_trade(action: Action, data: Mapping[str, Any], fields: dict[str, Any
             fields["units"], fields["price"], currency, percent_of_face=face
         )
     else:
-        raise InvestError(f"this {action} has no units or no price", _REMEDY)
+        raise InvestError(Message("this {action} has no units or no price", action=action), _REMEDY)
 
 
 def _number(value: Any, what: str) -> Decimal:
@@ -163,7 +178,13 @@ def _code(text: str) -> str:
 
 @lru_cache(maxsize=16384)
 def _day(text: str) -> date:
-    return parse_day(text, "its date")
+    """Read the day that a text starts with, as a timestamp does."""
+    what = Message("its date")
+    try:
+        return parse_day(text[:10], what)
+    except InvestError:
+        parse_day(text, what)  # for an error that quotes all of it
+        raise
 
 
 _Parser = Callable[[Any, str], Any]

@@ -3,12 +3,16 @@
 from typing import Any
 
 from openinvest.calc.ledger.flows import is_external
-from openinvest.calc.ledger.row_reader import CODES, NUMBERS, REVERSAL, ROW_FIELDS, TEXTS
+from openinvest.calc.ledger.row_reader import CODES, EXISTING, NUMBERS, REVERSAL, ROW_FIELDS, TEXTS
 from openinvest.calc.ledger.trades import consideration, ratio_number
 from openinvest.model.activity import INCOME_AND_CHARGES, Action, Activity, Funding
 from openinvest.model.state import Entry
 
-_EXISTING = ":existing_position"
+_FUNDING_SOURCES = {
+    Funding.CASH: "cash_deduct",
+    Funding.EXTERNAL: "external_funding",
+    Funding.EXISTING: "external_funding",
+}
 _ZERO_IS_STATED = ("price", "balance", "avg_cost", "cost_fraction")
 _NOT_DETAILS = ROW_FIELDS | {
     *("schema_version", "id", "seq", "part", "of", "ts", "ts_origin", "trade_date", "action"),
@@ -18,24 +22,24 @@ _NOT_DETAILS = ROW_FIELDS | {
 
 
 def row_fields(a: Activity) -> dict[str, Any]:
-    """The row from `trade_date` on, without its effects."""
+    """Spell the row from `trade_date` on, without its effects."""
     row: dict[str, Any] = {"trade_date": a.day.isoformat(), "action": a.action.value}
     for name in (*CODES, *NUMBERS, *TEXTS):
         value = getattr(a, name)
         if value or (value is not None and name in _ZERO_IS_STATED):
             row[name] = value
-    if a.ratio:
-        row["split_ratio" if a.action is Action.SPLIT else "ratio"] = ratio_number(a.ratio)
+    if a.ratio and a.action is Action.SPLIT:
+        row["split_ratio"] = ratio_number(a.ratio)
+    elif a.ratio:
+        row["ratio"] = ratio_number(a.ratio)
     if a.percent_of_face:
         row["percent_of_face"] = True
     if a.action in (Action.BUY, Action.SELL):
         _spell_trade(a, row)
-    elif a.action in (Action.DEPOSIT, Action.WITHDRAW):
-        row |= {
-            "symbol": a.currency,
-            "units": a.amount if a.action is Action.DEPOSIT else -a.amount,
-        }
-        row["amount"] = a.amount
+    elif a.action is Action.DEPOSIT:
+        row.update(symbol=a.currency, units=a.amount, amount=a.amount)
+    elif a.action is Action.WITHDRAW:
+        row.update(symbol=a.currency, units=-a.amount, amount=a.amount)
     elif a.action in INCOME_AND_CHARGES:
         row["amount"] = a.amount
         if a.amount < 0:
@@ -45,29 +49,32 @@ def row_fields(a: Activity) -> dict[str, Any]:
 
 
 def own_details(a: Activity) -> dict[str, Any]:
-    """An activity's details without the keys that its fields and its transaction supply."""
+    """Give an activity's details without the keys that its fields and its transaction supply."""
     return {key: value for key, value in a.details.items() if key not in _NOT_DETAILS}
 
 
 def effect_fields(a: Activity, entry: Entry | None) -> dict[str, Any]:
-    """What the row did when it was written. A replay works splits and balances out again."""
+    """Say what the row did when it was written. A replay works splits and balances out again."""
+    if entry is None:
+        return {"cash_effect": 0, "units_effect": 0, "external": is_external(a)}
     return {
-        "cash_effect": entry.cash_effect if entry else 0,
-        "units_effect": entry.units_effect if entry else 0,
+        "cash_effect": entry.cash_effect,
+        "units_effect": entry.units_effect,
         "external": is_external(a),
     }
 
 
 def _spell_trade(a: Activity, row: dict[str, Any]) -> None:
     row.pop("amount", None)
-    face = a.percent_of_face
-    if a.price is None or a.amount != consideration(
-        a.units, a.price, a.currency, percent_of_face=face
-    ):
+    implied = None
+    if a.price is not None:
+        implied = consideration(a.units, a.price, a.currency, percent_of_face=a.percent_of_face)
+    if a.amount != implied:
         row["total_amount"] = a.amount
     if a.accrued:
         row["accrued_interest"] = a.accrued
     if a.action is Action.BUY:
-        row["funding_source"] = "cash_deduct" if a.funding is Funding.CASH else "external_funding"
-        suffix = _EXISTING if a.funding is Funding.EXISTING else ""
-        row["source"] = a.source.removesuffix(_EXISTING) + suffix
+        row["funding_source"] = _FUNDING_SOURCES[a.funding]
+        row["source"] = a.source.removesuffix(EXISTING)
+        if a.funding is Funding.EXISTING:
+            row["source"] += EXISTING

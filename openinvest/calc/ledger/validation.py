@@ -7,21 +7,38 @@ from openinvest.calc.ledger.narration import cite
 from openinvest.calc.ledger.replay import Replay
 from openinvest.model.activity import BALANCES, Action, Activity
 from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Command, Flag, Message, sentences
 from openinvest.model.money import MAX_AMOUNT, ZERO, cash_text, grouped, rounded
 from openinvest.model.state import Entry, Fault, LedgerState
 
 _HINTS = {
-    "overdraft": "Record the deposit or exchange that paid for it first; a buy paid from elsewhere "
-    "takes --external.",
-    "oversell": "Record the purchase or split first; `buy --existing-position` adds units that "
-    "you already owned.",
-    "account": "Check the --account label, or record the `transfer` first.",
-    "no_holding": "Check the symbol and the date against `openinvest history`.",
-    "no_order": "Check the order's dates with `openinvest history`.",
-    "currency": "Use the holding's currency, with an `exchange` if you paid in another.",
+    "overdraft": Message(
+        "Record the deposit or exchange that paid for it first; a buy paid from elsewhere "
+        "takes {flag}.",
+        flag=Flag("external"),
+    ),
+    "oversell": Message(
+        "Record the purchase or split first; {command} adds units that you already owned.",
+        command=Command("buy", existing_position=True),
+    ),
+    "account": Message(
+        "Check the {flag} label, or record the move with {command} first.",
+        flag=Flag("account"),
+        command=Command("transfer"),
+    ),
+    "no_holding": Message(
+        "Check the symbol and the date against {command}.", command=Command("history")
+    ),
+    "no_order": Message("Check the order's dates with {command}.", command=Command("history")),
+    "currency": Message(
+        "Use the holding's currency, after {command} if you paid in another.",
+        command=Command("exchange"),
+    ),
 }
 _CONVERSIONS = frozenset((Action.DELETE_HOLDING, Action.SPINOFF, Action.MERGER))
-_DEPENDS = "Later history depends on this. Undo or amend that row first, or record what covers it."
+_DEPENDS = Message(
+    "Later history depends on this. Undo or amend that row first, or record what covers it."
+)
 
 
 def require_sound(before: Replay, after: Replay, added: Collection[str]) -> None:
@@ -31,18 +48,24 @@ def require_sound(before: Replay, after: Replay, added: Collection[str]) -> None
     """
     known = {_key(fault): fault.short for fault in faults(before)}
     for fault in faults(after):
-        if fault.short > known.get(_key(fault), -1):
-            own = fault.activity.id in added
-            raise InvestError(explain(fault), _remedy(fault, after) if own else _DEPENDS)
+        if fault.short <= known.get(_key(fault), -1):
+            continue
+        if fault.activity.id in added:
+            raise InvestError(explain(fault), _remedy(fault, after))
+        raise InvestError(explain(fault), _DEPENDS)
     for entry, units in _changed_intake(before, after):
         if entry.activity.action is Action.DELETE_HOLDING and not units:
-            reason = f"would take away {grouped(-entry.units_effect)} units, where there were none"
-            raise InvestError(f"{cite(entry.activity)} {reason}", _DEPENDS)
+            message = Message(
+                "{row} would take away {units} units, where there were none",
+                row=cite(entry.activity),
+                units=grouped(-entry.units_effect),
+            )
+            raise InvestError(message, _DEPENDS)
     _require_sane_sizes(after.state)
 
 
 def faults(replayed: Replay) -> list[Fault]:
-    """The replay's faults, and typed dividends on symbols that were never held, by date."""
+    """List the replay's faults, and typed dividends on symbols that were never held, by date."""
     entries = replayed.entries
     held = {move.symbol for entry in entries for move in entry.moves}
     orphans = [
@@ -54,48 +77,93 @@ def faults(replayed: Replay) -> list[Fault]:
 
 
 def explain(fault: Fault) -> str:
+    """Say which row a fault is in, and what is wrong with it."""
     a = fault.activity
+    row = cite(a)
     subject = fault.subject
-    lacks = grouped(fault.short) if a.symbol == subject else cash_text(fault.short, subject)
-    what = {
-        "overdraft": f"would overdraw {subject} cash by {lacks}",
-        "oversell": f"would oversell {subject} by {grouped(fault.short)} units",
-        "account": f"takes {lacks} more than {a.account or 'no account'} holds",
-        "no_holding": f"needs a holding of {subject}, and there is none then",
-        "no_order": "has no open order before it",
-        "currency": f"is not in the currency that {a.to_symbol or subject} is held in",
-    }[fault.code]
-    return f"{cite(a)} {what}"
+    match fault.code:
+        case "overdraft":
+            return Message(
+                "{row} would overdraw {currency} cash by {short}",
+                row=row,
+                currency=subject,
+                short=_shortfall(fault),
+            )
+        case "oversell":
+            return Message(
+                "{row} would oversell {symbol} by {short} units",
+                row=row,
+                symbol=subject,
+                short=grouped(fault.short),
+            )
+        case "account":
+            return Message(
+                "{row} takes {short} more than {account} holds",
+                row=row,
+                short=_shortfall(fault),
+                account=a.account or Message("no account"),
+            )
+        case "no_holding":
+            return Message(
+                "{row} needs a holding of {symbol}, and there is none then", row=row, symbol=subject
+            )
+        case "no_order":
+            return Message("{row} has no open order before it", row=row)
+    return Message(
+        "{row} is not in the currency that {symbol} is held in",
+        row=row,
+        symbol=a.to_symbol or subject,
+    )
 
 
 def absorbed(before: Replay, after: Replay) -> Iterator[Problem]:
-    """Each stated balance whose effect the change altered, so that today's figure did not move."""
-    earlier = {entry.activity.id: _effect(entry) for entry in _balances(before.entries)}
-    costs_before = _costs_replaced(before.entries)
+    """Report each stated balance that took up the change, so that today's figure did not move."""
+    effects = {entry.activity.id: _effect(entry) for entry in _balances(before.entries)}
+    costs = _costs_replaced(before.entries)
     for entry in _balances(after.entries):
         a = entry.activity
-        changed = a.id in earlier and earlier[a.id] != _effect(entry)
-        if changed or (a.id in costs_before and costs_before[a.id] != _cost_rows(after.entries, a)):
-            message = f"{cite(a)} absorbs this change, so what it states still stands"
-            hint = "If that is not what you meant, edit portfolio.md to the right figure."
+        other_effect = a.id in effects and effects[a.id] != _effect(entry)
+        other_cost = a.id in costs and costs[a.id] != _cost_rows(after.entries, a)
+        if other_effect or other_cost:
+            message = Message(
+                "{row} absorbs this change, so what it states still stands", row=cite(a)
+            )
+            hint = Message("If that is not what you meant, edit portfolio.md to the right figure.")
             yield Problem("absorbed", message, hint, symbol=a.symbol or None)
     for entry, units in _changed_intake(before, after):
         a = entry.activity
-        now = grouped(_intake(entry))
-        message = f"{cite(a)} now applies to {now} units, not {grouped(units)}, on the same terms"
-        yield Problem("absorbed", message, "Amend or undo it if they changed too.", symbol=a.symbol)
+        message = Message(
+            "{row} now applies to {now} units, not {before}, on the same terms",
+            row=cite(a),
+            now=grouped(_intake(entry)),
+            before=grouped(units),
+        )
+        hint = Message("Amend or undo it if they changed too.")
+        yield Problem("absorbed", message, hint, symbol=a.symbol)
+
+
+def _shortfall(fault: Fault) -> str:
+    if fault.activity.symbol == fault.subject:
+        return grouped(fault.short)
+    return cash_text(fault.short, fault.subject)
 
 
 def _changed_intake(before: Replay, after: Replay) -> list[tuple[Entry, Decimal]]:
-    """Deletions, and conversions on fixed terms, whose units changed: each with the old count."""
+    """Find deletions, and conversions on fixed terms, whose units changed, with the old count."""
+    earlier = {entry.activity.id: _intake(entry) for entry in _on_fixed_terms(before)}
+    changed = []
+    for entry in _on_fixed_terms(after):
+        units = earlier.get(entry.activity.id)
+        if units is not None and units != _intake(entry):
+            changed.append((entry, units))
+    return changed
 
-    def fixed(replayed: Replay) -> dict[str, Entry]:
-        found = (e for e in replayed.entries if e.activity.action in _CONVERSIONS and e.moves)
-        return {e.activity.id: e for e in found if _has_fixed_terms(e.activity)}
 
-    earlier = {key: _intake(entry) for key, entry in fixed(before).items()}
-    later = (entry for key, entry in fixed(after).items() if key in earlier)
-    return [(e, earlier[e.activity.id]) for e in later if _intake(e) != earlier[e.activity.id]]
+def _on_fixed_terms(replayed: Replay) -> Iterator[Entry]:
+    for entry in replayed.entries:
+        a = entry.activity
+        if a.action in _CONVERSIONS and entry.moves and _has_fixed_terms(a):
+            yield entry
 
 
 def _has_fixed_terms(a: Activity) -> bool:
@@ -111,21 +179,28 @@ def _remedy(fault: Fault, after: Replay) -> str:
     a = fault.activity
     for stated in (entry.activity for entry in _balances(after.entries)):
         if stated.day > fault.day and (stated.symbol or stated.currency) == fault.subject:
-            return (
-                f"The {fault.subject} typed into portfolio.md counts only from {stated.day}. "
-                f"{hint} Date that on or before this; the typed figure will still stand."
+            since = Message(
+                "The {name} typed into portfolio.md counts only from {day}.",
+                name=fault.subject,
+                day=stated.day,
             )
+            then = Message("Date that on or before this; the typed figure will still stand.")
+            return sentences(since, hint, then)
     if a.details.get("kind") == "bond" and not a.percent_of_face:
-        return f"{hint} If the price is a percentage of face value, add --percent-of-face."
-    in_pence = fault.subject == "GBP" and a.action is Action.BUY
-    if in_pence:
-        return f"{hint} If the price is in pence, add -c GBp."
+        flag = Flag("percent_of_face")
+        return sentences(
+            hint, Message("If the price is a percentage of face value, add {flag}.", flag=flag)
+        )
+    if fault.subject == "GBP" and a.action is Action.BUY:
+        flag = Flag("currency", "GBp")
+        return sentences(hint, Message("If the price is in pence, add {flag}.", flag=flag))
     return hint
 
 
 def _key(fault: Fault) -> tuple[object, ...]:
-    by_day = fault.code in ("overdraft", "oversell")
-    return fault.code, fault.subject, fault.day if by_day else fault.activity.id
+    if fault.code in ("overdraft", "oversell"):
+        return fault.code, fault.subject, fault.day
+    return fault.code, fault.subject, fault.activity.id
 
 
 def _balances(entries: Sequence[Entry]) -> list[Entry]:
@@ -142,7 +217,7 @@ def _costs_replaced(entries: Sequence[Entry]) -> dict[str, Decimal]:
 
 
 def _cost_rows(entries: Sequence[Entry], stated: Activity) -> Decimal:
-    """A sum of the costs booked to a symbol before a row that restates its cost."""
+    """Add up the costs booked to a symbol before a row that restates its cost."""
     total = ZERO
     for entry in entries:
         if entry.activity.id == stated.id:
@@ -157,4 +232,5 @@ def _require_sane_sizes(state: LedgerState) -> None:
         sizes[symbol] = max(position.units, position.cost or ZERO, position.avg_cost or ZERO)
     for name, size in sizes.items():
         if abs(size) > MAX_AMOUNT:
-            raise InvestError(f"this makes {name} absurdly large", f"The limit is {MAX_AMOUNT:,}.")
+            message = Message("this makes {name} absurdly large", name=name)
+            raise InvestError(message, Message("The limit is {limit:,}.", limit=MAX_AMOUNT))
