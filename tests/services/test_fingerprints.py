@@ -208,4 +208,4 @@ def test_fingerprints_are_a_stored_format(cli):
     )
     cli("buy ACME 1 5 -c USD --fee 0.5 --existing-position --idempotency-key b")
     cli("record_split --symbol ACME --ratio 3:2 --idempotency-key c")
-    assert [row["request_hash"] for row in cli.rows()] == ["HASHES"]
+    assert [row["request_hash"] for row in cli.rows()] == ["d3bacbec190a012b", "0269a3dcfe92c225"]

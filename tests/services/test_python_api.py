@@ -216,8 +216,9 @@ def test_pandas_loads_only_for_a_table(books, cli):
     program = (
         "import sys, openinvest as oi\n"
         "home = oi.Workspace()\n"
-        "results = oi.PortfolioManager().holdings, oi.status(home), oi.gains(home), oi.history(home)\n"
-        "print('pandas' in sys.modules, len(results[0].to_frame()), 'pandas' in sys.modules)"
+        "held = oi.PortfolioManager().holdings\n"
+        "oi.status(home), oi.gains(home), oi.history(home)\n"
+        "print('pandas' in sys.modules, len(held.to_frame()), 'pandas' in sys.modules)"
     )
     printed = subprocess.check_output([sys.executable, "-c", program], text=True)
     assert printed.split() == ["False", "1", "True"]
