@@ -10,6 +10,8 @@ import pytest
 import openinvest as oi
 from openinvest.services import recording
 from openinvest.services.books.request import fingerprint, keyed
+from openinvest.services.importing.results import ImportOptions, Upload
+from openinvest.services.importing.service import import_files
 from openinvest.services.recording import (
     cash,
     corporate_actions,
@@ -208,4 +210,34 @@ def test_fingerprints_are_a_stored_format(cli):
     )
     cli("buy ACME 1 5 -c USD --fee 0.5 --existing-position --idempotency-key b")
     cli("record_split --symbol ACME --ratio 3:2 --idempotency-key c")
-    assert [row["request_hash"] for row in cli.rows()] == ["d3bacbec190a012b", "0269a3dcfe92c225"]
+    assert [row["request_hash"] for row in cli.rows()] == [
+        "d3bacbec190a012b",
+        "0269a3dcfe92c225",
+        "704cd69328f1cf15",
+    ]
+
+
+def test_an_import_is_bound_to_its_files_contents_and_to_every_option(cli):
+    home = oi.Workspace(cli.home)
+    content = b"date,action,amount,currency\n2025-01-02,deposit,100,USD\n"
+    files = [Upload("first.csv", content)]
+    arguments = {
+        "options": ImportOptions(commit=True),
+        "write": oi.WriteOptions(idempotency_key="k"),
+    }
+    assert import_files(home, files, **arguments).status == "ok"
+    assert import_files(home, [Upload("copy.csv", content)], **arguments).status == "duplicate"
+    others = {
+        "format": import_files(home, files).files[0].format,
+        "date_order": "dmy",
+        "decimal": ".",
+        "aliases": {"X": "ACME"},
+        "encoding": "latin-1",
+    }
+    for name, changed in variations(import_files, arguments | {"files": files}, others):
+        if name == "files":
+            changed["files"] = [Upload("first.csv", content.replace(b"100", b"200"))]
+        if name in ("commit", "search", "list_rows"):  # these change only what is shown
+            continue
+        with pytest.raises(oi.InvestError, match="different request"):
+            import_files(home, **changed)

@@ -34,9 +34,11 @@ def test_cash_is_rounded_half_up_to_the_currencys_minor_unit(cli):
     assert cli("buy X 1 0.125 -c USD --existing-position")["cost"] == 0.13
 
 
-def test_a_new_holdings_currency_is_never_guessed(funded):
-    for symbol in ("AAPL", "SHEL.L"):
-        assert "-c" in funded(f"buy {symbol} 1 1", code=1)["hint"]
+def test_a_new_holdings_currency_is_never_guessed_in_silence(funded):
+    assert "--currency" in funded("buy SHEL.L 1 1", code=1)["hint"]
+    assumed = funded("buy AAPL 1 1 --dry-run")
+    assert assumed["currency"] == "USD"
+    assert "assumed_currency" in [problem["code"] for problem in assumed["problems"]]
     funded.prices("AAPL", {"2025-06-27": 1}, "USD")
     assert funded("buy AAPL 1 1")["currency"] == "USD"
     assert funded("buy 0700.HK 1 1 --existing-position")["currency"] == "HKD"

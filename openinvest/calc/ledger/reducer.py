@@ -1,6 +1,6 @@
 """The one place where an activity changes the books, for a replay and a live write alike."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from decimal import Decimal
 from fractions import Fraction
@@ -266,7 +266,7 @@ class Reducer:
         if earlier and earlier.is_open:
             self._pending -= earlier.amount
 
-    def _close_order(self, a: Activity, status: str, outcome: dict[str, object]) -> None:
+    def _close_order(self, a: Activity, status: str, outcome: Mapping[str, object]) -> None:
         order = self.state.orders.get(a.order_id)
         if order and order.is_open:
             details = {**order.details, **outcome}

@@ -211,5 +211,6 @@ _LISTERS: dict[str, Callable[[Given], Listed]] = {
     "cancel_fund_order": lambda given: {"action": "cancel", "order": given["order_id"]},
     "undo": lambda given: {"action": "undo", "id": given["transaction_id"]},
     "amend": _amendment,
+    "import": lambda given: {"import": given["contents"], "label": given["account"].strip()},
     "suggest_income": lambda given: {"action": "suggest", "symbol": _symbol(given["symbol"])},
 }

@@ -7,6 +7,7 @@ from decimal import Decimal
 from typing import Literal
 
 from openinvest.model.errors import Problem
+from openinvest.model.options import NOT_ASKED
 from openinvest.risk.headroom import Standing
 
 Outcome = Literal["new", "duplicate", "ignored", "unsupported"]
@@ -29,8 +30,8 @@ class ImportOptions:
     decimal: str = ""
     currency: str = ""
     aliases: Mapping[str, str] = field(default_factory=dict)
-    search: bool = False
-    list_rows: bool = False
+    search: bool = field(default=False, metadata=NOT_ASKED)
+    list_rows: bool = field(default=False, metadata=NOT_ASKED)
     encoding: str = ""
 
 

@@ -19,6 +19,7 @@ from openinvest.model.symbols import parse_symbol
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.receipt import AlreadyBooked, Receipt
+from openinvest.services.books.request import keyed
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.importing.plan import Plan
 from openinvest.services.importing.results import (
@@ -65,7 +66,8 @@ def import_files(
     if not commit or len(statements) > 1:
         run.rehearse(statements, strict=commit)
     if commit:
-        run.commit(statements)
+        contents = sorted(each.digest for each in statements)
+        run.commit(statements, _bound(workspace, contents, options, write))
     return run.result(committed=commit)
 
 
@@ -74,6 +76,15 @@ def remember_aliases(workspace: Workspace, aliases: Mapping[str, str]) -> None:
     workspace.require_home()
     if aliases:
         save_aliases(workspace.home, _checked(aliases))
+
+
+@keyed("import")
+def _bound(
+    workspace: Workspace, contents: list[str], options: ImportOptions, write: WriteOptions | None
+) -> WriteOptions:
+    """Bind the key to what the files hold, wherever they lie, and to how they are read."""
+    assert write is not None
+    return write
 
 
 class _Import:
@@ -113,20 +124,18 @@ class _Import:
                     Problem("unsound", failure.message, error.hint, statement.file)
                 )
 
-    def commit(self, statements: Sequence[Statement]) -> None:
+    def commit(self, statements: Sequence[Statement], bound: WriteOptions) -> None:
         """Book each file as a transaction of its own."""
         self.plans = []
         self.ids = []
         self.problems = []
-        files = sorted(each.digest for each in statements)
-        request = {"import": files, "label": self.write.account.strip()}
         for number, statement in enumerate(statements, 1):
-            key = self.write.idempotency_key
+            key = bound.idempotency_key
             if key and number > 1:
                 key += f"#{number}"
-            write = replace(self.write, trade_date=None, idempotency_key=key, account="")
+            write = replace(bound, trade_date=None, idempotency_key=key, account="")
             try:
-                self._book(statement, write, request)
+                self._book(statement, write)
             except AlreadyBooked as repeat:
                 self._repeat(statement, repeat.receipt)
             except InvestError as error:
@@ -137,10 +146,8 @@ class _Import:
                 raise InvestError(message, sentences(error.hint, done)) from None
         remember_aliases(self.workspace, self.options.aliases)
 
-    def _book(
-        self, statement: Statement, write: WriteOptions, request: Mapping[str, object]
-    ) -> None:
-        with PortfolioManager(self.workspace).with_portfolio_tx(write, request) as tx:
+    def _book(self, statement: Statement, write: WriteOptions) -> None:
+        with PortfolioManager(self.workspace).with_portfolio_tx(write) as tx:
             plan = self._plan(statement, tx.before, strict=True)
             for activity in plan.activities:
                 tx.add(activity, as_is=bool(activity.replaces))

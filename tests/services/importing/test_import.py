@@ -314,12 +314,13 @@ DEPOSIT = "date,action,amount,currency\n2025-01-02,deposit,100,USD\n"
 def test_a_request_with_a_key_is_booked_once_even_after_an_undo(cli, bring, books):
     first = bring(DEPOSIT, "--idempotency-key k --note moved --account bank")
     assert [(row["note"], row["account"]) for row in cli.rows()] == [("moved", "bank")]
-    again = bring(DEPOSIT, "--idempotency-key k --account bank")
+    again = bring(DEPOSIT, "--idempotency-key k --note moved --account bank")
     assert (again["status"], again["id"]) == ("duplicate", first["id"])
-    other = bring(DEPOSIT.replace("100", "200"), "--idempotency-key k --account bank", code=1)
+    flags = "--idempotency-key k --note moved --account bank"
+    other = bring(DEPOSIT.replace("100", "200"), flags, code=1)
     assert "a different request" in other["error"]
     cli("undo")
-    late = bring(DEPOSIT, "--idempotency-key k --account bank")
+    late = bring(DEPOSIT, "--idempotency-key k --note moved --account bank")
     assert (late["status"], late["rows"]["new"], late["effect"]["cash"]) == ("duplicate", 0, {})
     assert bring(DEPOSIT, "--dry-run")["committed"] is False
     assert books.cash == {}
