@@ -170,6 +170,9 @@ def test_a_total_that_cannot_be_known_is_null(cli):
     gains = cli("gains")
     assert (gains["realized_total"], gains["unrealized_total"]) == (None, None)
     assert cli("income")["total"] is None
+    report = build_report(Workspace(cli.home))
+    assert report.total_assets is None
+    assert report.summary[0] == "The account's worth is unknown, for lack of data."
 
 
 def test_money_is_rounded_to_its_own_currency(bare_cli):

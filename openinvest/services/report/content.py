@@ -80,7 +80,7 @@ class DailyReport:
     generated_at: datetime
     name: str
     base_currency: str
-    total_assets: Decimal
+    total_assets: Decimal | None
     complete: bool
     summary: list[str] = field(default_factory=list)
     opening: list[str] = field(default_factory=list)

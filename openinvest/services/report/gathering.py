@@ -8,6 +8,7 @@ from datetime import date, datetime, timedelta
 
 from openinvest.calc.text.news_selection import NEWS_DAYS, HoldingNews, index_aliases, select_news
 from openinvest.calc.valuation.attribution import Attribution, attribute
+from openinvest.calc.valuation.totals import total_assets
 from openinvest.market.news_fetching import ask_each
 from openinvest.market.sources.provider import RELAY_VARIABLE
 from openinvest.memory.calls.committee_files import stated_header
@@ -15,7 +16,6 @@ from openinvest.memory.storage.files import read_text
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.market import SymbolInfo
 from openinvest.model.messages import Command, Joined, Message, sentences
-from openinvest.model.money import round_cash
 from openinvest.model.snapshot import EQUITY
 from openinvest.services.books.data_gaps import is_complete, valuation_problems
 from openinvest.services.books.manager import PortfolioManager
@@ -94,7 +94,7 @@ def report_of(
         generated_at=workspace.now().replace(microsecond=0),
         name=portfolio.settings.display_name,
         base_currency=portfolio.base,
-        total_assets=round_cash(appraisal.total, portfolio.base),
+        total_assets=total_assets(appraisal),
         complete=is_complete(gaps) and not failed,
         opening=[" ".join(line.split()) for line in opening if line.strip()],
         attribution=attribution,
