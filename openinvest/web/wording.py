@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 from markupsafe import Markup, escape
 
 from openinvest.model.labels import label
-from openinvest.model.messages import Command, Message, worded
+from openinvest.model.messages import Capitalised, Command, Message, worded
 from openinvest.model.money import (
     DASH,
     MILLION,
@@ -162,9 +162,10 @@ def moment(value: datetime | None) -> str:
 
 
 def sentence(text: str) -> str:
-    """Start a text with a capital."""
-    said = worded(text)
-    return said[:1].upper() + said[1:]
+    """Start a text with a capital. One that is already escaped stays so."""
+    if isinstance(text, Markup):
+        return Markup(Capitalised(text))
+    return Capitalised(text)
 
 
 def words(name: str) -> str:
