@@ -2,11 +2,16 @@
 
 from collections.abc import Callable, Iterator
 from datetime import date
-from typing import Self
 
 from openinvest.memory.preferences.strategy_file import load_strategy
 from openinvest.model.activity import Action
-from openinvest.model.messages import Command, Joined, Message, Text, Wording, listed, worded
+from openinvest.model.messages import (
+    Capitalised,
+    Command,
+    Joined,
+    Message,
+    listed,
+)
 from openinvest.model.money import amount_text, cash_text, figure_text, share_text
 from openinvest.model.state import FundOrder
 from openinvest.risk.headroom import Standing
@@ -28,24 +33,6 @@ _WEIGHT_RULES = ("max_single_weight", "max_kind_weight")
 Check = Callable[[Workspace, Portfolio], Iterator[Attention]]
 
 
-class _Capitalised(Text):
-    """A label that opens a sentence, so with a capital in whatever language it is worded."""
-
-    label: str
-
-    def __new__(cls, label: str) -> Self:
-        text = super().__new__(cls, _with_capital(label))
-        text.label = label
-        return text
-
-    def worded(self, wording: Wording) -> str:
-        return _with_capital(worded(self.label, wording))
-
-
-def _with_capital(words: str) -> str:
-    return words[:1].upper() + words[1:]
-
-
 def _limits(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
     status = risk_status_of(workspace, portfolio)
     for state in ("restrict", "warn"):
@@ -61,7 +48,7 @@ def _limits(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
 
 
 def _past_limit(limit: Standing, base: str) -> Message:
-    label: str = _Capitalised(limit.label)
+    label: str = Capitalised(limit.label)
     if limit.subject:
         label = Message("{label} ({subject})", label=label, subject=limit.subject)
     value = _figure(limit, limit.value, base)
