@@ -30,6 +30,7 @@ def isolated(monkeypatch, tmp_path):
 def pytest_addoption(parser):
     parser.addoption("--mangles", type=int, default=25, help="random mutations of each file")
     parser.addoption("--lives", type=int, default=6, help="random histories of the books")
+    parser.addoption("--refresh-manual", action="store_true", help="rewrite the output in docs/")
 
 
 def pytest_generate_tests(metafunc):
