@@ -1,64 +1,94 @@
-"""The manual's examples run, and its links lead somewhere."""
+"""The manual's examples run and print what it shows, and its links and Python names lead somewhere.
+
+Every line of an `sh` or `console` block runs, in order, on a home that tests/manual/homes.py
+prepares for the page. It must exit with 0, or as a comment such as `# exits 3` says. In a `console`
+block, the lines under `$ openinvest ...` are what a terminal shows, with `...` for lines left out.
+
+To add one, write the command with nothing under it, run this file with `--refresh-manual`, and
+trim. That option also brings changed output up to date, keeping the trimming. Read the diff after.
+"""
 
 import re
 import shlex
-from itertools import takewhile
-from pathlib import Path
 
 import pytest
 
-from openinvest.cli.main import run
+from tests.agents.model_server import model
+from tests.manual import homes
+from tests.manual.following import NOT_RUN, follow
+from tests.manual.pages import PAGES, blocks, examples
+from tests.manual.terminal import reader
+from tests.market.servers import web
+from tests.support import Cli
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-TRANSCRIPTS = ["first-month.md", "recording.md"]
-"""Pages whose examples start from nothing and build on each other."""
-STAYS_UP = re.compile(r"^(serve|mcp)\b|--every|--from-stdin|-completion")
+__all__ = ["model", "reader", "web"]
 
-
-def examples(page):
-    """Each `openinvest` line of the page's shell blocks, with the exit code that it states."""
-    blocks = "".join(re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.DOTALL))
-    for line in re.findall(r"^openinvest (.*)", blocks.replace("\\\n", " "), re.MULTILINE):
-        stated = re.search(r"# exits (\d)", line)
-        words = takewhile(
-            lambda w: w not in ("|", "<", ">", "&&"), shlex.split(line, comments=True)
-        )
-        yield shlex.join(words), int(stated[1]) if stated else 0
-
-
-@pytest.mark.parametrize("name", TRANSCRIPTS)
-def test_a_walk_through_runs_as_written(bare_cli, name):
-    results = [bare_cli(line, code=code) for line, code in examples(ROOT / "docs" / name)]
-    assert len(results) > 10
-
-
-@pytest.mark.parametrize(
-    "page",
-    [page for page in PAGES if page.name not in TRANSCRIPTS and list(examples(page))],
-    ids=lambda page: page.name,
-)
-def test_other_examples_are_real_commands(cli, page, tmp_path, monkeypatch, capsys):
-    """They speak of the reader's own files and holdings, so they may fail, but not as bad usage."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setenv("HOME", str(tmp_path))
-    cli("deposit -c USD -a 100000 --trade-date 2020-01-02")
-    for line, _ in examples(page):
-        words = [re.sub("^/", f"{tmp_path}/", word) for word in shlex.split(line)]
-        code = run([*words, "--help"] if STAYS_UP.search(line) else words)
-        assert code != 2, line
-        assert "fault in openinvest" not in capsys.readouterr().out, line
+RUNNABLE = {"sh", "console", "python"}
+TESTED_ELSEWHERE = {"python.md", "commands.md"}
+TASK_PAGES = [
+    "backups.md",
+    "daily-report.md",
+    "export.md",
+    "first-month.md",
+    "hand-editing.md",
+    "heartbeat.md",
+    "import.md",
+    "judgments.md",
+    "memory.md",
+    "planning.md",
+    "prices.md",
+    "recording.md",
+    "returns.md",
+    "risk.md",
+]
+WRITTEN_PAGES = [page for page in PAGES if page.name not in TESTED_ELSEWHERE]
 
 
-def test_the_python_example_runs():
-    (example,) = re.findall(
-        r"```python\n(.*?)```", (ROOT / "docs/architecture.md").read_text("utf-8"), re.DOTALL
-    )
-    exec(example, scope := {})
-    assert scope["tx"].receipt.status == "ok"
+def each_of(pages):
+    return pytest.mark.parametrize("page", pages, ids=lambda page: page.name)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def has_examples(page):
+    return any(block.language in RUNNABLE for block in blocks(page))
+
+
+@pytest.fixture
+def investor_home(tmp_path_factory):
+    """The home that most pages start from, built for the first test that asks."""
+    home = tmp_path_factory.getbasetemp() / "investor"
+    if not home.exists():
+        cli = Cli(tmp_path_factory.mktemp("building") / "home")
+        homes.build_investor(cli)
+        cli.home.rename(home)
+    return home
+
+
+@each_of(list(filter(has_examples, WRITTEN_PAGES)))
+def test_a_page_runs_and_prints_what_it_shows(page, reader, request):
+    prepare = homes.HOMES.get(page.name, homes.investor)
+    prepare(reader, page, request.getfixturevalue)
+    follow(page, refresh=request.config.getoption("--refresh-manual"))
+
+
+@each_of([page for page in PAGES if page.name in TASK_PAGES])
+def test_a_task_page_opens_with_an_example_and_its_output(page):
+    first = next(block for block in blocks(page) if examples(block))
+    assert first.start < 20
+    assert [line for each in examples(first) for line in each.shown or [] if line != "..."]
+
+
+@each_of(WRITTEN_PAGES)
+def test_no_command_hides_in_a_block_that_is_not_run(page):
+    others = [block.text for block in blocks(page) if block.language not in RUNNABLE]
+    assert re.findall(r"^(?:\$ )?openinvest .*", "".join(others), re.MULTILINE) == []
+
+
+def test_the_lines_listed_as_not_run_are_in_the_manual():
+    found = [each for page in PAGES for block in blocks(page) for each in examples(block)]
+    assert set(NOT_RUN) <= {shlex.join(each.words) for each in found}
+
+
+@each_of(PAGES)
 def test_links_lead_to_files(page):
     prose = re.sub(r"```.*?```|`.*?`", "", page.read_text("utf-8"), flags=re.DOTALL)
     targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
