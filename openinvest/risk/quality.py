@@ -69,7 +69,9 @@ def _of_asset(asset: Asset, case: Case) -> Iterator[DataGap]:
     symbol = asset.symbol
     message: str
     if asset.price_day is None and not asset.sessions and not asset.weight:
-        message = Message("No price of {symbol} is stored.", symbol=symbol)
+        message = Message(
+            "No price of {symbol} before {day} is stored.", symbol=symbol, day=case.day
+        )
         yield DataGap("unknown_symbol", message, symbol)
     elif not asset.sessions:
         message = Message("{symbol} has no price history in {base}.", symbol=symbol, base=case.base)

@@ -107,9 +107,10 @@ def holdings_of(
 def missing_rate(currency: str, portfolio: Portfolio) -> DataGap:
     """Make the gap for a currency that has no rate."""
     message = Message(
-        "No {currency}/{base} rate is stored, so what is in {currency} is left out.",
+        "No {currency}/{base} rate up to {day} is stored, so what is in {currency} is left out.",
         currency=currency,
         base=portfolio.base,
+        day=portfolio.cutoff,
     )
     return DataGap("missing_rate", message)
 

@@ -274,7 +274,7 @@ def _history_problems(portfolio: Portfolio, nav: NavHistory) -> list[Problem]:
         found.append(Problem("missing_history", message, _REFRESH))
     if names := [name for name in nav.cost_fallback if name not in named]:
         message = Message(
-            "{names} had no price on some days, so its last trade's was used", names=listed(names)
+            "{names} had no price on some days, so the last trade's was used", names=listed(names)
         )
         found.append(Problem("missing_history", message, _REFRESH))
     if nav.income_in_price:
