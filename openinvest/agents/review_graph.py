@@ -89,14 +89,15 @@ class _Nodes:
         answer = run.answer or {}
         skills = [run.skill] if run.skill else []
         if picked := [name for name in ready if name in answer.get("agents", ())]:
-            step = f"supervisor: {', '.join(picked)} ({' '.join(answer['reason'].split())})"
+            choice = f"{', '.join(picked)} ({' '.join(answer['reason'].split())})"
+            step = f"supervisor: {choice}"
             left = [
                 Problem(
                     "agent_skipped",
                     Message(
-                        "The {agent} agent did not run, by choice of the {step}",
+                        "The {agent} agent did not run, by choice of the supervisor: {choice}",
                         agent=name,
-                        step=step,
+                        choice=choice,
                     ),
                 )
                 for name in ready

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 
 from openinvest.model.listings import standard_key
-from openinvest.model.messages import Message, Text, Wording, sentences, worded
+from openinvest.model.messages import Capitalised, Message, sentences
 from openinvest.risk.case import Asset, DataGap, Finding
 from openinvest.risk.metrics import figure
 from openinvest.risk.portfolio import Move
@@ -94,7 +94,7 @@ def _breach(rule: Rule, reading: Reading, move: Move) -> RuleFinding:
     digits = _digits_to_tell_apart(rule, reading.value, level)
     before = figure(reading.before)
     words = {
-        "subject": _Capitalised(reading.subject),
+        "subject": Capitalised(reading.subject),
         "after": rule.text(reading.value, base, digits),
         "level": rule.text(level, base, 2),
     }
@@ -148,20 +148,6 @@ def _would_be_past(rule: Rule, severity: Decision, **words: str) -> str:
     if severity.refuses:
         return Message("{subject} would be {after}, above the limit of {level}.", **words)
     return Message("{subject} would be {after}, above the warning level of {level}.", **words)
-
-
-class _Capitalised(Text):
-    """A phrase that opens a sentence."""
-
-    phrase: str
-
-    def __new__(cls, phrase: str) -> "_Capitalised":
-        opening = super().__new__(cls, phrase[:1].upper() + phrase[1:])
-        opening.phrase = phrase
-        return opening
-
-    def worded(self, wording: Wording) -> str:
-        return str(_Capitalised(worded(self.phrase, wording)))
 
 
 def _lists(move: Move) -> Iterator[RuleFinding]:

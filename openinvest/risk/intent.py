@@ -202,6 +202,7 @@ class _Reader:
     def weights(
         self, place: Place, data: Mapping[Any, Any], *, signed: bool
     ) -> dict[str, float] | None:
+        """Read weights by symbol, adding up those of one holding's different spellings."""
         key = place[-1]
         if key not in data:
             return None
@@ -212,13 +213,16 @@ class _Reader:
             at = (*place, name)
             symbol = self._parsed(at, name, self._symbol)
             weight = self._parsed(at, text, _weight(str(name)[:40], signed))
-            if symbol and symbol in seen:
+            if not symbol:
+                continue
+            spelling = parse_symbol(str(name))
+            if spelling in seen:
                 self.fault(
                     at, Message("{symbol} is given twice", symbol=symbol), Message("Keep one.")
                 )
-            seen.add(symbol)
-            if symbol and weight is not None:
-                found[symbol] = weight
+            seen.add(spelling)
+            if weight is not None:
+                found[symbol] = found.get(symbol, 0) + weight
         all_read = len(self.faults) == earlier_faults
         if found and all_read and not signed and not any(found.values()):
             hint = Message("All cash is {cash}: 1.", cash=CASH)

@@ -163,7 +163,7 @@ def evaluate_rule(
             "the last reading of {metric} is of {day}", metric=rule.metric, day=found.as_of
         )
         return replace(found, note=note)
-    if (date.fromordinal(int(series.days[0])) - start).days > stale_days:
+    if is_stale(start, date.fromordinal(int(series.days[0])), stale_days):
         note = Message("the readings of {metric} begin after the judgment", metric=rule.metric)
         return replace(found, note=note)
     return replace(found, state="holding")

@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
-from decimal import Decimal
 
 import numpy as np
 
@@ -20,6 +19,7 @@ from openinvest.calc.prices.splits import (
 )
 from openinvest.model.activity import Action, Activity, Funding
 from openinvest.model.market import Days, Floats, MarketData, PriceSeries, TypedPrice
+from openinvest.model.money import as_decimal
 from openinvest.model.state import Entry, Move, MoveKind
 from openinvest.model.symbols import GRAMS_PER_OUNCE, implied_currency
 
@@ -311,7 +311,7 @@ def _per_gram(typed: TypedPrice) -> TypedPrice:
     """Restate a price typed for gold per gram. One in dollars is per ounce."""
     if typed.currency != "USD":
         return typed
-    return replace(typed, price=typed.price / Decimal(str(GRAMS_PER_OUNCE)))
+    return replace(typed, price=typed.price / as_decimal(GRAMS_PER_OUNCE))
 
 
 def is_trade(a: Activity) -> bool:

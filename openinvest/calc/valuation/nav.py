@@ -10,10 +10,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from openinvest.calc.ledger.flows import is_external, paid_from_outside
+from openinvest.calc.prices.conversion import convert
 from openinvest.calc.prices.quotes import Quotes
 from openinvest.calc.prices.series import Series, union_of_days
 from openinvest.calc.valuation.track import Flow, Track
 from openinvest.model.activity import Action
+from openinvest.model.errors import Problem
 from openinvest.model.frames import daily_frame
 from openinvest.model.market import Days, Floats
 from openinvest.model.money import ZERO
@@ -34,6 +36,8 @@ class NavHistory:
     `track` is the whole portfolio; `worth` is each symbol's base value per unit on its days.
     A flow is unconverted when a price or rate was missing that day: what could not be valued is
     left out, and comes in as a flow on the first day that it can be, so it is never a gain.
+    `unknown_flow_days` are the days of such flows from outside. `unconverted_costs` names each
+    part of a payment from outside, such as a fee, that is left out for want of a rate.
     """
 
     track: Track
@@ -45,6 +49,8 @@ class NavHistory:
     cost_fallback: list[str] = field(default_factory=list)
     unvalued: list[str] = field(default_factory=list)
     income_in_price: Counter[str] = field(default_factory=Counter)
+    unknown_flow_days: list[date] = field(default_factory=list)
+    unconverted_costs: list[Problem] = field(default_factory=list)
 
     def to_frame(self) -> "DataFrame":
         """Make a table by date of the value and the net flow, in the base currency."""
@@ -169,8 +175,12 @@ class _Builder:
 
     def _add_flows(self, entry: Entry, at: int, *, external: bool) -> None:
         legs = _legs(entry)
+        action = entry.activity.action
+        is_opening = action is Action.OPENING and not at
         if any(np.isnan(self.worth[asset][at]) for asset, _ in legs):
             self.result.unconverted_flows += 1
+            if external and not is_opening:
+                self.result.unknown_flow_days.append(entry.activity.day)
         if any(at < self.valued_from[asset] for asset, _ in legs):
             amount = self._value(legs, at)
         elif not external:
@@ -179,9 +189,8 @@ class _Builder:
             amount = paid
         else:
             amount = self._value(legs, at)
-        action = entry.activity.action
         flows = self.result.track.flows
-        if action is Action.OPENING and not at:
+        if is_opening:
             self.result.opening += amount
         elif action is Action.CORRECTION and amount > 0:
             used = amount * self._share_used(*legs[0], at)
@@ -194,11 +203,17 @@ class _Builder:
         return min(max(1 - float(self.quantity[asset][at]) / float(added), 0.0), 1.0)
 
     def _paid(self, entry: Entry) -> float | None:
+        """Add up what was paid from outside, noting any part that has no rate."""
         paid = paid_from_outside(entry.activity)
         if paid is None:
             return None
         day = entry.activity.day
-        return sum(float(amount) * (self.quotes.rate(code, day) or 0.0) for code, amount in paid)
+        parts = [convert(self.quotes, amount, code, day) for code, amount in paid]
+        if gaps := [part.gap for part in parts if part.gap]:
+            self.result.unconverted_flows += 1
+            self.result.unknown_flow_days.append(day)
+            self.result.unconverted_costs += gaps
+        return sum(float(part.amount) for part in parts if part.amount is not None)
 
     def _value(self, legs: Iterable[tuple[_Asset, Decimal]], at: int) -> float:
         known = ((asset, size) for asset, size in legs if at >= self.valued_from[asset])

@@ -6,7 +6,7 @@ from rich.table import Table
 from openinvest.calc.text.news_selection import NewsEvent
 from openinvest.cli.tables import Figures, pairs, say, spaced, table, text
 from openinvest.model.labels import label
-from openinvest.model.messages import Command, Joined, Message, listed
+from openinvest.model.messages import Command, Flag, Joined, Message, listed
 from openinvest.services.pricing.live_prices import LivePrices
 from openinvest.services.pricing.news import NewsRefresh, RecentEvents, StoredEvent
 from openinvest.services.report import DailyReport
@@ -83,7 +83,12 @@ def events(console: Console, result: RecentEvents) -> None:
     drawn.columns[-1].no_wrap = True
     console.print(drawn)
     if result.total > len(rows):
-        note = Message("{shown} of {total}; -n 0 shows all.", shown=len(rows), total=result.total)
+        note = Message(
+            "{shown} of {total}; {flag} shows all.",
+            shown=len(rows),
+            total=result.total,
+            flag=Flag("limit", 0),
+        )
         say(console, note, "dim")
 
 

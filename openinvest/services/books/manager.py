@@ -19,7 +19,7 @@ from openinvest.memory.books.portfolio_edit import Advance
 from openinvest.memory.storage.files import locked
 from openinvest.model.activity import Activity
 from openinvest.model.errors import InvestError, Problem
-from openinvest.model.messages import Joined, Message
+from openinvest.model.messages import Joined, Message, sentences
 from openinvest.model.options import WriteOptions
 from openinvest.model.state import FundOrder
 from openinvest.services.books import screening
@@ -103,6 +103,7 @@ class PortfolioManager:
             if conflict and not despite_conflict:
                 raise InvestError(conflict.message, conflict.hint)
             self._require_new(portfolio.books, options, digest)
+            _require_edits_read(portfolio.books)
             tx = _begin(portfolio, options, shown)
             yield tx
             self._finish(tx, digest, shown=bool(shown))
@@ -238,6 +239,16 @@ def _digest(request: Mapping[str, object], options: WriteOptions) -> str:
     if options.request:
         return fingerprint(options.request)
     return request_hash(request, options)
+
+
+def _require_edits_read(books: Books) -> None:
+    """Refuse to book hand edits while a line is unread, as what it holds would seem to be gone."""
+    if not books.edits:
+        return
+    for warning in books.file.warnings:
+        if warning.code == "false_indent":
+            why = Message("Nothing is booked until it can be read.")
+            raise InvestError(warning.message, sentences(warning.hint, why))
 
 
 def _begin(portfolio: Portfolio, options: WriteOptions, shown: Sequence[Activity]) -> Transaction:

@@ -13,6 +13,7 @@ from openinvest.memory.calls.verdicts import (
 )
 from openinvest.model.errors import Problem
 from openinvest.model.judgment import DIRECTION, PROBABILITY, Case
+from openinvest.model.money import as_decimal
 from openinvest.services.books.workspace import Workspace
 
 _VERDICT_SPAN = timedelta(days=30)
@@ -101,7 +102,7 @@ def _of_judgment(case: Case) -> Call:
         symbol=judgment.symbol,
         author=judgment.author,
         verdict=judgment.rating.upper(),
-        confidence=Decimal(str(PROBABILITY[judgment.conviction])),
+        confidence=as_decimal(PROBABILITY[judgment.conviction]),
         horizon=judgment.horizon,
         outcome=outcome,
         made=judgment.created_at,

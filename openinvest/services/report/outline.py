@@ -246,6 +246,7 @@ def _returns(returns: Performance) -> Iterator[str]:
         yield returns.message
     if returns.twr_all is not None:
         yield Message("Time-weighted return: {spans}.", spans=listed(_spans(returns)))
+    if returns.twr_all is not None and returns.net_flows is not None:
         yield Message(
             "Gain: {gain} on {paid_in} put in.",
             gain=cash_text(returns.gain, base, "+"),

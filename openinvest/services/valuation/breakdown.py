@@ -2,7 +2,7 @@
 
 from calendar import monthrange
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from decimal import Decimal
 
@@ -29,6 +29,7 @@ class Breakdown:
     twr: float
     xirr: float | None
     benchmark: float | None = None
+    twr_unrounded: float | None = field(default=None, repr=False, compare=False)
 
 
 def breakdown(
@@ -115,4 +116,5 @@ def _row(track: Track, start: date | None, year_days: float, base: str) -> Break
         gain=closing - paid_in,
         twr=percent(track.twr()),
         xirr=money_weighted(track, year_days).rate,
+        twr_unrounded=float(track.twr()) * 100,
     )

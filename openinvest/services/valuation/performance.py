@@ -12,7 +12,7 @@ from openinvest.model.activity import BALANCES, Action, Activity
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.messages import Command, Flag, Message, listed
-from openinvest.model.money import ZERO, Number, parse_positive, round_cash
+from openinvest.model.money import ZERO, Number, known_total, parse_positive, round_cash
 from openinvest.services.books.data_gaps import is_complete, valuation_problems
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
@@ -48,7 +48,8 @@ class DataQuality:
 class Performance:
     """The portfolio's returns, in percent. `twr_all` and all below it cover `since` to `as_of`.
 
-    `nav`, `gain` and the returns are None if nothing that is held can be valued.
+    `nav`, `gain` and the returns are None if nothing that is held can be valued, and `net_flows` if
+    nothing that came in or went out can be.
     With `status` `insufficient_history`, `reason` says why and some figures are None.
     """
 
@@ -69,7 +70,7 @@ class Performance:
     max_drawdown: Drawdown | None = None
     volatility_annual: float | None = None
     opening_nav: Decimal = ZERO
-    net_flows: Decimal = ZERO
+    net_flows: Decimal | None = ZERO
     gain: Decimal | None = ZERO
     benchmark: Benchmark | None = None
     price_basis: dict[str, str] = field(default_factory=dict)
@@ -148,7 +149,7 @@ def performance_of(
     result = replace(
         blank,
         since=start or whole.day(0),
-        complete=blank.complete and not nav.unvalued,
+        complete=blank.complete and not (nav.unvalued or nav.unconverted_costs),
         twr_30d=_last_30_days(whole, today),
         twr_ytd=percent(whole.twr(date(today.year - 1, 12, 31))),
         twr_all=percent(track.twr()),
@@ -158,7 +159,7 @@ def performance_of(
         max_drawdown=track.drawdown(),
         volatility_annual=None if volatility is None else percent(volatility),
         opening_nav=opening,
-        net_flows=paid_in - opening,
+        net_flows=_known_flows(paid_in - opening, nav, start),
         gain=gain,
         benchmark=benchmark,
         price_basis=_price_basis(portfolio, nav),
@@ -178,6 +179,14 @@ def performance_of(
     return result
 
 
+def _known_flows(counted: Decimal, nav: NavHistory, start: date | None) -> Decimal | None:
+    """Total a period's flows, of which some may have had no price or rate."""
+    unknown = [None for day in nav.unknown_flow_days if start is None or day >= start]
+    if not unknown:
+        return counted
+    return known_total([counted, *unknown])
+
+
 def _without_returns(result: Performance) -> Performance:
     """Blank the returns of a portfolio that cannot be valued, which would otherwise read as 0%."""
     return replace(
@@ -189,6 +198,7 @@ def _without_returns(result: Performance) -> Performance:
         max_drawdown=None,
         volatility_annual=None,
         benchmark=None,
+        breakdown=[row for row in result.breakdown if row.start_value or row.end_value or row.gain],
     )
 
 
@@ -266,7 +276,7 @@ def _history_problems(portfolio: Portfolio, nav: NavHistory) -> list[Problem]:
     appraisal = portfolio.appraise()
     named = {*appraisal.unpriced, *appraisal.missing_rates}
     named |= {each.symbol for each in appraisal.holdings if each.value_base is None}
-    found = []
+    found = list({gap.message: gap for gap in nav.unconverted_costs}.values())
     if names := [name for name in nav.unvalued if name not in named]:
         message = Message(
             "{names} could not be valued on some days, which returns leave out", names=listed(names)
