@@ -1,13 +1,17 @@
 """Where each module and name of an earlier release is now, so that old imports keep working."""
 
+import inspect
 import sys
 from collections.abc import Callable
+from functools import wraps
 from importlib import import_module
 from importlib.machinery import ModuleSpec
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar, cast
 
 _PREFIX = "openinvest."
+_PORTFOLIO = "openinvest.services.books.portfolio"
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 MODULES = {
     "calc.account_labels": "calc.ledger.account_labels",
@@ -169,7 +173,7 @@ MODULES = {
     "services.holding_page": "services.dashboard.holding_page",
     "services.holding_status": "services.valuation.holding_status",
     "services.holdings": "services.books.holdings",
-    "services.idempotency": "services.books.idempotency",
+    "services.idempotency": "services.books.keys.idempotency",
     "services.income": "services.valuation.income",
     "services.income_suggest": "services.recording.income_suggest",
     "services.judgment_calls": "services.judgments.calls",
@@ -234,6 +238,16 @@ MODULES = {
 """From a module's old path to its present one."""
 
 NAMES = {
+    "calc.valuation.attribution.MAX_AGE_DAYS": "calc.prices.day_move.MAX_AGE_DAYS",
+    "calc.valuation.attribution.MAX_GAP_DAYS": "calc.prices.day_move.MAX_GAP_DAYS",
+    "formats.parsing.grid.SEPARATORS": "model.tables.rows.SEPARATORS",
+    "formats.parsing.grid.split_text": "model.tables.rows.split_text",
+    "formats.parsing.spelling.DATE_ORDERS": "model.tables.days.DATE_ORDERS",
+    "formats.parsing.spelling.currency_named": "model.tables.numbers.currency_named",
+    "formats.parsing.spelling.fold": "model.tables.words.fold",
+    "formats.parsing.spelling.is_blank": "model.tables.words.is_blank",
+    "formats.parsing.spelling.looks_like_date": "model.tables.days.looks_like_date",
+    "formats.price_lists.KINDS": "model.snapshot.KINDS",
     "mcp.arguments.agent_options": "services.agent_policy.access.agent_options",
     "services.books.portfolio.Account": "services.books.portfolio.Portfolio",
     "services.books.risk_inputs.short": "services.books.risk_inputs.significant",
@@ -276,6 +290,27 @@ def old_names(module_name: str) -> Callable[[str], Any]:
     return find
 
 
+def portfolio_was_account(function: _Function) -> _Function:
+    """Let a function's `portfolio` still be given by the keyword `account`, as it was released."""
+
+    @wraps(function)
+    def by_either_name(*values: Any, **named: Any) -> Any:
+        if isinstance(named.get("account"), import_module(_PORTFOLIO).Portfolio):
+            named["portfolio"] = named.pop("account")
+        return function(*values, **named)
+
+    return cast("_Function", by_either_name)
+
+
+def _takes_a_portfolio(module: ModuleType, name: str, value: object) -> bool:
+    """Tell whether a module's own public function has a `portfolio` that was its `account`."""
+    if name.startswith("_") or not inspect.isfunction(value) or hasattr(value, "__wrapped__"):
+        return False
+    if value.__module__ != module.__name__:
+        return False
+    return "portfolio" in inspect.signature(value).parameters
+
+
 def _is_child(package: str, name: str) -> bool:
     from importlib.util import find_spec
 
@@ -294,4 +329,7 @@ class _PresentModule:
     def exec_module(self, module: ModuleType) -> None:
         present = import_module(self._name)
         vars(present).setdefault("__getattr__", old_names(self._name))
+        for name, value in list(vars(present).items()):
+            if _takes_a_portfolio(present, name, value):
+                setattr(present, name, portfolio_was_account(value))
         sys.modules[module.__name__] = present

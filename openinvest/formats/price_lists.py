@@ -4,6 +4,7 @@ from collections.abc import Callable, Set
 from datetime import date
 from typing import NamedTuple
 
+from openinvest import moved
 from openinvest.model.errors import FileError, InvestError
 from openinvest.model.listings import listing_symbol
 from openinvest.model.market import SymbolInfo, TopHolding
@@ -11,6 +12,8 @@ from openinvest.model.messages import Flag, Message
 from openinvest.model.money import parse_positive
 from openinvest.model.sheet import Row, Sheet
 from openinvest.model.snapshot import EQUITY, parse_kind
+
+__getattr__ = moved.old_names(__name__)
 
 HEADINGS = {
     "symbol": "tscode code symbol ticker holding assetsymbol 代码 证券代码 股票代码",

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
+from typing import cast
 
 from openinvest.model.messages import Message
 
@@ -47,6 +48,15 @@ class Problem:
     day: date | None = field(default=None, repr=False)
 
 
+class Located(Message):
+    """A sentence that says where in a file something is wrong. `reason` is the rest of it."""
+
+    @property
+    def reason(self) -> str:
+        """Give what is wrong, without its place."""
+        return cast("str", self.arguments["reason"])
+
+
 def locate(file: str, line: int | None) -> str:
     """Name a place the way every message does."""
     if line:
@@ -54,9 +64,9 @@ def locate(file: str, line: int | None) -> str:
     return file
 
 
-def located(file: object, line: int | None, reason: str) -> Message:
+def located(file: object, line: int | None, reason: str) -> Located:
     """Say what is wrong at a place in a file."""
-    return Message("{place}: {reason}", place=locate(str(file), line), reason=reason)
+    return Located("{place}: {reason}", place=locate(str(file), line), reason=reason)
 
 
 def with_remedy(reason: str, hint: str) -> Message:

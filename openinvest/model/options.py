@@ -5,7 +5,7 @@ from datetime import date
 from typing import Any, NamedTuple
 
 NOT_ASKED = {"fingerprint": False}
-"""Metadata for a field that says how a write is made, not what it books. A retry may change it."""
+"""Metadata for a field that says how or why a write is made. A retry may change it."""
 
 
 class Argument(NamedTuple):
@@ -35,7 +35,7 @@ class WriteOptions:
     """
 
     trade_date: date | str | None = None
-    note: str = ""
+    note: str = field(default="", metadata=NOT_ASKED)
     account: str = ""
     idempotency_key: str = field(default="", metadata=NOT_ASKED)
     dry_run: bool = field(default=False, metadata=NOT_ASKED)

@@ -5,10 +5,14 @@ that it gave. `modules.txt` lists its modules. Neither is ever regenerated.
 """
 
 import shutil
+import subprocess
+import sys
 from importlib import import_module
 from pathlib import Path
 
 import pytest
+
+from openinvest import moved
 
 RELEASE = Path(__file__).with_name("b5f3379")
 MODULES = (RELEASE / "modules.txt").read_text().split()
@@ -73,3 +77,49 @@ def test_its_modules_import():
     assert len(MODULES) > 300
     for name in MODULES:
         import_module(name)
+
+
+def test_every_name_that_moved_is_found_where_it_was():
+    was_at = {present: old for old, present in moved.MODULES.items()}
+    for name, present in moved.NAMES.items():
+        module, _, old_name = name.rpartition(".")
+        owner, _, new_name = present.rpartition(".")
+        found = getattr(import_module(f"openinvest.{was_at.get(module, module)}"), old_name)
+        expected = getattr(import_module(f"openinvest.{owner}"), new_name)
+        assert found is expected, name
+
+
+def test_a_portfolio_can_still_be_given_as_account(released):
+    gains_of = import_module("openinvest.services.gains").gains_of
+    manager = import_module("openinvest.services.portfolio").PortfolioManager(released.home)
+    assert gains_of(account=manager.read()).realized_total == 49
+
+
+def test_a_type_checker_follows_the_old_paths_that_the_manual_named(tmp_path):
+    package = Path(moved.__file__).parent
+    stubs = sorted(path.relative_to(package.parent) for path in package.rglob("*.pyi"))
+    assert len(stubs) > 10
+    program = tmp_path / "program.py"
+    program.write_text(
+        "".join(f"import {'.'.join(stub.with_suffix('').parts)}\n" for stub in stubs)
+        + "from openinvest.services.workspace import Workspace\n"
+        + "from openinvest.services.risk_check import check_weights\n"
+        + "wrong: int = check_weights(Workspace(), {'SPY': 1}).status\n"
+    )
+    checked = subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "mypy",
+            "--strict",
+            "--cache-dir",
+            package.parent / ".mypy_cache",
+            program,
+        ],
+        cwd=package.parent,
+        capture_output=True,
+        text=True,
+    )
+    errors = [line for line in checked.stdout.splitlines() if ": error:" in line]
+    assert len(errors) == 1, checked.stdout
+    assert 'expression has type "str"' in errors[0]

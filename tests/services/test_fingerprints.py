@@ -9,7 +9,7 @@ import pytest
 
 import openinvest as oi
 from openinvest.services import recording
-from openinvest.services.books.request import fingerprint, keyed
+from openinvest.services.books.keys.request import fingerprint, keyed
 from openinvest.services.importing.results import ImportOptions, Upload
 from openinvest.services.importing.service import import_files
 from openinvest.services.recording import (
@@ -25,6 +25,7 @@ from openinvest.services.recording import (
 
 HOW_IT_IS_BOOKED = {
     "idempotency_key",
+    "note",
     "dry_run",
     "override",
     "source",
@@ -44,7 +45,6 @@ OTHER = {
     "order_ts": "2025-06-27T10:00",
     "cost_fraction": "0.3",
     "trade_date": "2025-06-27",
-    "note": "another",
     "account": "Another",
     "tax_withheld": "0.5",
 }
@@ -211,7 +211,7 @@ def test_fingerprints_are_a_stored_format(cli):
     cli("buy ACME 1 5 -c USD --fee 0.5 --existing-position --idempotency-key b")
     cli("record_split --symbol ACME --ratio 3:2 --idempotency-key c")
     assert [row["request_hash"] for row in cli.rows()] == [
-        "d3bacbec190a012b",
+        "e48e8cfa8c4d8162",
         "0269a3dcfe92c225",
         "704cd69328f1cf15",
     ]

@@ -78,7 +78,9 @@ class Books:
         found += ledger.unreadable
         if ledger.torn:
             file = str(ledger.path)
-            message = located(file, ledger.torn_line, Message("an unfinished write is not counted"))
+            message: str = located(
+                file, ledger.torn_line, Message("an unfinished write is not counted")
+            )
             hint = Message("The next write sets it aside in a file beside the ledger.")
             found.append(Problem("torn_tail", message, hint, file, ledger.torn_line))
         if self.behind:

@@ -24,12 +24,12 @@ from openinvest.model.options import WriteOptions
 from openinvest.model.state import FundOrder
 from openinvest.services.books import screening
 from openinvest.services.books.draft import Draft, Holdings, holding_items, read_only
-from openinvest.services.books.idempotency import earlier_receipt, request_hash
+from openinvest.services.books.keys.idempotency import earlier_receipt, request_hash
+from openinvest.services.books.keys.request import fingerprint
 from openinvest.services.books.loading import Books, load_books
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.prices import open_market, pack_large_store, refresh_stale
 from openinvest.services.books.receipt import AlreadyBooked, Figures, NotBooked, Receipt
-from openinvest.services.books.request import fingerprint
 from openinvest.services.books.saving import prepare, save_transaction
 from openinvest.services.books.transaction import Transaction, as_booked, ledger_rows, new_id
 from openinvest.services.books.workspace import Workspace

@@ -16,10 +16,10 @@ from openinvest.model.messages import Counted, Flag, Message, listed, sentences
 from openinvest.model.money import tidy
 from openinvest.model.options import WriteOptions
 from openinvest.model.symbols import parse_symbol
+from openinvest.services.books.keys.request import keyed
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.receipt import AlreadyBooked, Receipt
-from openinvest.services.books.request import keyed
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.importing.plan import Plan
 from openinvest.services.importing.results import (

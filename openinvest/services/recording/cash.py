@@ -7,9 +7,9 @@ from openinvest.model.errors import InvestError
 from openinvest.model.messages import Flag, Message
 from openinvest.model.money import ZERO, Number, parse_currency, parse_positive, round_price
 from openinvest.model.options import WriteOptions
+from openinvest.services.books.keys.request import keyed
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.receipt import Receipt
-from openinvest.services.books.request import keyed
 from openinvest.services.books.transaction import Transaction
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.recording.figures import Deposit, Exchange, Withdrawal

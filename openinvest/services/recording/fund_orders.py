@@ -16,9 +16,9 @@ from openinvest.model.options import WriteOptions
 from openinvest.model.state import FundOrder, LedgerState
 from openinvest.model.symbols import parse_fund_symbol
 from openinvest.services.books import holdings
+from openinvest.services.books.keys.request import keyed
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.receipt import NotBooked, Receipt, Refusal
-from openinvest.services.books.request import keyed
 from openinvest.services.books.transaction import Transaction
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.pricing.funds import FundNav, fund_nav, fund_profile

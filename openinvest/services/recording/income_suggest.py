@@ -12,10 +12,10 @@ from openinvest.model.errors import Problem
 from openinvest.model.listings import without_alias
 from openinvest.model.money import ZERO, as_decimal, round_cash, round_price, tidy
 from openinvest.model.options import WriteOptions
+from openinvest.services.books.keys.request import keyed
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.receipt import Figures
-from openinvest.services.books.request import keyed
 from openinvest.services.books.symbols import symbols_of
 from openinvest.services.books.transaction import Transaction
 from openinvest.services.books.workspace import Workspace

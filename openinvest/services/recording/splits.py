@@ -10,7 +10,7 @@ from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.messages import Flag, Message
 from openinvest.model.money import tidy
-from openinvest.services.books.idempotency import duplicate
+from openinvest.services.books.keys.idempotency import duplicate
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.receipt import AlreadyBooked
 from openinvest.services.books.transaction import Transaction

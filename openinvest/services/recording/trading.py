@@ -16,9 +16,9 @@ from openinvest.model.money import Number, parse_positive, round_price, tidy
 from openinvest.model.options import WriteOptions
 from openinvest.model.snapshot import parse_kind
 from openinvest.services.books import holdings
+from openinvest.services.books.keys.request import keyed
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.receipt import Receipt, Refusal
-from openinvest.services.books.request import keyed
 from openinvest.services.books.symbols import AmbiguousSymbol, symbols_in, symbols_of
 from openinvest.services.books.transaction import Transaction
 from openinvest.services.books.workspace import Workspace

@@ -11,9 +11,9 @@ from openinvest.model.errors import InvestError, Problem
 from openinvest.model.messages import Command, Counted, Flag, Message
 from openinvest.model.money import Number
 from openinvest.model.options import WriteOptions
+from openinvest.services.books.keys.request import keyed
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.receipt import Receipt, Refusal
-from openinvest.services.books.request import keyed
 from openinvest.services.books.transaction import Transaction
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.recording.amending import amended, following, read_changes

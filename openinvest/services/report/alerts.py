@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from datetime import date
 
+from openinvest import moved
 from openinvest.calc.prices.alerts import Alert, check_alerts
 from openinvest.calc.prices.day_move import DayMove, last_move
 from openinvest.memory.preferences.strategy_file import Strategy
@@ -23,6 +24,7 @@ class PriceAlert:
     message: str
 
 
+@moved.portfolio_was_account
 def price_alerts(portfolio: Portfolio, strategy: Strategy) -> list[PriceAlert]:
     """Check every alert line against its symbol's last close."""
     found = []

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import date, datetime, timedelta
 
+from openinvest import moved
 from openinvest.calc.text.news_selection import NEWS_DAYS, HoldingNews, index_aliases, select_news
 from openinvest.calc.valuation.attribution import Attribution, attribute
 from openinvest.calc.valuation.totals import total_assets
@@ -57,6 +58,7 @@ def watched(workspace: Workspace) -> list[str]:
     return [*MACRO_SERIES, *alerted]
 
 
+@moved.portfolio_was_account
 def report_of(
     workspace: Workspace, portfolio: Portfolio, *, opening: Sequence[str] = ()
 ) -> DailyReport:

@@ -11,7 +11,7 @@ from openinvest.calc.ledger.row_reader import read_row
 from openinvest.calc.ledger.validation import explain, faults
 from openinvest.memory.books.ledger_file import Ledger
 from openinvest.model.activity import Action, Activity
-from openinvest.model.errors import InvestError, Problem
+from openinvest.model.errors import InvestError, Located, Problem
 from openinvest.model.messages import Command, Message, sentences
 from openinvest.model.money import cash_text, grouped
 from openinvest.services.books.loading import Books
@@ -91,8 +91,8 @@ def check_fund_orders(exam: Examination, books: Books, today: date) -> None:
 
 def _uncounted_row(problem: Problem, ledger: Ledger) -> Problem:
     """Word an unreadable row without its place, which a finding shows apart."""
-    assert isinstance(problem.message, Message)
-    reason = problem.message.arguments["reason"]
+    assert isinstance(problem.message, Located)
+    reason = problem.message.reason
     message = Message("This line is not counted: {reason}", reason=reason)
     hint = problem.hint
     if ledger.last_seq:

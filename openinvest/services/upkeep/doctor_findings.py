@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal, cast
+from typing import Literal
 
 from openinvest.memory.storage.files import file_error
-from openinvest.model.errors import FileError, InvestError, Problem, located
+from openinvest.model.errors import FileError, InvestError, Located, Problem
 from openinvest.model.messages import Command, Message
 
 Severity = Literal["fault", "warning"]
-_LOCATED = located("", None, "").template
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,7 +85,6 @@ class Examination:
 
 def _without_place(problem: Problem) -> str:
     """Give a problem's reason alone, if its message was made by `located`."""
-    message = problem.message
-    if isinstance(message, Message) and message.template == _LOCATED:
-        return cast("str", message.arguments["reason"])
-    return message
+    if isinstance(problem.message, Located):
+        return problem.message.reason
+    return problem.message

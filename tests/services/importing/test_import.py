@@ -314,7 +314,7 @@ DEPOSIT = "date,action,amount,currency\n2025-01-02,deposit,100,USD\n"
 def test_a_request_with_a_key_is_booked_once_even_after_an_undo(cli, bring, books):
     first = bring(DEPOSIT, "--idempotency-key k --note moved --account bank")
     assert [(row["note"], row["account"]) for row in cli.rows()] == [("moved", "bank")]
-    again = bring(DEPOSIT, "--idempotency-key k --note moved --account bank")
+    again = bring(DEPOSIT, "--idempotency-key k --account bank")
     assert (again["status"], again["id"]) == ("duplicate", first["id"])
     flags = "--idempotency-key k --note moved --account bank"
     other = bring(DEPOSIT.replace("100", "200"), flags, code=1)

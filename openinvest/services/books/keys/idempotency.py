@@ -77,7 +77,7 @@ def _is_same_request(first: Activity, fingerprint: str, options: WriteOptions | 
         return True
     if options is None or options.request is None or len(str(stored)) != _LISTED_LENGTH:
         return False
-    from openinvest.services.books.first_requests import first_listings
+    from openinvest.services.books.keys.first_requests import first_listings
 
     forms = first_listings(options.request, first)
     return any(request_hash(listed, options) == stored for listed in forms)

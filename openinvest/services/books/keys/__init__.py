@@ -1,0 +1,1 @@
+"""Idempotency keys: what each is bound to, and answering a repeat."""
