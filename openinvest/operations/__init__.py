@@ -1,1 +1,4 @@
-"""Everything that can be asked of openinvest, declared once for every door."""
+"""Everything that can be asked of openinvest, declared once for every door.
+
+Every command loads all the declarations, so they are msgspec structs: dataclasses are slow to make.
+"""

@@ -1,8 +1,9 @@
 """An operation's argument: what it takes, how each door spells it, and where its value goes."""
 
 from collections.abc import Mapping
-from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum, auto
+
+from msgspec import Struct
 
 from openinvest.model.messages import Flag, Message, listed, sentences
 
@@ -51,15 +52,13 @@ class Place(Enum):
     EITHER = auto()
 
 
-@dataclass(frozen=True, slots=True)
-class Means:
+class Means(Struct, frozen=True):
     """The value that a switch gives its service's parameter: `--all` means `units=None`."""
 
     value: object
 
 
-@dataclass(frozen=True, slots=True)
-class Argument:
+class Argument(Struct, frozen=True):
     """One argument of an operation.
 
     Attributes:
@@ -81,7 +80,6 @@ class Argument:
     name: str
     kind: Kind
     help: str
-    _: KW_ONLY
     required: bool = False
     default: object = None
     choices: tuple[str, ...] = ()
@@ -98,7 +96,7 @@ class Argument:
     passed: bool = True
     agent_default: object = None
     obvious: bool = False
-    left_out: Mapping[Door, str] = field(default_factory=dict)
+    left_out: Mapping[Door, str] = {}
 
     @property
     def spellings(self) -> tuple[str, ...]:

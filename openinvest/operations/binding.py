@@ -6,9 +6,11 @@ of that name in a dataclass that it takes as `request`, `options`, `write`, `cha
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from pkgutil import resolve_name
 from typing import Any, get_args
+
+from msgspec import Struct
 
 from openinvest.model.errors import UsageError
 from openinvest.model.messages import Message, listed
@@ -18,8 +20,7 @@ from openinvest.operations.operation import Form, Operation
 _REQUEST_PARAMETERS = ("request", "options", "write", "changes", "scenario")
 
 
-@dataclass(frozen=True, slots=True)
-class Request:
+class Request(Struct, frozen=True):
     """A service and its keyword arguments, which lack only the workspace."""
 
     service: Callable[..., Any]

@@ -1,9 +1,10 @@
 """The declaration of an operation, from which each door derives its command, tool or route."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import KW_ONLY, dataclass, field
 from enum import Enum, auto
 from typing import Any
+
+from msgspec import Struct
 
 from openinvest.operations.argument import Argument, Door
 
@@ -19,8 +20,7 @@ class Effect(Enum):
     """Replaces or takes away something that was there."""
 
 
-@dataclass(frozen=True, slots=True)
-class Form:
+class Form(Struct, frozen=True):
     """Another service that answers for an operation, when the argument `when` is given.
 
     `renames` sends an argument to another parameter than usual. An argument that the service
@@ -30,13 +30,11 @@ class Form:
     when: str
     service: str
     view: str
-    _: KW_ONLY
-    renames: Mapping[str, str] = field(default_factory=dict)
+    renames: Mapping[str, str] = {}
     ignores: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Paging:
+class Paging(Struct, frozen=True):
     """The lists of a result that an agent reads a page at a time, `rows` by default.
 
     `size` names the argument that sets a page's length.
@@ -47,22 +45,19 @@ class Paging:
     rows: int = 25
 
 
-@dataclass(frozen=True, slots=True)
-class Tool:
+class Tool(Struct, frozen=True):
     """How an operation is offered to agents. A `slow` one holds up no other write.
 
     `description` is written for a model, and is not translated.
     """
 
     description: str
-    _: KW_ONLY
     name: str = ""
     paging: Paging | None = None
     slow: bool = False
 
 
-@dataclass(frozen=True, slots=True)
-class Operation:
+class Operation(Struct, frozen=True):
     """One thing that can be asked of openinvest.
 
     Attributes:
@@ -85,14 +80,13 @@ class Operation:
     name: str
     effect: Effect
     summary: str
-    _: KW_ONLY
     details: str = ""
     example: str = ""
     service: str = ""
     view: str = ""
     arguments: tuple[Argument, ...] = ()
     forms: tuple[Form, ...] = ()
-    fixed: Mapping[str, object] = field(default_factory=dict)
+    fixed: Mapping[str, object] = {}
     ignores: tuple[str, ...] = ()
     usage: str = ""
     online: bool = False
@@ -131,8 +125,7 @@ class Operation:
         return targets.count(argument.target) == 1
 
 
-@dataclass(frozen=True, slots=True)
-class Group:
+class Group(Struct, frozen=True):
     """Operations that belong together. `name` is what follows `openinvest help`."""
 
     name: str

@@ -1,6 +1,6 @@
 """Bringing a history in from other programs' files, and taking it out again."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from openinvest.model.messages import Command, Flag, Message
 from openinvest.operations.argument import Argument, Door, Kind, Place

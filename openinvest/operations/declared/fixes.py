@@ -1,6 +1,6 @@
 """Putting the books right."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from openinvest.model.messages import Command, Message
 from openinvest.operations.argument import Argument, Kind, Place

@@ -1,6 +1,6 @@
 """News on what is held."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from openinvest.model.messages import Command, Message
 from openinvest.operations.argument import Argument, Kind, Means, Place

@@ -1,6 +1,6 @@
 """Filling and showing the price store."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from openinvest.model.messages import Message
 from openinvest.operations.argument import Argument, Kind, Place

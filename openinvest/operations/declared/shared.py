@@ -1,7 +1,8 @@
 """Arguments that several operations take."""
 
-from dataclasses import replace
 from typing import Any
+
+from msgspec.structs import replace
 
 from openinvest.model.messages import Message
 from openinvest.operations.argument import Argument, Kind, Place

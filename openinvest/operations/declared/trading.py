@@ -1,6 +1,6 @@
 """Money in and out, and trades."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from openinvest.model.messages import Flag, Message
 from openinvest.operations.argument import Argument, Door, Kind, Means, Place

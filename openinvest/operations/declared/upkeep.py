@@ -1,6 +1,6 @@
 """Backups, checking a home, and what should happen without being asked."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from openinvest.model.messages import Command, Message
 from openinvest.operations.argument import Argument, Door, Kind, Place

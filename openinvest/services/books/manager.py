@@ -1,4 +1,4 @@
-"""The one way to read the books, and the one way to change them."""
+"""The books of a home, and the one way to change them."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -22,13 +22,12 @@ from openinvest.model.errors import InvestError, Problem
 from openinvest.model.messages import Joined, Message, sentences
 from openinvest.model.options import WriteOptions
 from openinvest.model.state import FundOrder
-from openinvest.services.books import screening
+from openinvest.services.books import reading, screening
 from openinvest.services.books.draft import Draft, Holdings, holding_items, read_only
 from openinvest.services.books.keys.idempotency import earlier_receipt, request_hash
 from openinvest.services.books.keys.request import fingerprint
-from openinvest.services.books.loading import Books, load_books
+from openinvest.services.books.loading import Books
 from openinvest.services.books.portfolio import Portfolio
-from openinvest.services.books.prices import open_market, pack_large_store, refresh_stale
 from openinvest.services.books.receipt import AlreadyBooked, Figures, NotBooked, Receipt
 from openinvest.services.books.saving import prepare, save_transaction
 from openinvest.services.books.transaction import Transaction, as_booked, ledger_rows, new_id
@@ -64,18 +63,13 @@ class PortfolioManager:
 
     def read(self, as_of: date | str | None = None) -> Portfolio:
         """Read the portfolio at the end of a day, from stored prices. Takes no lock."""
-        return self._load(self.workspace.day(as_of, Message("as-of date")))
+        return reading.read(self.workspace, as_of)
 
     def read_fresh(
         self, as_of: date | str | None = None, *, also: Sequence[str] = ()
     ) -> tuple[Portfolio, list[Problem]]:
         """Read after a few seconds' try at fetching stale prices, for `also` as well."""
-        pack_large_store(self.workspace)
-        portfolio = self.read(as_of)
-        if self.workspace.offline:
-            return portfolio, []
-        problems = refresh_stale(self.workspace, *portfolio.wanted_prices(also))
-        return replace(portfolio, market=open_market(self.workspace)), problems
+        return reading.read_fresh(self.workspace, as_of, also=also)
 
     @contextmanager
     def with_portfolio_tx(
@@ -98,7 +92,8 @@ class PortfolioManager:
         workspace.require_home()
         digest = _digest(request or {}, options)
         with self._lock(options):
-            portfolio = self._load(workspace.day(options.trade_date, Message("trade date")), shown)
+            day = workspace.day(options.trade_date, Message("trade date"))
+            portfolio = reading.load(workspace, day, shown)
             conflict = portfolio.books.conflict
             if conflict and not despite_conflict:
                 raise InvestError(conflict.message, conflict.hint)
@@ -146,14 +141,6 @@ class PortfolioManager:
         if options.dry_run:
             return nullcontext()
         return locked(self.workspace.home.portfolio)
-
-    def _load(self, day: date, shown: Sequence[Activity] = ()) -> Portfolio:
-        market = open_market(self.workspace)
-        settings = self.workspace.settings
-        books = load_books(self.workspace, market, shown)
-        books.notes += self.workspace.settings_problems
-        today = self.workspace.today()
-        return Portfolio(books, market, settings, books.activities, books.replay, day, day, today)
 
     def _require_new(self, books: Books, options: WriteOptions, digest: str) -> None:
         """Stop a repeat, after finishing what a crash left undone of the first attempt."""

@@ -14,8 +14,8 @@ from openinvest.model.money import (
     round_cash_or_none,
     tidy,
 )
+from openinvest.services.books import reading
 from openinvest.services.books.data_gaps import is_complete, valuation_problems
-from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.symbols import symbols_of
 from openinvest.services.books.workspace import Workspace
@@ -105,7 +105,7 @@ def gains(
             Message("there are no gains in {year} yet", year=year),
             Message("Give a year up to {year}.", year=day.year),
         )
-    portfolio = PortfolioManager(workspace).read(min(day, date(year or day.year, 12, 31)))
+    portfolio = reading.read(workspace, min(day, date(year or day.year, 12, 31)))
     return gains_of(portfolio, year=year, method=method, symbol=symbol)
 
 

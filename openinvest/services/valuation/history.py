@@ -13,7 +13,7 @@ from openinvest.model.dates import parse_day
 from openinvest.model.errors import FileError, InvestError, Problem, did_you_mean
 from openinvest.model.frames import frame
 from openinvest.model.messages import Message, listed
-from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books import reading
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.symbols import symbols_of
 from openinvest.services.books.workspace import Workspace
@@ -58,7 +58,7 @@ def history(
         raise InvestError(
             Message("the number of rows cannot be negative"), Message("Use 0 for all of them.")
         )
-    portfolio = PortfolioManager(workspace).read()
+    portfolio = reading.read(workspace)
     activities = portfolio.books.ledger.activities
     first = parse_day(start or "1900-01-01")
     last = parse_day(end or date.max)

@@ -18,7 +18,7 @@ from openinvest.model.money import (
     round_cash,
     round_cash_or_none,
 )
-from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books import reading
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.symbols import symbols_of
 from openinvest.services.books.workspace import Workspace
@@ -81,7 +81,7 @@ def income(
     as_of: date | str | None = None,
 ) -> Income:
     """Add up the dividends and interest received, by month and by symbol."""
-    return income_of(PortfolioManager(workspace).read(as_of), year=year, symbol=symbol)
+    return income_of(reading.read(workspace, as_of), year=year, symbol=symbol)
 
 
 def income_of(

@@ -13,8 +13,8 @@ from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.messages import Command, Flag, Message, listed
 from openinvest.model.money import ZERO, Number, known_total, parse_positive, round_cash
+from openinvest.services.books import reading
 from openinvest.services.books.data_gaps import is_complete, valuation_problems
-from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.valuation.breakdown import Breakdown, breakdown, opening_value
@@ -93,7 +93,7 @@ def performance(
 
     `by` breaks them down by holding, month or year.
     """
-    portfolio = PortfolioManager(workspace).read(end and min(parse_day(end), workspace.today()))
+    portfolio = reading.read(workspace, end and min(parse_day(end), workspace.today()))
     first = None
     if start is not None:
         first = workspace.day(start, Message("start date"))

@@ -20,8 +20,8 @@ from openinvest.model.money import (
     round_price,
     rounded_or_none,
 )
+from openinvest.services.books import reading
 from openinvest.services.books.data_gaps import is_complete
-from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.names import strategy_or_empty
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.symbols import strategy_as_held, symbols_of
@@ -84,7 +84,7 @@ class Status:
 
 def status(workspace: Workspace, as_of: date | str | None = None) -> Status:
     """Value the portfolio on a day, after a few seconds' try at fetching stale prices."""
-    portfolio, problems = PortfolioManager(workspace).read_fresh(as_of)
+    portfolio, problems = reading.read_fresh(workspace, as_of)
     result = status_of(workspace, portfolio)
     return replace(result, problems=result.problems + problems)
 

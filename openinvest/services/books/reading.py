@@ -1,0 +1,40 @@
+"""The one way to read the books. It takes no lock, and loads nothing that only a write needs."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import date
+
+from openinvest.model.activity import Activity
+from openinvest.model.errors import Problem
+from openinvest.model.messages import Message
+from openinvest.services.books.loading import load_books
+from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.prices import open_market, pack_large_store, refresh_stale
+from openinvest.services.books.workspace import Workspace
+
+
+def read(workspace: Workspace, as_of: date | str | None = None) -> Portfolio:
+    """Read the portfolio at the end of a day, from stored prices."""
+    return load(workspace, workspace.day(as_of, Message("as-of date")))
+
+
+def read_fresh(
+    workspace: Workspace, as_of: date | str | None = None, *, also: Sequence[str] = ()
+) -> tuple[Portfolio, list[Problem]]:
+    """Read after a few seconds' try at fetching stale prices, for `also` as well."""
+    pack_large_store(workspace)
+    portfolio = read(workspace, as_of)
+    if workspace.offline:
+        return portfolio, []
+    problems = refresh_stale(workspace, *portfolio.wanted_prices(also))
+    return replace(portfolio, market=open_market(workspace)), problems
+
+
+def load(workspace: Workspace, day: date, shown: Sequence[Activity] = ()) -> Portfolio:
+    """Load the files. `shown` are activities about to be booked that portfolio.md reflects."""
+    market = open_market(workspace)
+    settings = workspace.settings
+    books = load_books(workspace, market, shown)
+    books.notes += workspace.settings_problems
+    today = workspace.today()
+    return Portfolio(books, market, settings, books.activities, books.replay, day, day, today)
