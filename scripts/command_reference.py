@@ -59,12 +59,19 @@ def _section(operation: Operation) -> str:
 
 
 def _table(arguments, operation: Operation | None = None) -> str:
-    rows = [f"| {_spelling(each)} | {_meaning(each, operation)} |" for each in arguments]
+    rows = [f"| {_spelling(each, operation)} | {_meaning(each, operation)} |" for each in arguments]
     return "\n".join([_HEADINGS, *rows, ""])
 
 
-def _spelling(argument: Argument) -> str:
-    if Door.CLI in argument.left_out:
+def _door(argument: Argument, operation: Operation | None) -> Door:
+    """Choose the door that an argument's row describes: the command line, where it is offered."""
+    if Door.CLI in argument.left_out or (operation and not operation.example):
+        return Door.MCP
+    return Door.CLI
+
+
+def _spelling(argument: Argument, operation: Operation | None) -> str:
+    if _door(argument, operation) is not Door.CLI:
         return f"`{argument.name}`"
     if argument.place is Place.POSITION:
         return f"`{placeholder(argument)}`"
@@ -76,9 +83,11 @@ def _meaning(argument: Argument, operation: Operation | None) -> str:
     said = [argument.described]
     if argument.default is not None:
         said.append(f"Default: {argument.default}.")
-    if argument.required and argument.kind is not Kind.SWITCH:
+    door = _door(argument, operation)
+    needed = operation and operation.always_needs(argument, door)
+    if needed and argument.kind is not Kind.SWITCH:
         said.append("Required.")
-    if argument.place is Place.EITHER:
+    if argument.place is Place.EITHER and door is Door.CLI:
         said.append("The flag itself may be left out.")
     if operation:
         said.extend(_at_other_doors(argument, operation))
@@ -92,7 +101,8 @@ def _at_other_doors(argument: Argument, operation: Operation) -> list[str]:
         return [f"Only in the tool. {reason}"]
     said = []
     spelt_alike = "--" + argument.name.replace("_", "-") in argument.spellings
-    if operation.tool and (argument.place is Place.POSITION or not spelt_alike):
+    renamed = argument.place is Place.POSITION or not spelt_alike
+    if operation.tool and operation.example and renamed:
         said.append(f"In the tool: `{argument.name}`.")
     if operation.tool and argument.agent_default:
         said.append(f"An agent's default: {argument.agent_default}.")

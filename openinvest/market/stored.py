@@ -53,6 +53,7 @@ class Market:
         self._typed = typed
         self._series: dict[str, PriceSeries | None] = {}
         self._trading: dict[tuple[str, date | None], TradingSeries | None] = {}
+        self._splits: dict[str, reading.Events] = {}
         self._holdings: dict[str, list[TopHolding]] = {}
 
     def symbols(self) -> list[str]:
@@ -65,6 +66,14 @@ class Market:
         if symbol not in self._series:
             self._series[symbol] = self._read_bars(symbol, self._load_series)
         return self._series[symbol]
+
+    def splits(self, symbol: str) -> Sequence[tuple[date, float]]:
+        """List a symbol's stored splits, even if it has no stored closes."""
+        symbol = symbol.upper()
+        if symbol not in self._splits:
+            found = self._read(lambda db: reading.read_actions(db, symbol, "split"))
+            self._splits[symbol] = found or []
+        return self._splits[symbol]
 
     def trading(self, symbol: str, since: date | None = None) -> TradingSeries | None:
         """Read a symbol's daily range and traded value."""

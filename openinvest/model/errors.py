@@ -1,5 +1,6 @@
 """What goes wrong: errors stop a command, problems ride along with its result."""
 
+import errno
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date
@@ -88,7 +89,20 @@ def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.75) -> str:
 def from_os_error(error: OSError) -> InvestError:
     """Word a failure of the disk or of a permission, the same way at every door."""
     reason = error.strerror or str(error)
-    hint = Message("Check the path, its permissions and the free space on its disk.")
+    hint = _remedy_for(error.errno)
     if error.filename:
         return InvestError(located(error.filename, None, reason), hint)
     return InvestError(reason, hint)
+
+
+def _remedy_for(code: int | None) -> Message:
+    match code:
+        case errno.ENOENT | errno.ENOTDIR | errno.ENAMETOOLONG | errno.ELOOP:
+            return Message("Check the path and its spelling.")
+        case errno.EISDIR:
+            return Message("That is a folder, where a file is needed.")
+        case errno.EACCES | errno.EPERM | errno.EROFS:
+            return Message("Check the permissions of the file, its folder and its disk.")
+        case errno.ENOSPC | errno.EDQUOT:
+            return Message("Make some free space on its disk.")
+    return Message("Check the path, its permissions and the free space on its disk.")

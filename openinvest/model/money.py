@@ -107,6 +107,8 @@ def parse_positive(value: Number, what: str, *, or_zero: bool = False) -> Decima
         message = Message("{what} must be zero or more, not {number:f}", what=what, number=number)
     else:
         message = Message("{what} must be more than zero, not {number:f}", what=what, number=number)
+    if number == 0:
+        raise InvestError(message, Message("Give a number above zero."))
     hint = Message("Leave the sign out: the command says which way the money moves.")
     raise InvestError(message, hint)
 

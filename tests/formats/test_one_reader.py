@@ -111,7 +111,9 @@ def test_a_currency_beside_a_close_is_its_unit(bare_cli):
 def test_any_encoding_but_utf_8_is_read_and_named(note, saved_as, named):
     found = statement(trade(note=note).encode(saved_as))
     assert (found.entries[0].note, found.encoding) == (note, named)
-    assert [each.message for each in found.problems] == [f"f.csv: was read as {named}, not UTF-8"]
+    assert [each.message for each in found.problems] == [
+        f"f.csv: the file was read as {named}, not UTF-8"
+    ]
 
 
 @pytest.mark.parametrize(("note", "saved_as"), [("+AGE- ~{ab~}", "ascii"), ("é", "utf-8-sig")])

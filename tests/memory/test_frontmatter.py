@@ -72,7 +72,7 @@ def test_a_file_that_the_disk_refuses_is_named(tmp_path):
     with pytest.raises(FileError, match="Is a directory") as raised:
         read_text(tmp_path)
     assert raised.value.file == str(tmp_path)
-    assert "free space" in raised.value.hint
+    assert "is a folder" in raised.value.hint
 
 
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])

@@ -12,11 +12,7 @@ from openinvest.model.money import MAX_AMOUNT, ZERO, cash_text, grouped, rounded
 from openinvest.model.state import Entry, Fault, LedgerState
 
 _HINTS = {
-    "overdraft": Message(
-        "Record the deposit or exchange that paid for it first; a buy paid from elsewhere "
-        "takes {flag}.",
-        flag=Flag("external"),
-    ),
+    "overdraft": Message("Record the deposit or exchange that paid for it first."),
     "oversell": Message(
         "Record the purchase or split first; {command} adds units that you already owned.",
         command=Command("buy", existing_position=True),
@@ -35,6 +31,11 @@ _HINTS = {
         command=Command("exchange"),
     ),
 }
+_OVERDRAWN_BY_BUY = Message(
+    "Record the deposit or exchange that paid for it first; a buy paid from elsewhere "
+    "takes {flag}.",
+    flag=Flag("external"),
+)
 _CONVERSIONS = frozenset((Action.DELETE_HOLDING, Action.SPINOFF, Action.MERGER))
 _DEPENDS = Message(
     "Later history depends on this. Undo or amend that row first, or record what covers it."
@@ -177,6 +178,8 @@ def _intake(entry: Entry) -> Decimal:
 def _remedy(fault: Fault, after: Replay) -> str:
     hint = _HINTS[fault.code]
     a = fault.activity
+    if fault.code == "overdraft" and a.action is Action.BUY:
+        hint = _OVERDRAWN_BY_BUY
     for stated in (entry.activity for entry in _balances(after.entries)):
         if stated.day > fault.day and (stated.symbol or stated.currency) == fault.subject:
             since = Message(

@@ -14,10 +14,12 @@ from openinvest.calc.prices.splits import (
     Split,
     all_splits,
     factor_between,
+    is_recorded,
     later_splits,
     reflected_splits,
 )
 from openinvest.model.activity import Action, Activity, Funding
+from openinvest.model.listings import standard_key
 from openinvest.model.market import Days, Floats, MarketData, PriceSeries, TypedPrice
 from openinvest.model.money import as_decimal
 from openinvest.model.state import Entry, Move, MoveKind
@@ -36,7 +38,8 @@ class Prices:
     own trades, used until there is a close) are what units are valued from: they are per unit
     after the ledger's `splits` alone, so they still jump at a split that the ledger lacks.
     `basis` is `raw`, `adjusted`, or None with no stored closes. `restated_for` are the splits
-    that the stored closes and dividends are adjusted for.
+    that the stored closes and dividends are adjusted for. `listed` are the provider's splits of a
+    symbol with no stored closes.
     """
 
     closes: Series
@@ -45,6 +48,7 @@ class Prices:
     basis: str | None = None
     stored: PriceSeries | None = None
     restated_for: Sequence[Split] = field(default=(), repr=False)
+    listed: Sequence[Split] = field(default=(), repr=False)
 
     def at(self, days: Days) -> Floats:
         """Give the price as traded on each day; NaN when there is neither close nor trade."""
@@ -80,12 +84,15 @@ class Prices:
 
     def _all_splits(self) -> list[Split]:
         if self.stored is None:
-            return all_splits((), self.splits)
+            return all_splits(self.listed, self.splits)
         return all_splits(self.stored.splits, self.splits)
 
 
 class Quotes:
-    """Market data up to `cutoff`, read in the light of the whole ledger."""
+    """Market data up to `cutoff`, read in the light of the whole ledger.
+
+    `stored_splits` lists the provider's splits of a symbol that has no stored closes.
+    """
 
     def __init__(
         self,
@@ -94,11 +101,13 @@ class Quotes:
         cutoff: date,
         entries: Sequence[Entry],
         instrument: Callable[[str], Instrument],
+        stored_splits: Callable[[str], Sequence[Split]] = lambda _: (),
     ) -> None:
         self.market = market
         self.base = base
         self.cutoff = cutoff
         self.instrument = instrument
+        self.stored_splits = stored_splits
         self._rates = Rates(market, cutoff)
         self._prices: dict[str, Prices] = {}
         self._moves: dict[str, list[tuple[Entry, Move]]] = defaultdict(list)
@@ -141,7 +150,7 @@ class Quotes:
         if stored:
             levels = self._per_unit(instrument, stored, stored.close, self.base)
             return levels.until(self.cutoff)
-        closes = self.prices(symbol).closes
+        closes = self.prices(symbol).in_units_of(date.max)
         return closes.times(self.rates(instrument.currency).at(closes.days))
 
     def stored(self, symbol: str) -> PriceSeries | None:
@@ -162,14 +171,27 @@ class Quotes:
         return stated or instrument.currency
 
     def recorded_splits(self, symbol: str) -> list[Split]:
-        """List the ledger's splits of this symbol, under later names too."""
-        return [split for name in self.names(symbol) for split in self._splits.get(name, ())]
+        """List the ledger's splits of this symbol, under later names and earlier spellings too."""
+        found = [split for name in self.names(symbol) for split in self._splits.get(name, ())]
+        for name in self._earlier_spellings(symbol):
+            earlier = [each for each in self._splits.get(name, ()) if not is_recorded(each, found)]
+            found = sorted([*earlier, *found])
+        return found
 
     def listed_splits(self, symbol: str) -> Sequence[Split]:
         """List the provider's splits of this symbol, even those after the cutoff."""
         if stored := self.stored(symbol):
             return stored.splits
+        for name in self.names(symbol):
+            source = self.instrument(name).price_symbol
+            if source and (splits := self.stored_splits(source)):
+                return splits
         return ()
+
+    def typed(self, symbol: str) -> list[TypedPrice]:
+        """List the prices typed under a symbol's earlier spellings, then under its own."""
+        names = [*self._earlier_spellings(symbol), symbol]
+        return [each for name in names for each in self.market.typed(name)]
 
     def moves(self, symbol: str) -> Sequence[tuple[Entry, Move]]:
         """List every change to one position, in order."""
@@ -190,6 +212,11 @@ class Quotes:
         while (later := self._renamed.get(names[-1])) and later not in names:
             names.append(later)
         return names
+
+    def _earlier_spellings(self, symbol: str) -> list[str]:
+        """List the other spellings of one listing that were renamed to this symbol."""
+        earlier = [name for name in self._renamed if symbol in self.names(name)[1:]]
+        return [name for name in earlier if standard_key(name) == standard_key(symbol)]
 
     def _build(self, symbol: str) -> Prices:
         instrument = self.instrument(symbol)
@@ -212,7 +239,9 @@ class Quotes:
         traded = traded.overlaid(self._converted(typed, instrument.currency)).until(self.cutoff)
         closes = traded.times(1 / later_splits(splits, traded.days))
         marks = self._marks(instrument, splits, closes)
-        return Prices(closes, marks, splits, basis, stored, restated_for)
+        return Prices(
+            closes, marks, splits, basis, stored, restated_for, self.listed_splits(symbol)
+        )
 
     def _restated_for(self, symbol: str, stored: PriceSeries, stated: Series) -> list[Split]:
         """List the splits to undo in the provider's closes to get the prices as traded."""
@@ -227,7 +256,7 @@ class Quotes:
     def _typed(self, instrument: Instrument) -> list[TypedPrice]:
         """List the prices typed for the proxy, then for the holding itself."""
         names = dict.fromkeys([instrument.price_symbol or instrument.symbol, instrument.symbol])
-        typed = [each for name in names for each in self.market.typed(name)]
+        typed = [each for name in names for each in self.typed(name)]
         if instrument.proxy_kind == GOLD_BY_GRAM:
             return [_per_gram(each) for each in typed]
         return typed
@@ -260,6 +289,7 @@ class Quotes:
     def _marks(self, of: Instrument, splits: Sequence[Split], closes: Series) -> Series:
         """Work out the price that each move before the first close implies, fee included."""
         points: list[_Point] = []
+        observed: dict[int, int] = {}
         for entry, move in self._moves.get(of.symbol, ()):
             activity = entry.activity
             day = activity.day.toordinal()
@@ -275,7 +305,18 @@ class Quotes:
                 units = float(abs(move.units) or move.held) * of.scale
                 later = factor_between(splits, activity.day)
                 points.append((day, value / units / later, move.currency))
-        return self._converted(points, of.currency)
+                observed[day] = self._observed_on(activity, move).toordinal()
+        marks = self._converted(points, of.currency)
+        dated = [observed.get(day, day) for day in marks.days.tolist()]
+        return replace(marks, dated=np.array(dated, np.int64))
+
+    def _observed_on(self, activity: Activity, move: Move) -> date:
+        """Date the price that a move implies. A rename only hands on the old name's."""
+        day = activity.day
+        if activity.action is not Action.RENAME or move.kind is not MoveKind.CARRY_IN:
+            return day
+        old = self.prices(move.origin)
+        return old.closes.dated_on(day) or old.marks.dated_on(day) or day
 
     def _implied_value(self, entry: Entry, move: Move, *, first: bool) -> float | None:
         """Find what a move's units were worth, if it says. A stated cost counts only as `first`."""

@@ -21,9 +21,11 @@ def receipt(console: Console, result: Receipt) -> None:
     if rows and result.status != "refused":
         console.print(pairs((label, _shown(value)) for label, value in rows))
     if result.risk:
-        from openinvest.cli.views.risk import verdict
+        from openinvest.cli.views.risk import price_basis, verdict
 
         verdict(console, result.risk)
+        if result.status == "refused":
+            price_basis(console, result.risk)
     if result.hint:
         say(console, result.hint)
 

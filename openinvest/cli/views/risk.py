@@ -6,11 +6,11 @@ from rich.text import Text
 
 from openinvest.cli.tables import Figures, amount, quantity, say, share, spaced, table, text
 from openinvest.model.labels import label
-from openinvest.model.messages import Message, listed, sentences
+from openinvest.model.messages import Command, Message, listed, sentences
 from openinvest.risk.result import RiskResult, Suggestion, Trade
 from openinvest.risk.rules import Decision
 
-__all__ = ["graded", "share", "verdict"]
+__all__ = ["graded", "price_basis", "share", "verdict"]
 
 _STYLES = {"pass": "green", "warn": "yellow", "restrict": "bold red", "block": "bold red"}
 
@@ -27,6 +27,18 @@ def verdict(console: Console, risk: RiskResult) -> None:
             _rebalancing(console, action, risk)
         else:
             say(console, action.summary, "bold")
+
+
+def price_basis(console: Console, risk: RiskResult) -> None:
+    """Say why the gate's weights are not quite those of `status`."""
+    status = Command("status")
+    if risk.case.order:
+        said = Message(
+            "Weights use this price and the previous close, so {status} can differ.", status=status
+        )
+    else:
+        said = Message("Weights use the previous close, so {status} can differ.", status=status)
+    say(console, said, "dim")
 
 
 def graded(state: str) -> Text:

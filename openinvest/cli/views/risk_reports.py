@@ -1,6 +1,7 @@
 """`check`, `risk` and `discipline`, drawn for a terminal."""
 
 from collections.abc import Iterator, Mapping
+from decimal import Decimal
 from itertools import groupby
 from operator import attrgetter
 from typing import TYPE_CHECKING
@@ -24,7 +25,7 @@ from openinvest.cli.tables import (
     table,
     text,
 )
-from openinvest.cli.views.risk import graded, verdict
+from openinvest.cli.views.risk import graded, price_basis, verdict
 from openinvest.model.labels import label
 from openinvest.model.messages import Counted, Flag, Joined, Message, listed
 from openinvest.model.money import MILLION, millions_text
@@ -65,7 +66,7 @@ def checked_buy(console: Console, receipt: "Receipt") -> None:
     _checked(console, risk)
     if not risk.refuses and risk.max_units is not None:
         console.print()
-        say(console, Message("The most you could buy: {units}.", units=quantity(risk.max_units)))
+        say(console, _most_to_buy(risk.max_units))
 
 
 def checked_weights(console: Console, result: "WeightsCheck") -> None:
@@ -108,12 +109,12 @@ def explanation(console: Console, result: "Explanation") -> None:
 
 def status(console: Console, result: "RiskStatus") -> None:
     """Draw where the portfolio stands against each limit."""
-    heading = Message(
-        "{total} on {day}, profile {profile}:",
-        total=cash(result.total_assets, result.base_currency),
-        day=result.as_of,
-        profile=result.profile,
-    )
+    terms = {"day": result.as_of, "profile": result.profile}
+    if result.total_assets is None:
+        heading = Message("Total unknown on {day}, profile {profile}:", **terms)
+    else:
+        total = cash(result.total_assets, result.base_currency)
+        heading = Message("{total} on {day}, profile {profile}:", total=total, **terms)
     console.print(spaced(text(heading, "bold"), graded(result.state)))
     console.print(_limits(result))
     console.print()
@@ -268,6 +269,12 @@ def _new_levels(result: "LimitCalibration", profile: str) -> Table:
     return table(Message("{profile}: warn / restrict", profile=profile), headings, rows)
 
 
+def _most_to_buy(units: Decimal) -> str:
+    if units == 1:
+        return Message("The most you could buy: 1 unit.")
+    return Message("The most you could buy: {units} units.", units=quantity(units))
+
+
 def _checked(console: Console, risk: RiskResult) -> None:
     say(console, Message("Checked, not booked: {proposal}", proposal=_proposal(risk)))
     _assessment(console, risk)
@@ -275,6 +282,7 @@ def _checked(console: Console, risk: RiskResult) -> None:
 
 def _assessment(console: Console, risk: RiskResult) -> None:
     verdict(console, risk)
+    price_basis(console, risk)
     metrics = risk.metrics
     rows = []
     for name, (heading, rule_id) in _METRICS.items():

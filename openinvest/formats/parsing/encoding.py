@@ -17,17 +17,21 @@ _CANDIDATES = (
 
 
 class Decoded(NamedTuple):
-    """A file's text, and Python's name for the encoding that it was in."""
+    """A file's text, and Python's name for the encoding that it was in, which may be `stated`."""
 
     text: str
     encoding: str
+    stated: bool = False
 
     def problems(self, file: str) -> list[Problem]:
         """Name any encoding but UTF-8, since a wrong one can garble words with no error."""
         if self.encoding == UTF_8:
             return []
-        reason = Message("was read as {encoding}, not UTF-8", encoding=self.encoding)
-        return [Problem("not_utf8", located(file, None, reason), self.remedy(), file)]
+        reason = Message("the file was read as {encoding}, not UTF-8", encoding=self.encoding)
+        hint = self.remedy()
+        if self.stated:
+            hint = Message("Check that its names and notes read correctly.")
+        return [Problem("not_utf8", located(file, None, reason), hint, file)]
 
     def remedy(self) -> str:
         """Say what to do if the encoding was the wrong one. UTF-8 is never in doubt."""
@@ -42,6 +46,7 @@ class Decoded(NamedTuple):
 
 def decode_file(content: bytes, file: str, encoding: str = "") -> Decoded:
     """Decode a file in the encoding given, or else the one detected. No byte is passed over."""
+    stated = bool(encoding.strip())
     encoding = encoding.strip() or _detect(content, file)
     hint = Message("Name its encoding with {flag}, or save it as UTF-8.", flag=Flag("encoding"))
     try:
@@ -57,7 +62,7 @@ def decode_file(content: bytes, file: str, encoding: str = "") -> Decoded:
         raise InvestError(message, examples) from None
     if name in _SAME_AS_UTF_8:
         name = UTF_8
-    return Decoded(text.lstrip("\ufeff"), name)
+    return Decoded(text.lstrip("\ufeff"), name, stated)
 
 
 def _detect(content: bytes, file: str) -> str:

@@ -56,7 +56,7 @@ def malformed(path: Path, error: Exception, hint: str) -> FileError:
 
 def file_error(path: Path, error: OSError) -> FileError:
     """Place a failure of the disk at the file that it names, or else at `path`."""
-    failure = from_os_error(OSError(error.strerror or str(error)))
+    failure = from_os_error(OSError(error.errno, error.strerror or str(error)))
     return FileError(error.filename or path, None, failure.message, failure.hint)
 
 

@@ -140,7 +140,14 @@ def _quotes_for(before: Portfolio, purchase: Activity) -> Quotes:
             return new
         return before.instrument(each)
 
-    return Quotes(before.market, before.base, before.cutoff, before.history.entries, describe)
+    return Quotes(
+        before.market,
+        before.base,
+        before.cutoff,
+        before.history.entries,
+        describe,
+        before.market.splits,
+    )
 
 
 def _order(before: Portfolio, quotes: Quotes, purchase: Activity) -> Order:

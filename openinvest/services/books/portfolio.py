@@ -74,7 +74,9 @@ class Portfolio:
     @cached_property
     def quotes(self) -> Quotes:
         """The prices and exchange rates up to the cutoff."""
-        return Quotes(self.market, self.base, self.cutoff, self.history.entries, self.instrument)
+        market = self.market
+        entries = self.history.entries
+        return Quotes(market, self.base, self.cutoff, entries, self.instrument, market.splits)
 
     def appraise(self) -> Appraisal:
         """Value the cash, holdings and open fund orders at the end of `day`."""

@@ -10,7 +10,7 @@ from openinvest.memory.books.ledger_file import read_ledger
 from openinvest.memory.books.portfolio_file import PortfolioFile, read_portfolio
 from openinvest.memory.preferences.strategy_file import Strategy
 from openinvest.model.activity import Activity
-from openinvest.model.errors import FileError, InvestError, Problem
+from openinvest.model.errors import FileError, InvestError, Problem, did_you_mean
 from openinvest.model.listings import (
     new_symbol,
     possible_symbols,
@@ -145,6 +145,17 @@ def symbols_in(workspace: Workspace) -> Symbols:
     Notes and prices can be kept while portfolio.md is missing or broken, so it then names nothing.
     """
     return _FiledSymbols(workspace)
+
+
+def never_held(portfolio: Portfolio, symbol: str) -> list[Problem]:
+    """Report a resolved symbol that picks no rows because the books have never had it."""
+    known = _names(portfolio.activities) | _names(portfolio.books.ledger.activities)
+    if symbol in known:
+        return []
+    message = Message("{symbol} was never held", symbol=symbol)
+    see = Message("See {command} for what is held.", command=Command("status"))
+    hint = did_you_mean(symbol, sorted(known), cutoff=0.6) or see
+    return [Problem("never_held", message, hint, symbol=symbol)]
 
 
 def strategy_as_held(symbols: Symbols, strategy: Strategy) -> tuple[Strategy, list[Problem]]:

@@ -96,7 +96,14 @@ class Charts:
             return portfolio.instrument(symbol)
 
         entries = portfolio.history.entries
-        return Quotes(portfolio.market, instrument.currency, portfolio.today, entries, describe)
+        return Quotes(
+            portfolio.market,
+            instrument.currency,
+            portfolio.today,
+            entries,
+            describe,
+            portfolio.market.splits,
+        )
 
     def _build(self, instrument: Instrument) -> Chart:
         symbol = instrument.symbol
@@ -106,7 +113,7 @@ class Charts:
         splits = prices.splits_until(today)
         chart = Chart(symbol, closes, _payouts(prices), splits, instrument.currency)
         stored = prices.stored
-        typed_days = {each.day for each in self.account.market.typed(symbol)}
+        typed_days = {each.day for each in self.account.quotes.typed(symbol)}
         if not stored and not len(closes):
             return chart
         if not stored or closes.dated_on(today) in typed_days:

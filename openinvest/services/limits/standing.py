@@ -1,6 +1,6 @@
 """The portfolio against its limits."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
 
@@ -61,6 +61,9 @@ def risk_status_of(
     gathered = gather(portfolio, rules, holdings_of(portfolio, gaps=split_gaps))
     move = Board(gathered.case).proposed()
     limits = standings(move.board)
+    total = total_assets(portfolio.appraise())
+    if total is None:
+        limits = list(map(_unmeasured, limits))
     gaps = data_gaps(move)
     assets = gathered.case.assets
     states = [Decision(each.state) for each in limits if each.state in ("warn", "restrict")]
@@ -69,7 +72,7 @@ def risk_status_of(
     return RiskStatus(
         as_of=portfolio.day,
         base_currency=portfolio.base,
-        total_assets=total_assets(portfolio.appraise()),
+        total_assets=total,
         profile=rules.profile,
         state=Decision.worst(states),
         limits=limits,
@@ -80,3 +83,10 @@ def risk_status_of(
         data_gaps=gaps,
         problems=portfolio.problems,
     )
+
+
+def _unmeasured(limit: Standing) -> Standing:
+    """Take away a figure that rests on a total which is unknown."""
+    if limit.value is None:
+        return limit
+    return replace(limit, value=None, headroom=None, state="no_data")

@@ -14,7 +14,7 @@ from openinvest.memory.books.portfolio_file import PortfolioFile, parse_portfoli
 from openinvest.memory.storage.files import locked
 from openinvest.model.activity import Activity
 from openinvest.model.errors import InvestError
-from openinvest.model.messages import Command, Flag, Message
+from openinvest.model.messages import Command, Counted, Flag, Message
 from openinvest.model.options import WriteOptions
 from openinvest.model.state import Entry, LedgerState
 from openinvest.services.books.manager import PortfolioManager
@@ -48,7 +48,7 @@ def sync(
         entries = {e.activity.id: e for e in tx.before.history.entries}
         tx.figures = Synced(corrections=[_hand_edit(entries[a.id]) for a in edits])
         if edits:
-            tx.summary = Message("hand edits: {number}", number=len(edits))
+            tx.summary = Counted("{count} hand edit", "{count} hand edits", len(edits))
         else:
             tx.summary = Message("portfolio.md and the ledger agree")
     receipt = replace(tx.receipt, problems=tx.receipt.problems + tx.books.ledger.unreadable)

@@ -17,7 +17,7 @@ from openinvest.model.money import (
 from openinvest.services.books import reading
 from openinvest.services.books.data_gaps import is_complete, valuation_problems
 from openinvest.services.books.portfolio import Portfolio
-from openinvest.services.books.symbols import symbols_of
+from openinvest.services.books.symbols import never_held, symbols_of
 from openinvest.services.books.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -128,8 +128,10 @@ def gains_of(
     held = _held_lots(portfolio, book)
     if year is not None:
         sold = [each for each in sold if each.day.year == year]
+    misnamed = []
     if symbol:
         wanted = symbols_of(portfolio).resolve_past(symbol)
+        misnamed = never_held(portfolio, wanted)
         sold = [each for each in sold if each.symbol == wanted]
         held = [each for each in held if each.symbol == wanted]
     unknown = sorted({each.symbol for each in (*sold, *held) if each.gain_base.is_nan()})
@@ -145,7 +147,7 @@ def gains_of(
         complete=not unknown and is_complete(problems),
         realized=[_row(each, base) for each in sold],
         unrealized=[_row(each, base) for each in held],
-        problems=problems,
+        problems=problems + misnamed,
     )
 
 

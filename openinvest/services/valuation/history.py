@@ -15,7 +15,7 @@ from openinvest.model.frames import frame
 from openinvest.model.messages import Message, listed
 from openinvest.services.books import reading
 from openinvest.services.books.portfolio import Portfolio
-from openinvest.services.books.symbols import symbols_of
+from openinvest.services.books.symbols import never_held, symbols_of
 from openinvest.services.books.workspace import Workspace
 
 if TYPE_CHECKING:
@@ -63,8 +63,11 @@ def history(
     first = parse_day(start or "1900-01-01")
     last = parse_day(end or date.max)
     matching = [a for a in reversed(activities) if first <= a.day <= last]
+    misnamed = []
     if symbol:
         wanted = _symbol_or_currency(portfolio, symbol)
+        if wanted not in {a.currency for a in activities} | set(portfolio.history.state.cash):
+            misnamed = never_held(portfolio, wanted)
         matching = [a for a in matching if wanted in (a.symbol or a.currency, a.to_symbol)]
     if action:
         name = _action(action)
@@ -78,7 +81,7 @@ def history(
         total=len(matching),
         recent_trades=[_row(a, voided) for a in matching[offset:][:most]],
         recent_debates=_debates(workspace, most),
-        problems=portfolio.books.problems,
+        problems=portfolio.books.problems + misnamed,
     )
 
 

@@ -211,7 +211,7 @@ def _source(portfolio: Portfolio, value: HoldingValue) -> str | None:
     if not value.priced:
         return "last_trade"
     stored = portfolio.quotes.stored(value.symbol)
-    typed = any(each.day == value.price_day for each in portfolio.market.typed(value.symbol))
+    typed = any(each.day == value.price_day for each in portfolio.quotes.typed(value.symbol))
     if stored and not typed:
         return stored.source
     return "manual"

@@ -20,7 +20,7 @@ from openinvest.model.money import (
 )
 from openinvest.services.books import reading
 from openinvest.services.books.portfolio import Portfolio
-from openinvest.services.books.symbols import symbols_of
+from openinvest.services.books.symbols import never_held, symbols_of
 from openinvest.services.books.workspace import Workspace
 
 
@@ -91,8 +91,10 @@ def income_of(
     paid = _income_activities(portfolio)
     if year is not None:
         paid = [a for a in paid if a.day.year == year]
+    misnamed = []
     if symbol:
         wanted = symbols_of(portfolio).resolve_past(symbol)
+        misnamed = never_held(portfolio, wanted)
         paid = [a for a in paid if a.symbol == wanted]
     payments = [
         _Payment(a, convert(portfolio.quotes, _net(a), a.currency, a.day).amount) for a in paid
@@ -107,7 +109,7 @@ def income_of(
         by_month=_rows(payments, base, lambda a: (f"{a.day:%Y-%m}", "")),
         by_symbol=_rows(payments, base, lambda a: ("", a.symbol)),
         rows=_rows(payments, base, lambda a: (f"{a.day:%Y-%m}", a.symbol)),
-        problems=portfolio.problems + problems,
+        problems=portfolio.problems + problems + misnamed,
     )
 
 

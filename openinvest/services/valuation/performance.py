@@ -11,7 +11,7 @@ from openinvest.calc.valuation.track import DAYS_A_YEAR, Drawdown, Track
 from openinvest.model.activity import BALANCES, Action, Activity
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError, Problem
-from openinvest.model.messages import Command, Flag, Message, listed
+from openinvest.model.messages import Command, Counted, Flag, Message, listed
 from openinvest.model.money import ZERO, Number, known_total, parse_positive, round_cash
 from openinvest.services.books import reading
 from openinvest.services.books.data_gaps import is_complete, valuation_problems
@@ -283,8 +283,11 @@ def _history_problems(portfolio: Portfolio, nav: NavHistory) -> list[Problem]:
         )
         found.append(Problem("missing_history", message, _REFRESH))
     if names := [name for name in nav.cost_fallback if name not in named]:
-        message = Message(
-            "{names} had no price on some days, so the last trade's was used", names=listed(names)
+        message = Counted(
+            "{names} had no price on some days, so the price of its last trade was used",
+            "{names} had no price on some days, so the prices of their last trades were used",
+            len(names),
+            names=listed(names),
         )
         found.append(Problem("missing_history", message, _REFRESH))
     if nav.income_in_price:
