@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from openinvest.calc.ledger.row_reader import read_row
 from openinvest.memory.storage.files import keep_copy, not_utf8, read_bytes
 from openinvest.model.activity import Activity
-from openinvest.model.errors import InvestError, Problem, locate
+from openinvest.model.errors import InvestError, Located, Problem, locate
 from openinvest.model.jsontext import loads
 from openinvest.model.messages import Message
 from openinvest.model.symbols import GOLD
@@ -191,5 +191,5 @@ def _read_activities(ledger: Ledger, lines: list[_Line], gold_symbol: str) -> No
 
 def _uncounted(file: str, line: int, error: InvestError) -> Problem:
     place = locate(file, line)
-    message = Message("{place} is not counted: {reason}", place=place, reason=error.message)
+    message = Located("{place} is not counted: {reason}", place=place, reason=error.message)
     return Problem("unreadable_row", message, error.hint, file, line)

@@ -283,13 +283,13 @@ def _history_problems(portfolio: Portfolio, nav: NavHistory) -> list[Problem]:
         )
         found.append(Problem("missing_history", message, _REFRESH))
     if names := [name for name in nav.cost_fallback if name not in named]:
-        message = Counted(
+        unpriced = Counted(
             "{names} had no price on some days, so the price of its last trade was used",
             "{names} had no price on some days, so the prices of their last trades were used",
             len(names),
             names=listed(names),
         )
-        found.append(Problem("missing_history", message, _REFRESH))
+        found.append(Problem("missing_history", unpriced, _REFRESH))
     if nav.income_in_price:
         message = Message(
             "Income on {names} is counted in its adjusted closes", names=listed(nav.income_in_price)
