@@ -9,21 +9,21 @@ from openinvest.model.messages import Message
 EARLIEST = date(1900, 1, 1)
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.年](\d\d?)[-/.月](\d\d?)日?|(\d\d)(\d\d))(?:[T ].*)?")
 _DATE = Message("date")
+_YEAR_FIRST_HINT = Message("Write the year first: 2025-04-03.")
 
 
 def parse_day(value: date | str, what: str = _DATE) -> date:
     """Read a year-first date, ignoring any time after it. `03/04/2025` is ambiguous and refused."""
     match = _YEAR_FIRST.fullmatch(str(value).strip())
-    hint = Message("Write the year first: 2025-04-03.")
     if not match:
         typed = str(value)[:40]
         message = Message("{what} {text!r} is not a year-first date", what=what, text=typed)
-        raise InvestError(message, hint)
+        raise InvestError(message, _YEAR_FIRST_HINT)
     try:
-        day = date(*(int(part) for part in match.groups() if part))
+        day = date(*map(int, filter(None, match.groups())))
     except ValueError:
         message = Message("{what} {text} is not a day of the calendar", what=what, text=value)
-        raise InvestError(message, hint) from None
+        raise InvestError(message, _YEAR_FIRST_HINT) from None
     if day < EARLIEST:
         message = Message(
             "{what} {text} is before {year}", what=what, text=value, year=EARLIEST.year

@@ -28,6 +28,7 @@ _NUMBER_KEYS = frozenset(NUMBERS)
 _CODE_KEYS = frozenset(CODES)
 
 _REMEDY = Message("Correct the row, or record it again with a command.")
+_ITS_DATE = Message("its date")
 _NEEDS = {
     Action.EXCHANGE: ("currency", "amount", "to_currency", "to_amount"),
     Action.BUY: ("symbol", "currency", "units"),
@@ -179,11 +180,10 @@ def _code(text: str) -> str:
 @lru_cache(maxsize=16384)
 def _day(text: str) -> date:
     """Read the day that a text starts with, as a timestamp does."""
-    what = Message("its date")
     try:
-        return parse_day(text[:10], what)
+        return parse_day(text[:10], _ITS_DATE)
     except InvestError:
-        parse_day(text, what)  # for an error that quotes all of it
+        parse_day(text, _ITS_DATE)  # for an error that quotes all of it
         raise
 
 
