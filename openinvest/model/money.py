@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from decimal import ROUND_HALF_UP, Context, Decimal
+from functools import cache
 
 from openinvest.model.errors import InvestError
 from openinvest.model.messages import Message
@@ -198,7 +199,7 @@ def round_cash_or_none(amount: Figure, currency: str) -> Decimal | None:
 
 def rounded(number: Decimal | float, places: int = 2) -> Decimal:
     """Round a figure that is not money half-up. Zero has no sign."""
-    return _rounded_to(number, ONE.scaleb(-places))
+    return _rounded_to(number, _step(places))
 
 
 def rounded_or_none(number: Figure, places: int = 2) -> Decimal | None:
@@ -206,6 +207,11 @@ def rounded_or_none(number: Figure, places: int = 2) -> Decimal | None:
     if number is None or number != number:  # only NaN differs from itself
         return None
     return rounded(number, places)
+
+
+@cache
+def _step(places: int) -> Decimal:
+    return ONE.scaleb(-places)
 
 
 def _rounded_to(number: Decimal | float, step: Decimal) -> Decimal:

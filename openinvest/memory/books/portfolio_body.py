@@ -18,9 +18,10 @@ _ORDERS = "## Pending fund orders"
 _TRACKING_ONLY = "(tracking only)"
 _NOTHING = "Nothing yet."
 _NOTICE = "_These tables are generated. To change a figure, edit it at the top of this file._"
-_OLD_HEADING = re.compile(r"# 当前持仓|## (现金|持仓|说明|(在途申购|追踪仓)(（.*）)?)")
+# These are compiled on use, which only a 0.67 file needs.
+_OLD_HEADING = r"# 当前持仓|## (现金|持仓|说明|(在途申购|追踪仓)(（.*）)?)"
 _NUMBER = r"-?\d[\d,.]*(e[+-]\d+)?"
-_OLD_LINE = re.compile(
+_OLD_LINE = (
     rf"- \*\*[A-Z]{{3,5}}( 现金)?\*\*: [¥$]?{_NUMBER}"
     rf"|- \*\*.*\*\* \(`[^`]+`\): {_NUMBER}( [^，（]{{0,8}})?"
     rf"(，均价 {_NUMBER} [A-Za-z]+/[^（]{{0,8}})?(（渠道 .*）)?"
@@ -119,8 +120,8 @@ def _without_old_sections(body: str) -> str:
     for line in body.splitlines(keepends=True):
         text = line.strip()
         if text.startswith("#"):
-            generated = bool(_OLD_HEADING.fullmatch(text))
-        if generated and (text.startswith("#") or _OLD_LINE.fullmatch(text)):
+            generated = bool(re.fullmatch(_OLD_HEADING, text))
+        if generated and (text.startswith("#") or re.fullmatch(_OLD_LINE, text)):
             just_dropped = True
         elif text or not just_dropped or (kept and kept[-1].strip()):
             kept.append(line)

@@ -12,7 +12,6 @@ from openinvest.calc.ledger.reconcile import ASSIGNED, corrections, openings, sa
 from openinvest.calc.ledger.replay import Replay, replay
 from openinvest.memory.books.ledger_file import Ledger, digest, read_ledger
 from openinvest.memory.books.portfolio_body import table_figures
-from openinvest.memory.books.portfolio_edit import Advance, advance
 from openinvest.memory.books.portfolio_file import PortfolioFile, read_portfolio
 from openinvest.model.activity import BALANCES, Action, Activity
 from openinvest.model.errors import FileError, Problem, located
@@ -179,6 +178,8 @@ def roll_forward(file: PortfolioFile, activities: Sequence[Activity]) -> None:
     Rows without `seq` are another writer's and already in it. So are the balances booked right
     after the mark, unless the file is an older copy that was put back.
     """
+    from openinvest.memory.books.portfolio_edit import Advance, advance
+
     mark = file.snapshot.ledger_seq or 0
     reflected = [a for a in activities if a.seq is None or a.seq <= mark]
     later = [a for a in activities if a.seq is not None and a.seq > mark]
