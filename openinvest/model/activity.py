@@ -60,6 +60,7 @@ class Activity:
     A trade's `amount` is what the units cost or fetched, before `fee` and `accrued` interest.
     `fee_currency` is set only when it differs from `currency`; `fx_rate` then converts the fee
     into `currency`. In a spin-off or merger it converts cost into `to_currency`.
+    A corporate action or a stated balance is about the whole holding, unless `account_only`.
     `details` holds row fields that the arithmetic does not read, such as `kind`; for an activity
     read from the ledger it is the whole row.
     """
@@ -97,6 +98,7 @@ class Activity:
     id: str = ""
     seq: int | None = None
     line: int = 0
+    account_only: bool = False
 
     @classmethod
     def of(cls, fields: dict[str, Any]) -> "Activity":

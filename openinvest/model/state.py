@@ -110,12 +110,16 @@ class Move(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """An activity and what it did. `pending` is the change in open fund orders' face value."""
+    """An activity and what it did. `pending` is the change in open fund orders' face value.
+
+    `account` is the declared account where it did that, if there is just one.
+    """
 
     activity: Activity
     cash: tuple[tuple[str, Decimal], ...]
     moves: tuple[Move, ...]
     pending: Decimal = ZERO
+    account: str = ""
 
     @property
     def cash_effect(self) -> Decimal:
@@ -133,7 +137,8 @@ class Fault:
     """Something the history cannot support.
 
     `code` is `overdraft` or `oversell`, with `subject` the currency or symbol and `short` what it
-    lacks at the end of `day`; or `account`, `no_holding`, `no_order` or `currency`.
+    lacks at the end of `day`; or `account`, `no_holding`, `no_order` or `currency`. The field
+    `account` names the declared account that it is in.
     """
 
     code: str
@@ -141,3 +146,4 @@ class Fault:
     subject: str
     activity: Activity
     short: Decimal = ZERO
+    account: str = ""

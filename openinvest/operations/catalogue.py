@@ -2,6 +2,7 @@
 
 from openinvest.operations.argument import Door
 from openinvest.operations.declared import (
+    accounts,
     committee,
     events,
     files,
@@ -24,6 +25,7 @@ GROUPS = (
     starting.GROUP,
     looking.GROUP,
     trading.GROUP,
+    accounts.GROUP,
     events.GROUP,
     funds.GROUP,
     fixes.GROUP,

@@ -87,6 +87,8 @@ def _endpoint(operation: Operation) -> Callable[..., Response]:
 
 def _parameter(key: str, argument: Argument, name: str) -> inspect.Parameter:
     kind = _TYPES.get(argument.kind, str)
+    if argument.many:
+        kind = list[str]
     default = argument.default_at(Door.API)
     if default is None:
         kind = kind | None

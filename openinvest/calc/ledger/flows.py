@@ -1,9 +1,10 @@
-"""The one place that decides whether money crossed the account's boundary."""
+"""The one place that decides whether money crossed the boundary of what is measured."""
 
 from decimal import Decimal
 
 from openinvest.calc.ledger.trades import trade_total
 from openinvest.model.activity import BALANCES, Action, Activity, Funding
+from openinvest.model.state import Entry
 
 _EXTERNAL = frozenset({Action.DEPOSIT, Action.WITHDRAW, Action.GIFT, Action.DELETE_HOLDING})
 
@@ -15,6 +16,16 @@ def is_external(a: Activity) -> bool:
     if a.action in BALANCES:
         return a.balance is not None
     return a.action in _EXTERNAL
+
+
+def crosses_the_edge(entry: Entry) -> bool:
+    """Tell whether an entry is a flow for the accounts that it was added up for.
+
+    A transfer between two of them has no effect. One with an effect has its other side elsewhere.
+    """
+    if entry.activity.action is Action.TRANSFER:
+        return bool(entry.cash or entry.moves)
+    return is_external(entry.activity)
 
 
 def paid_from_outside(a: Activity) -> list[tuple[str, Decimal]] | None:

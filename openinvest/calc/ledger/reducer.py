@@ -6,7 +6,9 @@ from decimal import Decimal
 from fractions import Fraction
 
 from openinvest.calc.ledger.account_labels import deposit_to, draw_from, rescale
+from openinvest.calc.ledger.combining import plus
 from openinvest.calc.ledger.trades import own_fee, scaled_units, trade_total
+from openinvest.model.accounts import UNDECLARED
 from openinvest.model.activity import Action, Activity, Funding
 from openinvest.model.money import ONE, ZERO, round_cash
 from openinvest.model.state import (
@@ -23,22 +25,59 @@ _ORDER_FIELDS = ("nav_date", "calendar", "fund_kind", "lag_days", "lag_source")
 
 
 class Reducer:
-    """Applies activities in order. It refuses nothing: what cannot be right becomes a fault."""
+    """Applies activities to one account's books. What cannot be right becomes a fault.
 
-    def __init__(self) -> None:
+    Only the books of no declared account keep track of their rows' labels. In `one_of_several`,
+    a corporate action applies to oversold units too, so that the accounts still add up.
+    """
+
+    def __init__(
+        self,
+        account: str = UNDECLARED,
+        faults: list[Fault] | None = None,
+        *,
+        one_of_several: bool = False,
+    ) -> None:
+        self.account = account
+        self._one_of_several = one_of_several
         self.state = LedgerState()
         self.faults: list[Fault] = []
+        if faults is not None:
+            self.faults = faults
         self._cash: list[tuple[str, Decimal]] = []
         self._moves: list[Move] = []
         self._pending = ZERO
 
     def apply(self, activity: Activity) -> Entry:
         """Change the state by one activity, and say what that did."""
+        _CASES[activity.action](self, activity)
+        return self._entry(activity)
+
+    def send(self, transfer: Activity) -> Entry:
+        """Give up the cash or the units that a transfer takes to another account's books."""
+        if transfer.symbol:
+            self._remove(transfer, self._traded(transfer), transfer.units)
+        else:
+            self._pay(transfer, transfer.currency, -transfer.amount)
+        return self._entry(transfer)
+
+    def take_in(self, transfer: Activity, sent: Entry, origin: Position | None) -> Entry:
+        """Receive what was `sent`. Units come at the cost that they left `origin` with."""
+        arriving = replace(transfer, account=transfer.to_account)
+        if origin:
+            position = self._position(origin.symbol, origin.currency, origin.percent_of_face)
+            self._add(arriving, position, transfer.units, sent.moves[0].cost)
+        else:
+            self._pay(arriving, transfer.currency, transfer.amount)
+        return self._entry(transfer)
+
+    def _entry(self, activity: Activity) -> Entry:
+        """Gather what was done since the last entry."""
+        entry = Entry(activity, tuple(self._cash), tuple(self._moves), self._pending, self.account)
         self._cash = []
         self._moves = []
         self._pending = ZERO
-        _CASES[activity.action](self, activity)
-        return Entry(activity, tuple(self._cash), tuple(self._moves), self._pending)
+        return entry
 
     def _receive(self, a: Activity) -> None:
         self._pay(a, a.currency, a.amount - a.tax_withheld)
@@ -180,7 +219,7 @@ class Reducer:
         if not amount:
             return
         balance = self.state.cash.get(currency, ZERO)
-        if a.account or self.state.cash_accounts:
+        if not self.account and (a.account or self.state.cash_accounts):
             labels = self.state.cash_accounts.setdefault(currency, {})
             if amount > 0:
                 deposit_to(labels, a.account, amount + min(balance, ZERO))
@@ -195,8 +234,9 @@ class Reducer:
 
     def _add(self, a: Activity, position: Position, units: Decimal, cost: Decimal | None) -> None:
         position.units += units
-        position.cost = _plus(position.cost, cost)
-        deposit_to(position.accounts, a.account, units)
+        position.cost = plus(position.cost, cost)
+        if not self.account:
+            deposit_to(position.accounts, a.account, units)
         self._record(MoveKind.ADD, position, units, cost)
 
     def _remove(
@@ -213,7 +253,7 @@ class Reducer:
             position.cost = ZERO
         elif cost is not None and held > 0:
             cost = cost * units / held
-            position.cost = _plus(position.cost, -cost)
+            position.cost = plus(position.cost, -cost)
         position.units = held - units
         self._record(MoveKind.REMOVE, position, -units, cost, proceeds)
 
@@ -246,7 +286,7 @@ class Reducer:
         self._record(MoveKind.CARRY_OUT, origin, -left, cost, share=share)
         cost = _times(cost, a.fx_rate or ONE)
         target.units += units
-        target.cost = _plus(target.cost, cost)
+        target.cost = plus(target.cost, cost)
         self._record(MoveKind.CARRY_IN, target, units, cost, origin=origin.symbol, share=share)
 
     def _open_order(self, a: Activity, amount: Decimal) -> None:
@@ -287,16 +327,18 @@ class Reducer:
 
     def _traded(self, a: Activity) -> Position:
         position = self._position(a.symbol, a.currency, a.percent_of_face)
-        if position.currency != a.currency:
+        if a.currency and position.currency != a.currency:
             self._fault("currency", a)
         return position
 
     def _held(self, a: Activity, *, or_closed: bool = False) -> Position | None:
         position = self.state.positions.get(a.symbol)
-        if position is None or not (position.units > 0 or or_closed):
-            self._fault("no_holding", a)
-            return None
-        return position
+        if position and (position.units > 0 or or_closed):
+            return position
+        if position and position.units and self._one_of_several and a.action is not Action.TRANSFER:
+            return position
+        self._fault("no_holding", a)
+        return None
 
     def _record(
         self,
@@ -314,14 +356,7 @@ class Reducer:
         self._moves.append(Move(kind, symbol, currency, units, held, cost, proceeds, origin, share))
 
     def _fault(self, code: str, a: Activity, short: Decimal = ZERO) -> None:
-        self.faults.append(Fault(code, a.day, a.symbol or a.currency, a, short))
-
-
-def _plus(cost: Decimal | None, more: Decimal | None) -> Decimal | None:
-    """Add two costs. The sum is unknown if either is."""
-    if cost is None or more is None:
-        return None
-    return cost + more
+        self.faults.append(Fault(code, a.day, a.symbol or a.currency, a, short, self.account))
 
 
 def _times(cost: Decimal | None, factor: Decimal) -> Decimal | None:

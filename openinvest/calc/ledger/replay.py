@@ -1,15 +1,17 @@
 """Folding the ledger into balances: what counts, in what order, and what it adds up to."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import localcontext
 from itertools import groupby
 from operator import attrgetter
 from typing import Any
 
-from openinvest.calc.ledger.reducer import Reducer
+from openinvest.calc.ledger.combining import combined_entries, combined_state
+from openinvest.calc.ledger.routing import Router
 from openinvest.calc.ledger.row_reader import read_row
+from openinvest.model.accounts import NO_ACCOUNTS, UNDECLARED, Accounts
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.messages import Message
@@ -22,12 +24,29 @@ _OUT_OF_TURN = frozenset((Action.SPLIT, Action.SELL))
 
 @dataclass(frozen=True, slots=True)
 class Replay:
-    """What a ledger adds up to. `entries` are the activities that count, in the order applied."""
+    """What a ledger adds up to. `entries` are the activities that count, in the order applied.
+
+    `entries` and `state` are the sum of some accounts, at first of all. `parts` and `states` are
+    always every account's own: an entry for each account that an activity touched, and each
+    account's balances by its name.
+    """
 
     entries: Sequence[Entry]
     state: LedgerState
     faults: Sequence[Fault]
     problems: Sequence[Problem] = ()
+    accounts: Accounts = NO_ACCOUNTS
+    parts: Sequence[Entry] = ()
+    states: Mapping[str, LedgerState] = field(default_factory=dict)
+
+    def within(self, names: Collection[str]) -> "Replay":
+        """Add up just these accounts. A transfer to or from any other is then a flow."""
+        if not self.accounts:
+            return self
+        with localcontext(EXACT):
+            entries = combined_entries(self.parts, names)
+            state = combined_state(self.states, names)
+        return replace(self, entries=entries, state=state)
 
 
 def replay_ledger(rows: Iterable[Mapping[str, Any]], until: date | None = None) -> Replay:
@@ -40,22 +59,27 @@ def replay_ledger(rows: Iterable[Mapping[str, Any]], until: date | None = None) 
         except InvestError as error:
             message = Message("row {line}: {why}", line=line, why=error.message)
             problems.append(Problem("unreadable_row", message, error.hint, line=line))
-    result = replay(activities, until)
-    return Replay(result.entries, result.state, result.faults, problems)
+    return replace(replay(activities, until), problems=problems)
 
 
-def replay(activities: Sequence[Activity], until: date | None = None) -> Replay:
+def replay(
+    activities: Sequence[Activity], until: date | None = None, accounts: Accounts = NO_ACCOUNTS
+) -> Replay:
     """Replay activities, given in file order, up to the end of the day `until`."""
-    reducer = Reducer()
-    entries = []
+    router = Router(accounts)
+    parts: list[Entry] = []
     with localcontext(EXACT):
         for day, group in groupby(in_order(activities), key=attrgetter("day")):
             if until and day > until:
                 break
-            todays = [reducer.apply(each) for each in _within_day(list(group), reducer.state)]
-            reducer.faults += _shortfalls(todays, reducer.state)
-            entries += todays
-    return Replay(entries, reducer.state, reducer.faults)
+            todays: list[Entry] = []
+            for activity in _within_day(list(group), router):
+                todays += router.apply(activity)
+            router.faults += _shortfalls(todays, router)
+            parts += todays
+    states = router.states
+    apart = Replay(parts, states[UNDECLARED], router.faults, (), accounts, parts, states)
+    return apart.within(states)
 
 
 def voided_ids(activities: Sequence[Activity]) -> set[str]:
@@ -85,8 +109,8 @@ def in_order(activities: Sequence[Activity]) -> list[Activity]:
     return [activities[key[-1]] for key in sorted(keyed)]
 
 
-def _within_day(activities: list[Activity], state: LedgerState) -> Iterator[Activity]:
-    """Yield a day in file order, with two exceptions, judged as the caller advances `state`.
+def _within_day(activities: list[Activity], router: Router) -> Iterator[Activity]:
+    """Yield a day in file order, with two exceptions, judged as the caller advances `router`.
 
     A split of units held overnight comes first, since its ex-date's trades are in new units, and
     counts once however many accounts list it. A sale of units not yet held waits for a later buy.
@@ -99,13 +123,13 @@ def _within_day(activities: list[Activity], state: LedgerState) -> Iterator[Acti
     if Action.SPLIT in actions:
         yield from (each for each in activities if each.action is Action.OPENING)
         rest = _without_repeated_splits([a for a in activities if a.action is not Action.OPENING])
-        rest.sort(key=lambda each: not (each.action is Action.SPLIT and state.units(each.symbol)))
+        rest.sort(key=lambda each: not (each.action is Action.SPLIT and router.units(each.symbol)))
     waiting: list[Activity] = []
     for activity in rest:
         tried = (activity, *waiting)
         waiting = []
         for each in tried:
-            if each.action is not Action.SELL or state.units(each.symbol) >= each.units:
+            if each.action is not Action.SELL or router.units_for(each) >= each.units:
                 yield each
             else:
                 waiting.append(each)
@@ -119,15 +143,23 @@ def _without_repeated_splits(activities: list[Activity]) -> list[Activity]:
     return [a for a in activities if a.action is not Action.SPLIT or first[a.symbol, a.ratio] is a]
 
 
-def _shortfalls(entries: list[Entry], state: LedgerState) -> Iterable[Fault]:
+def _shortfalls(parts: list[Entry], router: Router) -> Iterable[Fault]:
     """Find the balances that a day drew on and left below zero, each with the last row that did."""
     found = {}
-    for entry in entries:
-        a = entry.activity
-        for currency, amount in entry.cash:
-            if amount < 0 and (balance := state.cash[currency]) < 0:
-                found["cash", currency] = Fault("overdraft", a.day, currency, a, -balance)
-        for move in entry.moves:
+    for part in parts:
+        a = part.activity
+        name = part.account
+        for currency, amount in part.cash:
+            balance = router.states[name].cash[currency]
+            if amount < 0 and balance < 0 and not _may_owe(router.accounts, name):
+                fault = Fault("overdraft", a.day, currency, a, -balance, name)
+                found[name, "cash", currency] = fault
+        for move in part.moves:
             if move.held < 0 and move.units < 0:
-                found["units", move.symbol] = Fault("oversell", a.day, move.symbol, a, -move.held)
+                fault = Fault("oversell", a.day, move.symbol, a, -move.held, name)
+                found[name, "units", move.symbol] = fault
     return found.values()
+
+
+def _may_owe(accounts: Accounts, name: str) -> bool:
+    return name != UNDECLARED and accounts.named(name).may_owe

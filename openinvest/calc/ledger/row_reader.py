@@ -196,6 +196,7 @@ _FIELDS: dict[str, tuple[str, _Parser]] = {
     "split_ratio": ("ratio", lambda value, _: parse_ratio(value)),
     "ratio": ("ratio", lambda value, _: parse_ratio(value)),
     "percent_of_face": ("percent_of_face", lambda value, _: value is True),
+    "account_only": ("account_only", lambda value, _: value is True),
 }
 ROW_FIELDS = frozenset(_FIELDS)
 """The keys of a row that become fields of an `Activity`."""

@@ -34,6 +34,8 @@ def row_fields(a: Activity) -> dict[str, Any]:
         row["ratio"] = ratio_number(a.ratio)
     if a.percent_of_face:
         row["percent_of_face"] = True
+    if a.account_only:
+        row["account_only"] = True
     if a.action in (Action.BUY, Action.SELL):
         _spell_trade(a, row)
     elif a.action is Action.DEPOSIT:

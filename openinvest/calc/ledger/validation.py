@@ -202,7 +202,7 @@ def _remedy(fault: Fault, after: Replay) -> str:
 
 def _key(fault: Fault) -> tuple[object, ...]:
     if fault.code in ("overdraft", "oversell"):
-        return fault.code, fault.subject, fault.day
+        return fault.code, fault.subject, fault.day, fault.account
     return fault.code, fault.subject, fault.activity.id
 
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from openinvest.calc.ledger.flows import is_external, paid_from_outside
+from openinvest.calc.ledger.flows import crosses_the_edge, paid_from_outside
 from openinvest.calc.prices.conversion import convert
 from openinvest.calc.prices.quotes import Quotes
 from openinvest.calc.prices.series import Series, union_of_days
@@ -167,7 +167,7 @@ class _Builder:
         self.result.opening = self._value(opening, 0)
         any_valued_late = any(self.valued_from.values())
         for at, entry in zip(self.index, self.entries, strict=True):
-            external = is_external(entry.activity)
+            external = crosses_the_edge(entry)
             if (external or any_valued_late) and not self._is_in_price(entry):
                 self._add_flows(entry, at, external=external)
         if self.result.opening:

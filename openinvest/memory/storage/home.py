@@ -35,6 +35,10 @@ class Home:
         return self.memory / "strategy.md"
 
     @property
+    def accounts(self) -> Path:
+        return self.memory / "accounts.md"
+
+    @property
     def rules(self) -> Path:
         return self.memory / "rules.yaml"
 

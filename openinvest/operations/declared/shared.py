@@ -61,6 +61,13 @@ NOTE = Argument("note", Kind.TEXT, Message("A note kept on the ledger row."), ob
 ACCOUNT = Argument(
     "account", Kind.TEXT, Message("The broker or bank."), metavar="LABEL", obvious=True
 )
+SCOPE = (
+    replace(ACCOUNT, help=Message("Only this account."), many=True, metavar="NAME"),
+    Argument(
+        "owner", Kind.TEXT, Message("Only this person's accounts."), metavar="WHO", obvious=True
+    ),
+)
+"""What narrows a question to some accounts. Its service hands both to `Portfolio.of`."""
 IDEMPOTENCY_KEY = Argument(
     "idempotency_key",
     Kind.TEXT,

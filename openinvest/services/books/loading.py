@@ -13,6 +13,7 @@ from openinvest.calc.ledger.replay import Replay, replay
 from openinvest.memory.books.ledger_file import Ledger, digest, read_ledger
 from openinvest.memory.books.portfolio_body import table_figures
 from openinvest.memory.books.portfolio_file import PortfolioFile, read_portfolio
+from openinvest.model.accounts import NO_ACCOUNTS, Accounts
 from openinvest.model.activity import BALANCES, Action, Activity
 from openinvest.model.errors import FileError, Problem, located
 from openinvest.model.market import MarketData
@@ -53,6 +54,10 @@ class Books:
     @property
     def snapshot(self) -> Snapshot:
         return self.file.snapshot
+
+    @property
+    def accounts(self) -> Accounts:
+        return self.booked.accounts
 
     @property
     def activities(self) -> list[Activity]:
@@ -115,10 +120,10 @@ def load_books(workspace: Workspace, market: MarketData, shown: Sequence[Activit
     workspace.require_home()
     file = read_portfolio(workspace.home.portfolio)
     ledger = read_ledger(workspace.home.ledger, file.gold_symbol)
-    booked = replay([*ledger.activities, *shown])
+    booked = replay([*ledger.activities, *shown], accounts=declared_accounts(workspace))
     books = Books(file, ledger, booked, booked, conflict=find_conflict(file, ledger))
     if not books.conflict and ledger.last_seq > (file.snapshot.ledger_seq or 0):
-        roll_forward(file, ledger.activities)
+        roll_forward(file, ledger.activities, books.accounts)
         books.behind = True
     elif not (books.conflict or books.unopened):
         books.notes += _table_edits(books)
@@ -127,6 +132,15 @@ def load_books(workspace: Workspace, market: MarketData, shown: Sequence[Activit
         books.currencies[holding.symbol] = currency
     _reconcile(books, _edit_day(workspace, books), shown)
     return books
+
+
+def declared_accounts(workspace: Workspace) -> Accounts:
+    """Read accounts.md. Most homes have none, and load nothing for it."""
+    if not workspace.home.accounts.exists():
+        return NO_ACCOUNTS
+    from openinvest.memory.books.accounts_file import load_accounts
+
+    return load_accounts(workspace.home.accounts)
 
 
 def find_conflict(file: PortfolioFile, ledger: Ledger) -> Problem | None:
@@ -172,7 +186,9 @@ def holding_currency(
     return US_CURRENCY
 
 
-def roll_forward(file: PortfolioFile, activities: Sequence[Activity]) -> None:
+def roll_forward(
+    file: PortfolioFile, activities: Sequence[Activity], accounts: Accounts = NO_ACCOUNTS
+) -> None:
     """Apply our transactions after the snapshot's mark to it, keeping any hand edits.
 
     Rows without `seq` are another writer's and already in it. So are the balances booked right
@@ -184,11 +200,11 @@ def roll_forward(file: PortfolioFile, activities: Sequence[Activity]) -> None:
     reflected = [a for a in activities if a.seq is None or a.seq <= mark]
     later = [a for a in activities if a.seq is not None and a.seq > mark]
     shown = list(takewhile(_was_in_file, later))
-    before = [replay(reflected).state]
+    before = [replay(reflected, accounts=accounts).state]
     if shown:
         kept = {id(a) for a in (*reflected, *shown)}
-        before.append(replay([a for a in activities if id(a) in kept]).state)
-    advance(file, Advance(before, replay(activities).state, activities, later))
+        before.append(replay([a for a in activities if id(a) in kept], accounts=accounts).state)
+    advance(file, Advance(before, replay(activities, accounts=accounts).state, activities, later))
 
 
 def _mismatch(snapshot: Snapshot, ledger: Ledger) -> Message | None:
@@ -228,10 +244,10 @@ def _reconcile(books: Books, day: date, shown: Sequence[Activity]) -> None:
         first = min((a.day for a in activities), default=day)
         books.edits = openings(snapshot, books.currencies, books.booked, first)
     if books.edits:
-        books.replay = replay([*activities, *books.edits])
+        books.replay = replay([*activities, *books.edits], accounts=books.accounts)
     if found := corrections(snapshot, books.currencies, books.replay.state, day):
         books.edits += found
-        books.replay = replay([*activities, *books.edits])
+        books.replay = replay([*activities, *books.edits], accounts=books.accounts)
 
 
 def _table_edits(books: Books) -> list[Problem]:

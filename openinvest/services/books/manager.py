@@ -17,6 +17,7 @@ from openinvest.calc.prices.quotes import is_trade
 from openinvest.calc.prices.series import Series
 from openinvest.memory.books.portfolio_edit import Advance
 from openinvest.memory.storage.files import locked
+from openinvest.model.accounts import EVERYTHING
 from openinvest.model.activity import Activity
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.messages import Joined, Message, sentences
@@ -93,7 +94,7 @@ class PortfolioManager:
         digest = _digest(request or {}, options)
         with self._lock(options):
             day = workspace.day(options.trade_date, Message("trade date"))
-            portfolio = reading.load(workspace, day, shown)
+            portfolio = reading.load(workspace, day, shown).within(EVERYTHING)
             conflict = portfolio.books.conflict
             if conflict and not despite_conflict:
                 raise InvestError(conflict.message, conflict.hint)
@@ -245,7 +246,7 @@ def _begin(portfolio: Portfolio, options: WriteOptions, shown: Sequence[Activity
     if books.edits or shown:
         edits_id = new_id()
         books.edits = [as_booked(a, edits_id, seq, part) for part, a in enumerate(books.edits, 1)]
-        history = replay(books.activities)
+        history = replay(books.activities, accounts=books.accounts)
         portfolio = replace(portfolio, activities=books.activities, history=history)
     if books.edits:
         seq += 1

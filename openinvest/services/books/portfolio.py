@@ -1,6 +1,6 @@
 """The portfolio on one day: its books, its prices, and the one valuation of the two."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
@@ -15,6 +15,7 @@ from openinvest.calc.prices.quotes import Quotes
 from openinvest.calc.prices.series import Series
 from openinvest.calc.valuation.appraisal import Appraisal, appraise
 from openinvest.calc.valuation.nav import NavHistory, nav_history
+from openinvest.model.accounts import PORTFOLIO, Accounts, Scope
 from openinvest.model.activity import Activity
 from openinvest.model.errors import Problem
 from openinvest.model.settings import Settings
@@ -33,7 +34,8 @@ RISK_HISTORY = timedelta(days=400)
 class Portfolio:
     """The books and the market data, as they stood at the end of `day`.
 
-    `history` is the replay of all `activities`, even those after `day`.
+    `history` is the replay of all `activities`, in every account and even after `day`. `state`,
+    `entries` and all that is valued from them are of the accounts in `scope`.
     Market data after `cutoff` is not seen; it is `day` except in `at_previous_close()`.
     """
 
@@ -45,6 +47,7 @@ class Portfolio:
     day: date
     cutoff: date
     today: date
+    scope: Scope = PORTFOLIO
 
     @property
     def is_today(self) -> bool:
@@ -59,12 +62,32 @@ class Portfolio:
     @property
     def state(self) -> LedgerState:
         """The balances at the end of `day`."""
-        return self._replay.state
+        return self._scoped.state
 
     @property
     def entries(self) -> Sequence[Entry]:
         """What had happened by the end of `day`."""
-        return self._replay.entries
+        return self._scoped.entries
+
+    @property
+    def accounts(self) -> Accounts:
+        """The accounts that the user has declared."""
+        return self.history.accounts
+
+    @property
+    def measured(self) -> frozenset[str]:
+        """The names of the accounts that `state` and `entries` add up."""
+        return self.accounts.measured(self.scope)
+
+    @property
+    def parts(self) -> Sequence[Entry]:
+        """What had happened in each account by the end of `day`, whatever the scope."""
+        return self._replay.parts
+
+    @property
+    def states(self) -> Mapping[str, LedgerState]:
+        """Each account's balances at the end of `day`, by name, whatever the scope."""
+        return self._replay.states
 
     @property
     def problems(self) -> list[Problem]:
@@ -95,12 +118,26 @@ class Portfolio:
             return self
         return replace(self, day=day, cutoff=day)
 
+    def within(self, scope: Scope) -> "Portfolio":
+        """Give the same books and prices, measured over other accounts."""
+        if not self.accounts or scope == self.scope:
+            return self
+        other = replace(self, scope=scope)
+        vars(other).update(quotes=self.quotes, _replay=self._replay, _instruments=self._instruments)
+        return other
+
+    def of(self, account: str | Sequence[str] | None, owner: str | None = None) -> "Portfolio":
+        """Measure the accounts that a user named, and one owner's. With neither, the portfolio."""
+        return self.within(self.accounts.scope(account, owner))
+
     def with_activities(self, more: Sequence[Activity]) -> "Portfolio":
         """Give the portfolio as it would be with these added to the ledger."""
         if not more:
             return self
         activities = [*self.activities, *more]
-        return replace(self, activities=activities, history=replay(activities))
+        return replace(
+            self, activities=activities, history=replay(activities, accounts=self.accounts)
+        )
 
     def with_unrecorded_splits(self) -> tuple["Portfolio", list[UnrecordedSplit]]:
         """Replay the books as if the splits that only the price store knows had been recorded.
@@ -116,7 +153,9 @@ class Portfolio:
                 return mended, list(applied.values())
             applied[split.symbol, split.day] = split
             activities = with_split(mended.activities, split, mended.quotes)
-            mended = replace(mended, activities=activities, history=replay(activities))
+            mended = replace(
+                mended, activities=activities, history=replay(activities, accounts=self.accounts)
+            )
 
     def closes(self, symbol: str) -> Series:
         """Give a symbol's closes up to the cutoff, per unit of `day`."""
@@ -206,8 +245,14 @@ class Portfolio:
     def _replay(self) -> Replay:
         entries = self.history.entries
         if entries and entries[-1].activity.day > self.day:
-            return replay(self.activities, self.day)
+            return replay(self.activities, self.day, self.accounts)
         return self.history
+
+    @cached_property
+    def _scoped(self) -> Replay:
+        if self.measured >= self._replay.states.keys():
+            return self._replay
+        return self._replay.within(self.measured)
 
     @cached_property
     def _appraisal(self) -> Appraisal:

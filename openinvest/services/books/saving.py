@@ -90,7 +90,8 @@ def save_transaction(
             if drafted:
                 problems = [_draft_lost(str(path))]
             file = parse_portfolio(path, read_bytes(path))
-            roll_forward(file, [*ledger.activities, *(read_row(loads(line)) for line in lines)])
+            written = [read_row(loads(line)) for line in lines]
+            roll_forward(file, [*ledger.activities, *written], books.accounts)
         reason: str = Message("an editor keeps saving it")
     except InvestError as error:
         reason = error.message

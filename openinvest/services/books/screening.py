@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from openinvest.calc.ledger.narration import narrate
+from openinvest.model.accounts import PORTFOLIO
 from openinvest.model.activity import BALANCES, Action, Activity, Funding
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.messages import Flag, Message
@@ -92,7 +93,9 @@ def _judge(workspace: Workspace, tx: Transaction, a: Activity) -> Verdict:
     review = None
     if isinstance(tx.options, ReviewedOptions):
         review = tx.options.review
-    risk = assess_purchase(workspace, tx.just_before(a).at_previous_close(), a, review)
+    risk = assess_purchase(
+        workspace, tx.just_before(a).within(PORTFOLIO).at_previous_close(), a, review
+    )
     if risk.decision == "block" and not tx.options.may_add_blocked:
         return Verdict(a, risk, "refused")
     if a.funding is Funding.EXISTING or a.source == "drip" or a.id in tx.assess_only:

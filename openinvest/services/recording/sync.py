@@ -17,6 +17,7 @@ from openinvest.model.errors import InvestError
 from openinvest.model.messages import Command, Counted, Flag, Message
 from openinvest.model.options import WriteOptions
 from openinvest.model.state import Entry, LedgerState
+from openinvest.services.books.loading import declared_accounts
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.receipt import Receipt
 from openinvest.services.books.saving import back_up_snapshot, save_snapshot
@@ -85,7 +86,7 @@ def _rebuild(workspace: Workspace, *, dry_run: bool) -> Receipt[Rebuilt]:
                 Message("the ledger has never held this portfolio's opening balances"),
                 Message("Run {command} to book them as opening balances.", command=Command("sync")),
             )
-        state = replay(ledger.activities).state
+        state = replay(ledger.activities, accounts=declared_accounts(workspace)).state
         replaced: list[str] = []
         if existed:
             replaced = [stated_balance(a) for a in _differences(file, state)]

@@ -1,0 +1,74 @@
+"""accounts.md: the accounts that the user has declared."""
+
+from pathlib import Path
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from openinvest.memory.documents.document import Document
+from openinvest.model.accounts import Account, Accounts, label_key
+from openinvest.model.errors import did_you_mean
+from openinvest.model.fields import Day, Word, checked
+from openinvest.model.messages import Message, listed
+
+MAX_NAME = 60
+
+_Name = Annotated[str, checked(lambda text: " ".join(text.split())), Field(max_length=MAX_NAME)]
+
+
+class _Declared(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    name: Annotated[_Name, Field(min_length=1)]
+    owner: _Name = ""
+    tax: Annotated[Literal["taxable", "deferred", "exempt"], Word] = "taxable"
+    outside: bool = False
+    margin: bool = False
+    pool: _Name = ""
+    method: Annotated[Literal["", "average", "fifo"], Word] = ""
+    closed: Day | None = None
+    was: tuple[str, ...] = ()
+    unlabelled: bool = False
+
+
+class _File(BaseModel):
+    accounts: tuple[_Declared, ...] = ()
+
+
+def load_accounts(path: Path) -> Accounts:
+    """Read the declared accounts from a file that exists."""
+    return accounts_in(Document.load(path))
+
+
+def accounts_in(document: Document) -> Accounts:
+    """Read the accounts. They decide whose money is whose, so an unknown key is an error."""
+    declared = document.validate(_File).accounts
+    claimed: dict[str, str] = {}
+    for index, account in enumerate(declared):
+        _require_known_keys(document, index)
+        labels = [account.name, *account.was]
+        if account.unlabelled:
+            labels.append("")
+        for label in labels:
+            first = claimed.get(label_key(label))
+            if first is not None:
+                raise document.error(["accounts", index], *_claimed_twice(label, first))
+        claimed |= {label_key(label): account.name for label in labels}
+    return Accounts(Account(**dict(each)) for each in declared)
+
+
+def _require_known_keys(document: Document, index: int) -> None:
+    known = _Declared.model_fields
+    for key in document.get(["accounts", index]):
+        if key not in known:
+            hint = did_you_mean(key, known) or Message("Use {choices}.", choices=listed(known))
+            reason = Message("{key} is not part of an account", key=key)
+            raise document.error(["accounts", index, key], reason, hint)
+
+
+def _claimed_twice(label: str, first: str) -> tuple[Message, Message]:
+    if not label:
+        reason = Message("{first} already takes the rows that have no label", first=first)
+        return reason, Message("Keep `unlabelled: true` on one account.")
+    reason = Message("{label} already names the account {first}", label=label, first=first)
+    return reason, Message("Give each account its own name. Case does not count.")
