@@ -49,7 +49,8 @@ class Plan:
     """What one file would add to the books in `account`.
 
     `label` is the account that the user named, and `listed_on` the day of an undated list.
-    An outcome's detail is why the row is left out, or the activity that it became.
+    An outcome's detail is why the row is left out, or the activity that it became. `listed` are
+    the positions and closing balances that the file states.
     """
 
     statement: Statement
@@ -61,6 +62,7 @@ class Plan:
     activities: list[Activity] = field(default_factory=list)
     differences: list[Difference] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    listed: list[Event] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.source = f"import:{self.statement.format}"
@@ -114,7 +116,8 @@ class Plan:
         }
         if not events:
             openings = []
-        self._run(events, [*positions, *closing], openings)
+        self.listed = [*positions, *closing]
+        self._run(events, self.listed, openings)
         again = rebooked(self._booked, self.walk.shrunk, self.account.day, self.source)
         self.activities = [*voids_within(self.account.activities, again), *again, *self.walk.added]
         self.problems += remarks.of_plan(self, self._booker.cautions, self._assumed, self._booked)
