@@ -108,7 +108,7 @@ def unrecorded_splits(
                 continue
             if any(each.symbol == symbol and is_near(each.day, day) for each in spinoffs):
                 continue
-            if held_overnight(quotes, symbol, day) > 0:
+            if _held_before(entries, symbol, day) > 0:
                 yield UnrecordedSplit(symbol, day, ratio, _misdated(entries, symbol, ratio, quotes))
 
 
@@ -176,6 +176,15 @@ def trades_off_the_close(symbol: str, trades: Series, quotes: Quotes) -> Iterato
         yield Problem("unit_slip", message, _UNIT_HINT, symbol=symbol, day=day)
     else:
         yield Problem("price_mismatch", message, _SPLIT_HINT, symbol=symbol, day=day)
+
+
+def _held_before(entries: Sequence[Entry], symbol: str, day: date) -> Decimal:
+    """Find the units that these entries, which may be a few accounts', left on the eve of a day."""
+    for entry in reversed(entries):
+        for move in reversed(entry.moves):
+            if move.symbol == symbol and entry.activity.day < day:
+                return move.held
+    return ZERO
 
 
 def _misdated(

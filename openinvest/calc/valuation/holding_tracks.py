@@ -10,7 +10,7 @@ import numpy as np
 from openinvest.calc.ledger.flows import paid_from_outside
 from openinvest.calc.prices.quotes import Quotes
 from openinvest.calc.prices.splits import later_splits
-from openinvest.calc.valuation.nav import NavHistory
+from openinvest.calc.valuation.nav import NavHistory, arrives_at_the_close
 from openinvest.calc.valuation.track import Flow, Track
 from openinvest.model.activity import Action, Activity
 from openinvest.model.state import Entry, MoveKind
@@ -64,7 +64,7 @@ def _flows(
             yield move.origin, -value, True
             yield move.symbol, value, True
         elif not paid and move.proceeds is None and move.kind in (MoveKind.ADD, MoveKind.REMOVE):
-            yield move.symbol, value, activity.action is Action.CORRECTION
+            yield move.symbol, value, arrives_at_the_close(entry)
 
 
 def _ex_date(dividend: Activity, quotes: Quotes) -> date:

@@ -192,14 +192,14 @@ class _Builder:
         flows = self.result.track.flows
         if is_opening:
             self.result.opening += amount
-        elif action is Action.CORRECTION and amount > 0:
+        elif arrives_at_the_close(entry) and amount > 0:
             used = amount * self._share_used(*legs[0], at)
             flows += [Flow(at, used), Flow(at, amount - used, at_close=True)]
         elif amount:
             flows.append(Flow(at, amount))
 
     def _share_used(self, asset: _Asset, added: Decimal, at: int) -> float:
-        """Find how much of what a correction added was spent or sold that day, so was at work."""
+        """Find how much of what came at the close was spent or sold that day, so was at work."""
         return min(max(1 - float(self.quantity[asset][at]) / float(added), 0.0), 1.0)
 
     def _paid(self, entry: Entry) -> float | None:
@@ -224,6 +224,16 @@ class _Builder:
         activity = entry.activity
         paid_out = activity.action in _PAYOUTS and activity.symbol in self.symbols
         return paid_out and self.quotes.prices(activity.symbol).basis == "adjusted"
+
+
+def arrives_at_the_close(entry: Entry) -> bool:
+    """Tell whether what an entry brings in has no part in its day's return.
+
+    Units from another account come at the day's close, so the day's move is the sender's.
+    """
+    if entry.activity.action is Action.TRANSFER:
+        return bool(entry.moves)
+    return entry.activity.action is Action.CORRECTION
 
 
 def _cash_legs(entry: Entry) -> Sequence[tuple[str, Decimal]]:

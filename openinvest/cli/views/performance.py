@@ -16,7 +16,7 @@ from openinvest.cli.tables import (
     say,
     table,
 )
-from openinvest.model.messages import Joined, Message
+from openinvest.model.messages import Joined, Message, listed
 from openinvest.services.valuation.performance import Performance
 
 _CHART_ROWS = 6
@@ -27,6 +27,8 @@ _GROUPS = {
     "holding": Message("Holding"),
     "month": Message("Month"),
     "year": Message("Year"),
+    "account": Message("Account"),
+    "owner": Message("Owner"),
 }
 
 _Facts = list[tuple[str, object]]
@@ -34,6 +36,8 @@ _Facts = list[tuple[str, object]]
 
 def performance(console: Console, result: Performance) -> None:
     """Draw the value over time, the returns, and their breakdown if there is one."""
+    if result.scope:
+        say(console, Message("In {accounts}", accounts=listed(result.scope)), "bold")
     if result.track is None:
         say(console, result.message)
         return
@@ -115,7 +119,7 @@ def _indented(label: str) -> str:
 
 def _breakdown(result: Performance, by: str) -> Table:
     base = result.base_currency
-    if by == "holding":
+    if by in ("holding", "account", "owner"):
         last_heading = Message("XIRR")
         last_column = [row.xirr for row in result.breakdown]
     else:
@@ -132,7 +136,7 @@ def _breakdown(result: Performance, by: str) -> Table:
     ]
     rows = [
         (
-            row.symbol or row.period,
+            row.label,
             amount(row.start_value, base),
             amount(row.net_flows, base),
             amount(row.end_value, base),

@@ -21,6 +21,7 @@ from openinvest.cli.tables import (
 )
 from openinvest.model.messages import Command, Message, listed
 from openinvest.model.money import rounded, units_text
+from openinvest.services.valuation.by_account import AccountLine
 from openinvest.services.valuation.holding_status import HoldingStatus
 from openinvest.services.valuation.performance import Performance
 from openinvest.services.valuation.status import Status
@@ -32,13 +33,16 @@ _Columns = dict[str, Callable[[HoldingStatus], object]]
 
 def status(console: Console, result: Status) -> None:
     """Draw the total, the holdings, the cash and the returns."""
+    if result.scope:
+        say(console, Message("In {accounts}", accounts=listed(result.scope)), "bold")
     console.print(_total(result))
+    if any(line.outside and line.name not in (result.scope or ()) for line in result.accounts):
+        console.print(_net_worth(result))
+    if len(result.accounts) > 1:
+        console.print()
+        console.print(_accounts(result))
     if not result.all_holdings and not result.cash.all_currencies:
-        deposit = Command("deposit", currency=result.base_currency, amount=10000)
-        advice = Message(
-            "Nothing here yet. Start with {command}, or edit portfolio.md.", command=deposit
-        )
-        say(console, advice)
+        say(console, _how_to_start(result))
         return
     if result.all_holdings:
         console.print()
@@ -56,6 +60,42 @@ def _total(result: Status) -> Text:
     if result.complete:
         return line
     return Text("  ").join([line, text(Message("incomplete: see below"), "yellow")])
+
+
+def _how_to_start(result: Status) -> Message:
+    deposit = Command("deposit", currency=result.base_currency, amount=10000)
+    if names := result.scope or [line.name for line in result.accounts if not line.outside]:
+        deposit = Command("deposit", currency=result.base_currency, amount=10000, account=names[0])
+    return Message("Nothing here yet. Start with {command}, or edit portfolio.md.", command=deposit)
+
+
+def _net_worth(result: Status) -> Text:
+    total = text(cash(result.net_worth, result.base_currency), "bold")
+    line = text(Message("Net worth {total}", total=total))
+    if not result.net_worth_excludes:
+        return line
+    gap = Message("without {names}: no price or rate", names=listed(result.net_worth_excludes))
+    return Text("  ").join([line, text(gap, "yellow")])
+
+
+def _accounts(result: Status) -> Table:
+    """Draw the accounts, with those outside the portfolio last."""
+    base = result.base_currency
+    lines = sorted(result.accounts, key=lambda line: line.outside)
+    columns: dict[str, Callable[[AccountLine], object]] = {Message("Account"): _account}
+    if any(line.owner for line in lines):
+        columns[Message("Owner")] = lambda line: line.owner or ""
+    columns |= {
+        Figures(Message("Cash {currency}", currency=base)): lambda a: amount(a.cash_base, base),
+        Figures(Message("Value {currency}", currency=base)): lambda a: amount(a.value_base, base),
+    }
+    return table("", list(columns), [[cell(line) for cell in columns.values()] for line in lines])
+
+
+def _account(line: AccountLine) -> str:
+    if line.outside:
+        return Message("{account} (outside)", account=line.label)
+    return line.label
 
 
 def _holdings(result: Status, *, wide: bool) -> Table:

@@ -1,7 +1,5 @@
 """Reading the books."""
 
-from msgspec.structs import replace
-
 from openinvest.model.messages import Flag, Message
 from openinvest.operations.argument import Argument, Door, Kind
 from openinvest.operations.declared import shared
@@ -18,7 +16,7 @@ STATUS = Operation(
     example="status",
     service="valuation.status.status",
     view="status.status",
-    arguments=(shared.AS_OF,),
+    arguments=(shared.AS_OF, *shared.SCOPE),
     online=True,
     tool=Tool(
         "Cash, holdings and their value, profit and returns. Money is in each holding's currency "
@@ -42,7 +40,7 @@ PERFORMANCE = Operation(
             "by",
             Kind.TEXT,
             Message("Break it down."),
-            choices=("holding", "month", "year"),
+            choices=("holding", "month", "year", "account", "owner"),
             obvious=True,
         ),
         Argument(
@@ -51,6 +49,7 @@ PERFORMANCE = Operation(
             Message("XIRR's year; 365 matches spreadsheets."),
             default="365.25",
         ),
+        *shared.SCOPE,
     ),
     online=True,
     tool=Tool(
@@ -78,7 +77,7 @@ HISTORY = Operation(
         Argument("offset", Kind.COUNT, Message("How many to skip."), default=0),
         shared.ANY_SYMBOL,
         Argument("action", Kind.TEXT, Message("Such as buy or dividend."), metavar="ACTION"),
-        replace(shared.ACCOUNT, help=Message("Only this account.")),
+        *shared.SCOPE,
         shared.START,
         shared.END,
     ),

@@ -68,8 +68,12 @@ def _stale_rates(portfolio: Portfolio) -> list[Problem]:
 
 
 def _future_rows(portfolio: Portfolio) -> list[Problem]:
-    later = len(portfolio.history.entries) - len(portfolio.entries)
-    if not later or not portfolio.is_today:
+    if not portfolio.is_today:
+        return []
+    measured = portfolio.measured
+    parts = portfolio.history.parts[len(portfolio.parts) :]
+    later = len({id(part.activity) for part in parts if part.account in measured})
+    if not later:
         return []
     message = Counted(
         "{count} ledger row is dated after today, {day}, and is not counted",

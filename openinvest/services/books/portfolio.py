@@ -1,6 +1,6 @@
 """The portfolio on one day: its books, its prices, and the one valuation of the two."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from functools import cached_property
@@ -80,6 +80,14 @@ class Portfolio:
         return self.accounts.measured(self.scope)
 
     @property
+    def scope_names(self) -> list[str] | None:
+        """The measured accounts in the user's order, as results name them. None if not narrowed."""
+        if self.scope.names is None:
+            return None
+        measured = self.measured
+        return [each.name for each in self.accounts if each.name in measured]
+
+    @property
     def parts(self) -> Sequence[Entry]:
         """What had happened in each account by the end of `day`, whatever the scope."""
         return self._replay.parts
@@ -92,7 +100,15 @@ class Portfolio:
     @property
     def problems(self) -> list[Problem]:
         """The problems of the books and of the price files. Ask last: prices load lazily."""
-        return [*self.books.problems, *self.market.problems]
+        return self.own_problems([*self.books.problems, *self.market.problems])
+
+    def own_problems(self, problems: Iterable[Problem]) -> list[Problem]:
+        """Leave out the problems of symbols that only accounts beyond the scope have held."""
+        if self._scoped is self._replay:
+            return list(problems)
+        elsewhere = self._replay.state.positions.keys() - self.state.positions.keys()
+        elsewhere.discard(self.settings.benchmark_symbol or "")
+        return [each for each in problems if each.symbol not in elsewhere]
 
     @cached_property
     def quotes(self) -> Quotes:

@@ -1,4 +1,4 @@
-"""`performance --by`: the same returns for each holding, month or year."""
+"""`performance --by`: the same returns for each holding, period, account or owner."""
 
 from calendar import monthrange
 from collections.abc import Iterator
@@ -9,16 +9,22 @@ from decimal import Decimal
 from openinvest.calc.valuation.holding_tracks import holding_tracks
 from openinvest.calc.valuation.nav import NavHistory
 from openinvest.calc.valuation.returns import money_weighted, percent
+from openinvest.calc.valuation.totals import total_assets
 from openinvest.calc.valuation.track import Track
+from openinvest.model.accounts import UNDECLARED, Account, Scope, label_key
 from openinvest.model.errors import InvestError
-from openinvest.model.messages import Message
-from openinvest.model.money import round_cash
+from openinvest.model.messages import Command, Message
+from openinvest.model.money import ZERO, round_cash
 from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.valuation.by_account import account_label, account_lines
 
 
 @dataclass(frozen=True, slots=True)
 class Breakdown:
-    """One holding (`symbol`) or `period`, in the base currency. Returns are in percent."""
+    """One holding (`symbol`), `period`, `account` or `owner`, in the base currency.
+
+    Returns are in percent. An empty `account` or `owner` is all that has none.
+    """
 
     symbol: str | None
     period: str | None
@@ -30,17 +36,30 @@ class Breakdown:
     xirr: float | None
     benchmark: float | None = None
     twr_unrounded: float | None = field(default=None, repr=False, compare=False)
+    account: str | None = None
+    owner: str | None = None
+
+    @property
+    def label(self) -> str:
+        """What the row is about."""
+        if self.account is not None:
+            return account_label(self.account)
+        if self.owner is not None:
+            return self.owner or Message("(no owner)")
+        return self.symbol or self.period or ""
 
 
 def breakdown(
     portfolio: Portfolio, by: str, start: date | None, year_days: float
 ) -> list[Breakdown]:
-    """Give the returns since `start` for each `holding`, `month` or `year`."""
-    if by not in ("holding", "month", "year"):
+    """Give the returns since `start` for each `holding`, `month`, `year`, `account` or `owner`."""
+    if by not in ("holding", "month", "year", "account", "owner"):
         raise InvestError(
             Message("returns cannot be shown by {by!r}", by=by),
-            Message("Use holding, month or year."),
+            Message("Use holding, month, year, account or owner."),
         )
+    if by in ("account", "owner"):
+        return _by_accounts(portfolio, by, start, year_days)
     if portfolio.nav is None:
         return []
     if by == "holding":
@@ -64,6 +83,50 @@ def _by_holding(
         if part.net_flows.any():
             rows.append(replace(_row(part, start, year_days, portfolio.base), symbol=symbol))
     return sorted(rows, key=lambda row: -row.gain)
+
+
+def _by_accounts(
+    portfolio: Portfolio, by: str, start: date | None, year_days: float
+) -> list[Breakdown]:
+    """Measure each account, or each owner's, as a scope of its own."""
+    values = {line.name: line.value_base or ZERO for line in account_lines(portfolio)}
+    rows = []
+    for label, names in _groups(portfolio, by).items():
+        own = portfolio.within(Scope(frozenset(names), with_outside=True))
+        if own.nav is None or total_assets(own.appraise()) is None:
+            continue
+        after = start
+        if start and start <= own.nav.track.day(0):
+            after = None
+        track = own.nav.track.between(after, portfolio.day)
+        if not track.net_flows.any() and not track.values.any():
+            continue
+        row = _row(track, after, year_days, portfolio.base, own.nav.opening)
+        closing = sum((values.get(name, ZERO) for name in names), ZERO)
+        row = replace(row, end_value=closing, gain=closing - row.start_value - row.net_flows)
+        if by == "account":
+            rows.append(replace(row, account=label))
+        else:
+            rows.append(replace(row, owner=label))
+    return rows
+
+
+def _groups(portfolio: Portfolio, by: str) -> dict[str, list[str]]:
+    """Put the measured accounts' names under their own names, or under their owners'."""
+    if not portfolio.accounts:
+        raise InvestError(
+            Message("no account is declared, so returns cannot be shown by {by!r}", by=by),
+            Message("{adopt} declares the labels in use.", adopt=Command("account adopt")),
+        )
+    spellings: dict[str, str] = {}
+    groups: dict[str, list[str]] = {}
+    for account in (*portfolio.accounts, Account(UNDECLARED)):
+        label = account.name
+        if by == "owner":
+            label = spellings.setdefault(label_key(account.owner), account.owner)
+        if account.name in portfolio.measured:
+            groups.setdefault(label, []).append(account.name)
+    return groups
 
 
 def _by_period(
@@ -103,8 +166,10 @@ def _benchmark_return(portfolio: Portfolio, track: Track) -> float | None:
     return percent(last / first - 1)
 
 
-def _row(track: Track, start: date | None, year_days: float, base: str) -> Breakdown:
-    opening = round_cash(opening_value(track, start), base)
+def _row(
+    track: Track, start: date | None, year_days: float, base: str, first_value: float = 0.0
+) -> Breakdown:
+    opening = round_cash(opening_value(track, start, first_value), base)
     closing = round_cash(track.values[-1], base)
     paid_in = round_cash(float(track.net_flows.sum()), base)
     return Breakdown(

@@ -1,5 +1,6 @@
 """`history`: the ledger's rows, newest first."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from pathlib import Path
@@ -28,6 +29,7 @@ class History:
 
     Each row is as the ledger has it, plus `id`, `line`, `trade_date`, `summary` and `voided`.
     `total` counts every row that matched. `recent_debates` are stored committee verdicts.
+    `scope` names the accounts or labels asked about, and is None for all of them.
     """
 
     status: str = "ok"
@@ -35,6 +37,7 @@ class History:
     recent_trades: list[dict[str, Any]]
     recent_debates: list[dict[str, str]] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+    scope: list[str] | None = None
 
     def to_frame(self) -> "DataFrame":
         """Make a pandas table with a row for each ledger row, newest first."""
@@ -48,10 +51,11 @@ def history(
     *,
     symbol: str | None = None,
     action: str | None = None,
-    account: str | None = None,
+    account: str | Sequence[str] | None = None,
     start: date | str | None = None,
     end: date | str | None = None,
     offset: int = 0,
+    owner: str | None = None,
 ) -> History:
     """List the last `n` rows written that match, after skipping `offset`. An `n` of 0 is all."""
     if n < 0 or offset < 0:
@@ -72,9 +76,11 @@ def history(
     if action:
         name = _action(action)
         matching = [a for a in matching if name in (a.action, a.details.get("action"))]
-    if account is not None:
-        label = account.casefold()
-        matching = [a for a in matching if label in (a.account.casefold(), a.to_account.casefold())]
+    names, labels = _asked_about(portfolio, account, owner)
+    if names or labels:
+        own = _rows_of(portfolio, names)
+        folded = {label.casefold() for label in labels}
+        matching = [a for a in matching if id(a) in own or folded & _labels(a)]
     most = n or None
     voided = voided_ids(activities)
     return History(
@@ -82,7 +88,50 @@ def history(
         recent_trades=[_row(a, voided) for a in matching[offset:][:most]],
         recent_debates=_debates(workspace, most),
         problems=portfolio.books.problems + misnamed,
+        scope=[*names, *labels] or None,
     )
+
+
+def _asked_about(
+    portfolio: Portfolio, account: str | Sequence[str] | None, owner: str | None
+) -> tuple[list[str], list[str]]:
+    """Sort what was typed into the names of declared accounts, and labels nobody declared."""
+    accounts = portfolio.accounts
+    typed = [account] if isinstance(account, str) else list(account or ())
+    used = {label for a in portfolio.books.ledger.activities for label in _labels(a)}
+    labels = []
+    for label in typed:
+        is_undeclared = label.casefold() in used and not accounts.find(label)
+        if not accounts or not label or is_undeclared:
+            labels.append(label)
+    chosen = accounts.scope([each for each in typed if each not in labels], owner).names or ()
+    return [each.name for each in accounts if each.name in chosen], labels
+
+
+def _labels(a: Activity) -> set[str]:
+    return {a.account.casefold(), a.to_account.casefold()}
+
+
+def _rows_of(portfolio: Portfolio, names: Sequence[str]) -> set[int]:
+    """Identify the rows that acted on these accounts, and the undone ones that were theirs."""
+    parts = portfolio.history.parts
+    counted = {id(part.activity) for part in parts}
+    own = {id(part.activity) for part in parts if part.account in names}
+    name_of = portfolio.accounts.name_of
+    transactions = set()
+    for a in portfolio.books.ledger.activities:
+        if a.action is Action.VOID:
+            is_own = a.voids in transactions
+        elif id(a) in counted:
+            is_own = id(a) in own
+        else:
+            is_own = any(
+                name_of(label) in names for label in (a.account, a.to_account or a.account)
+            )
+        if is_own:
+            own.add(id(a))
+            transactions.add(a.transaction_id)
+    return own
 
 
 def _symbol_or_currency(portfolio: Portfolio, text: str) -> str:

@@ -1,5 +1,6 @@
 """`performance`: the account's returns, from the price store alone."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from decimal import Decimal
@@ -51,6 +52,7 @@ class Performance:
     `nav`, `gain` and the returns are None if nothing that is held can be valued, and `net_flows` if
     nothing that came in or went out can be.
     With `status` `insufficient_history`, `reason` says why and some figures are None.
+    `scope` names the accounts measured, and is None for the whole portfolio.
     """
 
     status: str = "ok"
@@ -79,6 +81,7 @@ class Performance:
     breakdown: list[Breakdown] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     track: Track | None = field(default=None, repr=False, compare=False)
+    scope: list[str] | None = None
 
 
 def performance(
@@ -88,10 +91,12 @@ def performance(
     end: date | str | None = None,
     year_days: Number = DAYS_A_YEAR,
     by: str | None = None,
+    account: str | Sequence[str] | None = None,
+    owner: str | None = None,
 ) -> Performance:
     """Measure returns from the close before `start` to the close of `end`.
 
-    `by` breaks them down by holding, month or year.
+    `by` breaks them down by holding, month, year, account or owner.
     """
     portfolio = reading.read(workspace, end and min(parse_day(end), workspace.today()))
     first = None
@@ -108,7 +113,7 @@ def performance(
             Message("a year of {days} days is not one in use", days=year_days),
             Message("Use 365 or 365.25."),
         )
-    return performance_of(portfolio, start=first, year_days=year, by=by)
+    return performance_of(portfolio.of(account, owner), start=first, year_days=year, by=by)
 
 
 def performance_of(
@@ -128,6 +133,7 @@ def performance_of(
         nav=total_assets(portfolio.appraise()),
         complete=is_complete(problems),
         problems=problems,
+        scope=portfolio.scope_names,
     )
     if nav is None:
         return _too_short(blank, "no_ledger", Message("Nothing has been recorded yet."))
@@ -168,10 +174,11 @@ def performance_of(
         breakdown=rows,
         problems=problems
         + _history_problems(portfolio, nav)
+        + _debt_problems(portfolio, track)
         + _benchmark_problems(portfolio, unavailable),
         track=track,
     )
-    if result.nav is None:
+    if result.nav is None or _only_debt(portfolio, track):
         result = _without_returns(result)
     if len(track.days) < 2:
         message = Message("There is only one day so far.")
@@ -188,7 +195,7 @@ def _known_flows(counted: Decimal, nav: NavHistory, start: date | None) -> Decim
 
 
 def _without_returns(result: Performance) -> Performance:
-    """Blank the returns of a portfolio that cannot be valued, which would otherwise read as 0%."""
+    """Blank the returns of what cannot be valued or is only debt, which would read as 0%."""
     return replace(
         result,
         twr_30d=None,
@@ -200,6 +207,28 @@ def _without_returns(result: Performance) -> Performance:
         benchmark=None,
         breakdown=[row for row in result.breakdown if row.start_value or row.end_value or row.gain],
     )
+
+
+def _in_debt(portfolio: Portfolio, track: Track) -> bool:
+    """Tell whether accounts that may owe ever owed more than they had."""
+    measured = portfolio.measured
+    may_owe = any(each.may_owe for each in portfolio.accounts if each.name in measured)
+    return may_owe and round_cash(float(track.values.min()), portfolio.base) < 0
+
+
+def _only_debt(portfolio: Portfolio, track: Track) -> bool:
+    return _in_debt(portfolio, track) and not track.invested.any()
+
+
+def _debt_problems(portfolio: Portfolio, track: Track) -> list[Problem]:
+    if not _in_debt(portfolio, track):
+        return []
+    message = Message(
+        "The value was below zero on {day}, and a debt has no rate of return",
+        day=track.day(int(track.values.argmin())),
+    )
+    hint = Message("Go by the gain, or record any deposit that is missing.")
+    return [Problem("negative_value", message, hint)]
 
 
 def _last_30_days(whole: Track, today: date) -> float | None:

@@ -1,5 +1,6 @@
 """`status`: what is held, what it is worth, and how it has done."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
@@ -9,7 +10,7 @@ from openinvest.calc.ledger.instruments import GOLD_BY_GRAM
 from openinvest.calc.ledger.lots import LotBook
 from openinvest.calc.prices.conversion import convert
 from openinvest.calc.valuation.appraisal import HoldingValue, appraise_units
-from openinvest.calc.valuation.totals import total_assets, total_cash
+from openinvest.calc.valuation.totals import left_out, total_assets, total_cash
 from openinvest.model.errors import Problem
 from openinvest.model.frames import frame_of
 from openinvest.model.messages import Message, listed
@@ -26,6 +27,13 @@ from openinvest.services.books.names import strategy_or_empty
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.symbols import strategy_as_held, symbols_of
 from openinvest.services.books.workspace import Workspace
+from openinvest.services.valuation.by_account import (
+    AccountLine,
+    account_lines,
+    in_use,
+    net_worth,
+    net_worth_excludes,
+)
 from openinvest.services.valuation.holding_status import HoldingStatus, alert_lines, holding_status
 from openinvest.services.valuation.income import RecentIncome, recent_income
 from openinvest.services.valuation.performance import Performance, performance_of
@@ -55,7 +63,8 @@ class Status:
     """The portfolio on one day.
 
     `total_assets` leaves out what `total_assets_excludes` names, and `complete` then is false.
-    It is None if that leaves nothing to add up.
+    It is None if that leaves nothing to add up. `net_worth` adds the accounts that are outside.
+    `scope` names the accounts measured, and is None for the whole portfolio.
     """
 
     status: str = "ok"
@@ -76,17 +85,28 @@ class Status:
     live_prices: dict[str, Any]
     performance: Performance
     problems: list[Problem] = field(default_factory=list)
+    scope: list[str] | None = None
+    net_worth: Decimal | None = None
+    net_worth_excludes: list[str] = field(default_factory=list)
+    accounts: list[AccountLine] = field(default_factory=list)
 
     def to_frame(self) -> "DataFrame":
         """Make a pandas table with a row for each holding."""
         return frame_of(HoldingStatus, self.all_holdings)
 
 
-def status(workspace: Workspace, as_of: date | str | None = None) -> Status:
+def status(
+    workspace: Workspace,
+    as_of: date | str | None = None,
+    *,
+    account: str | Sequence[str] | None = None,
+    owner: str | None = None,
+) -> Status:
     """Value the portfolio on a day, after a few seconds' try at fetching stale prices."""
     portfolio, problems = reading.read_fresh(workspace, as_of)
+    portfolio = portfolio.of(account, owner)
     result = status_of(workspace, portfolio)
-    return replace(result, problems=result.problems + problems)
+    return replace(result, problems=result.problems + portfolio.own_problems(problems))
 
 
 def status_of(workspace: Workspace, portfolio: Portfolio) -> Status:
@@ -103,13 +123,12 @@ def status_of(workspace: Workspace, portfolio: Portfolio) -> Status:
         holdings.append(holding_status(portfolio, value, lots, alerts, strategy))
     gold = next((each for each in holdings if each.proxy_kind == GOLD_BY_GRAM), None)
     orders = pending_fund_orders(portfolio)
-    unvalued = [each.symbol for each in appraisal.holdings if each.value_base is None]
     return Status(
         as_of=portfolio.day,
         base_currency=portfolio.base,
         total_assets=total_assets(appraisal),
         total_assets_cny=_total_in_cny(portfolio),
-        total_assets_excludes=unvalued + appraisal.missing_rates,
+        total_assets_excludes=left_out(appraisal),
         complete=is_complete(returns.problems),
         user={
             "name": portfolio.settings.display_name,
@@ -128,6 +147,10 @@ def status_of(workspace: Workspace, portfolio: Portfolio) -> Status:
         },
         performance=replace(returns, problems=[]),
         problems=returns.problems + problems,
+        scope=portfolio.scope_names,
+        net_worth=net_worth(portfolio),
+        net_worth_excludes=net_worth_excludes(portfolio),
+        accounts=in_use(account_lines(portfolio)),
     )
 
 
@@ -158,7 +181,7 @@ def _held_or_watched(portfolio: Portfolio) -> list[HoldingValue]:
     values = {each.symbol: each for each in portfolio.appraise().holdings}
     in_file = portfolio.books.snapshot.holdings
     for each in in_file:
-        if each.is_tracking_only and each.symbol not in values:
+        if each.is_tracking_only and each.symbol not in values and not portfolio.scope_names:
             values[each.symbol] = appraise_units(
                 each.symbol, each.units, portfolio.quotes, portfolio.day
             )
@@ -189,7 +212,7 @@ def _cash(portfolio: Portfolio) -> CashStatus:
             by_account.setdefault(label, {})[currency] = amount
     aud = balances.get("AUD")
     return CashStatus(
-        all_currencies={**dict.fromkeys(portfolio.books.snapshot.cash, ZERO), **balances},
+        all_currencies={**dict.fromkeys(_listed_currencies(portfolio), ZERO), **balances},
         in_base={
             each.currency: round_cash_or_none(each.value_base, portfolio.base)
             for each in appraisal.cash
@@ -200,6 +223,17 @@ def _cash(portfolio: Portfolio) -> CashStatus:
         aud=aud,
         aud_in_cny=_in_cny(portfolio, aud, "AUD"),
     )
+
+
+def _listed_currencies(portfolio: Portfolio) -> list[str]:
+    """List the currencies of portfolio.md, but for those that only other accounts have."""
+    own = portfolio.state.cash
+    in_file = portfolio.books.snapshot.cash
+    if portfolio.scope_names:
+        return [code for code in in_file if code in own]
+    others = [state for name, state in portfolio.states.items() if name not in portfolio.measured]
+    elsewhere = {code for state in others for code in state.cash}
+    return [code for code in in_file if code in own or code not in elsewhere]
 
 
 def _total_in_cny(portfolio: Portfolio) -> Decimal | None:
