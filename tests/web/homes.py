@@ -1,7 +1,16 @@
 """The pages, and small homes to show on them."""
 
 PAGES = ["/", "/holdings", "/activity", "/risk", "/judgments", "/reports"]
-ROUTES = ["status", "performance", "history", "risk", "judgments", "invalidations", "calibration"]
+ROUTES = [
+    "status",
+    "accounts",
+    "performance",
+    "history",
+    "risk",
+    "judgments",
+    "invalidations",
+    "calibration",
+]
 CALL = "judgment propose --symbol ACME --rating buy --conviction high --horizon 2025-12-01"
 
 

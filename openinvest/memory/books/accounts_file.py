@@ -5,13 +5,31 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from openinvest.memory.documents.document import Document
+from openinvest.memory.documents.document import Document, Place
 from openinvest.model.accounts import Account, Accounts, label_key
 from openinvest.model.errors import did_you_mean
 from openinvest.model.fields import Day, Word, checked
 from openinvest.model.messages import Message, listed
 
 MAX_NAME = 60
+_NEW_FILE = """\
+---
+# Each account has its own cash and lots. Only `name` is needed. The other keys:
+#   owner: Ann        whose it is
+#   tax: exempt       taxable (the default), deferred or exempt
+#   outside: true     counts in net worth only, as a house or a mortgage does
+#   margin: true      its cash may go below zero
+#   pool: Ann         accounts in one pool share an average cost
+#   method: fifo      how its gains are figured: average or fifo
+#   was: [Old name]   other labels that its rows bear
+#   unlabelled: true  it takes the rows that have no label
+accounts:
+---
+
+# Accounts
+
+Anything below the second `---` is yours, and is not read.
+"""
 
 _Name = Annotated[str, checked(lambda text: " ".join(text.split())), Field(max_length=MAX_NAME)]
 
@@ -55,6 +73,33 @@ def accounts_in(document: Document) -> Accounts:
                 raise document.error(["accounts", index], *_claimed_twice(label, first))
         claimed |= {label_key(label): account.name for label in labels}
     return Accounts(Account(**dict(each)) for each in declared)
+
+
+def open_accounts(path: Path) -> Document:
+    """Open the file for editing, or begin one that explains itself."""
+    if path.exists():
+        return Document.load(path)
+    return Document(path, _NEW_FILE.encode())
+
+
+def put_account(document: Document, account: Account, instead_of: Account | None = None) -> None:
+    """Add an account, or write just the keys in which it differs from the one it replaces."""
+    defaults = Account._field_defaults
+    stated = {key: new for key, new in account._asdict().items() if new != defaults.get(key)}
+    if instead_of is None:
+        document.append(["accounts"], stated)
+        return
+    index = list(accounts_in(document)).index(instead_of)
+    for key, old in instead_of._asdict().items():
+        place: Place = ["accounts", index, key]
+        if old == getattr(account, key):
+            continue
+        if key not in stated:
+            document.remove(place)
+        elif key == "was" and account.was[: len(old)] == old:
+            document.append(place, *account.was[len(old) :])
+        else:
+            document.set(place, stated[key])
 
 
 def _require_known_keys(document: Document, index: int) -> None:

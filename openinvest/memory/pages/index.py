@@ -16,6 +16,7 @@ OWN_FILES = {
     "strategy.md": "target allocations and tracked assets",
     "portfolio.md": "what is held now",
     "portfolio_history.jsonl": "what happened",
+    "accounts.md": "the accounts, their owners and how each is taxed",
     "rules.yaml": "the limits that every buy is checked against",
     "manual_prices.csv": "prices typed by hand",
     "judgments.jsonl": "investment calls and how they turned out",

@@ -1,0 +1,1 @@
+"""Accounts: declaring them, and what each one holds."""
