@@ -6,7 +6,7 @@ from typing import Any
 
 from openinvest.cli.call import EXIT_FAILED, EXIT_REFUSED, Call
 from openinvest.model.errors import InvestError
-from openinvest.model.messages import Message
+from openinvest.model.messages import Message, listed
 from openinvest.operations.argument import Door
 from openinvest.operations.binding import Request, bind
 from openinvest.operations.operation import Operation
@@ -26,14 +26,31 @@ def perform(call: Call, operation: Operation, values: Values) -> tuple[Any, str]
     try:
         result = _with_progress(call, operation, request)
     except InvestError as error:
-        if not _currency_is_all_it_lacks(call, error, values):
+        answers = ask_what_it_lacks(call, error, values)
+        if not answers:
             raise
-        return perform(call, operation, {**values, "currency": _ask_currency(call, values)})
+        return perform(call, operation, {**values, **answers})
     if getattr(result, "status", None) == "refused":
         call.exit_code = EXIT_REFUSED
     elif operation.failed and operation.failed(result):
         call.exit_code = EXIT_FAILED
     return result, request.view
+
+
+def ask_what_it_lacks(call: Call, error: InvestError, values: Values) -> dict[str, str]:
+    """Ask for the currency or the account that an error wants, if a person is there to say."""
+    if _currency_is_all_it_lacks(call, error, values):
+        return {"currency": _ask_currency(call, values)}
+    if not call.can_ask or "account" not in values or values["account"]:
+        return {}
+    from openinvest.calc.ledger.account_choice import AccountNeeded
+
+    if not isinstance(error, AccountNeeded):
+        return {}
+    question = Message(
+        "{reason}. Which account ({names})?", reason=error.message, names=listed(error.candidates)
+    )
+    return {"account": call.ask(question, error.require_candidate)}
 
 
 def _with_progress(call: Call, operation: Operation, request: Request) -> Any:

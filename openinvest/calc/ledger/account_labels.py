@@ -5,6 +5,7 @@ from fractions import Fraction
 
 from openinvest.calc.ledger.trades import scaled_units
 from openinvest.model.money import ZERO
+from openinvest.model.state import LedgerState
 
 Labels = dict[str, Decimal]
 
@@ -41,6 +42,24 @@ def rescale(labels: Labels, before: Decimal, after: Decimal) -> Labels:
         shares[label] = min(scaled_units(running, ratio), after) - given
         given += shares[label]
     return shares
+
+
+def divided_units(state: LedgerState, symbol: str) -> Labels:
+    """Give the units under each label that has any. Those with no label are under an empty one."""
+    position = state.positions.get(symbol)
+    if position is None:
+        return {}
+    return _with_the_rest(position.accounts, position.units)
+
+
+def divided_cash(state: LedgerState, currency: str) -> Labels:
+    """Give the cash under each label that has any. What has no label is under an empty one."""
+    return _with_the_rest(state.cash_accounts.get(currency, {}), state.cash.get(currency, ZERO))
+
+
+def _with_the_rest(labels: Labels, total: Decimal) -> Labels:
+    every = {**labels, "": total - sum(labels.values())}
+    return {label: size for label, size in every.items() if size > 0}
 
 
 def _take(labels: Labels, account: str, size: Decimal) -> Decimal:

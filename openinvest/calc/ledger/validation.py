@@ -1,6 +1,7 @@
 """What a change does to the history after it: what it breaks, and what a stated balance absorbs."""
 
 from collections.abc import Collection, Iterator, Sequence
+from datetime import date
 from decimal import Decimal
 
 from openinvest.calc.ledger.narration import cite
@@ -36,24 +37,32 @@ _OVERDRAWN_BY_BUY = Message(
     "takes {flag}.",
     flag=Flag("external"),
 )
+_SHORTFALLS = ("overdraft", "oversell")
 _CONVERSIONS = frozenset((Action.DELETE_HOLDING, Action.SPINOFF, Action.MERGER))
 _DEPENDS = Message(
     "Later history depends on this. Undo or amend that row first, or record what covers it."
 )
 
 
-def require_sound(before: Replay, after: Replay, added: Collection[str]) -> None:
+def require_sound(
+    before: Replay, after: Replay, added: Collection[str], today: date | None = None
+) -> None:
     """Refuse a change that adds a fault or deepens one. Faults that were there already may stay.
 
-    `added` holds the ids of the change's own rows.
+    `added` holds the ids of the change's own rows. A remedy for `today` needs no date.
     """
     known = {_key(fault): fault.short for fault in faults(before)}
     for fault in faults(after):
         if fault.short <= known.get(_key(fault), -1):
             continue
+        hint: str = _DEPENDS
         if fault.activity.id in added:
-            raise InvestError(explain(fault), _remedy(fault, after))
-        raise InvestError(explain(fault), _DEPENDS)
+            hint = _remedy(fault, after)
+        if fault.account and fault.code in _SHORTFALLS:
+            from openinvest.calc.ledger.covering import ways_to_cover
+
+            hint = ways_to_cover(fault, before, after, hint, today)
+        raise InvestError(explain(fault), hint)
     for entry, units in _changed_intake(before, after):
         if entry.activity.action is Action.DELETE_HOLDING and not units:
             message = Message(
@@ -83,6 +92,22 @@ def explain(fault: Fault) -> str:
     row = cite(a)
     subject = fault.subject
     match fault.code:
+        case "overdraft" if fault.account:
+            return Message(
+                "{row} would overdraw the {currency} cash in {account} by {short}",
+                row=row,
+                currency=subject,
+                account=fault.account,
+                short=_shortfall(fault),
+            )
+        case "oversell" if fault.account:
+            return Message(
+                "{row} would oversell {symbol} in {account} by {short} units",
+                row=row,
+                symbol=subject,
+                account=fault.account,
+                short=grouped(fault.short),
+            )
         case "overdraft":
             return Message(
                 "{row} would overdraw {currency} cash by {short}",
@@ -201,7 +226,7 @@ def _remedy(fault: Fault, after: Replay) -> str:
 
 
 def _key(fault: Fault) -> tuple[object, ...]:
-    if fault.code in ("overdraft", "oversell"):
+    if fault.code in _SHORTFALLS:
         return fault.code, fault.subject, fault.day, fault.account
     return fault.code, fault.subject, fault.activity.id
 

@@ -47,6 +47,7 @@ def _rows(result: Receipt) -> Iterator[Row]:
     figures = result.figures
     yield Message("Date"), result.trade_date
     yield Message("Id"), result.id
+    yield Message("Account"), result.facts.get("account")
     if isinstance(figures, kinds.Sale | kinds.Merger) and figures.realized_gain is not None:
         yield Message("Realised gain"), cash_change(figures.realized_gain, figures.currency)
     yield from _holding_rows(figures)

@@ -118,9 +118,10 @@ def held(tx: Transaction, symbol: str) -> Position:
 
 
 def position_facts(tx: Transaction, symbol: str) -> tuple[Decimal, Decimal | None]:
-    """Give today's units and average cost."""
-    units = tx.state.units(symbol)
-    position = tx.state.positions.get(symbol)
+    """Give today's units and average cost, in the accounts that the transaction acts on."""
+    state = tx.own_state
+    units = state.units(symbol)
+    position = state.positions.get(symbol)
     if position is None or position.avg_cost is None:
         return units, None
     return units, round_price(position.avg_cost)

@@ -17,7 +17,7 @@ from openinvest.calc.prices.quotes import is_trade
 from openinvest.calc.prices.series import Series
 from openinvest.memory.books.portfolio_edit import Advance
 from openinvest.memory.storage.files import locked
-from openinvest.model.accounts import EVERYTHING
+from openinvest.model.accounts import EVERYTHING, UNDECLARED
 from openinvest.model.activity import Activity
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.messages import Joined, Message, sentences
@@ -25,8 +25,7 @@ from openinvest.model.options import WriteOptions
 from openinvest.model.state import FundOrder
 from openinvest.services.books import reading, screening
 from openinvest.services.books.draft import Draft, Holdings, holding_items, read_only
-from openinvest.services.books.keys.idempotency import earlier_receipt, request_hash
-from openinvest.services.books.keys.request import fingerprint
+from openinvest.services.books.keys.idempotency import digest_of, earlier_receipt, respelt
 from openinvest.services.books.loading import Books
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.receipt import AlreadyBooked, Figures, NotBooked, Receipt
@@ -91,14 +90,14 @@ class PortfolioManager:
         options = options or WriteOptions()
         workspace = self.workspace
         workspace.require_home()
-        digest = _digest(request or {}, options)
         with self._lock(options):
             day = workspace.day(options.trade_date, Message("trade date"))
             portfolio = reading.load(workspace, day, shown).within(EVERYTHING)
             conflict = portfolio.books.conflict
             if conflict and not despite_conflict:
                 raise InvestError(conflict.message, conflict.hint)
-            self._require_new(portfolio.books, options, digest)
+            digest = digest_of(request or {}, respelt(options, portfolio.accounts))
+            self._require_new(portfolio.books, options, digest, request or {})
             _require_edits_read(portfolio.books)
             tx = _begin(portfolio, options, shown)
             yield tx
@@ -143,12 +142,14 @@ class PortfolioManager:
             return nullcontext()
         return locked(self.workspace.home.portfolio)
 
-    def _require_new(self, books: Books, options: WriteOptions, digest: str) -> None:
+    def _require_new(
+        self, books: Books, options: WriteOptions, digest: str, request: Mapping[str, object]
+    ) -> None:
         """Stop a repeat, after finishing what a crash left undone of the first attempt."""
         key = options.idempotency_key
         if not key:
             return
-        earlier = earlier_receipt(books, key, digest, options)
+        earlier = earlier_receipt(books, key, digest, options, request)
         if earlier is None:
             return
         if (books.behind or books.ledger.torn) and not options.dry_run:
@@ -175,7 +176,7 @@ class PortfolioManager:
             summary=tx.summary or _summary(tx.added),
             dry_run=dry_run,
             figures=tx.figures,
-            facts=tx.facts,
+            facts=_account_named(tx) | tx.facts,
             problems=problems,
             units_moved=tx.units_moved,
         )
@@ -190,7 +191,8 @@ class PortfolioManager:
     def _judge(self, tx: Transaction) -> list[screening.Verdict]:
         """Refuse a change that the history cannot support, then put it through the gate."""
         try:
-            require_sound(tx.before.history, tx.after.history, {a.id for a in tx.added})
+            added = {a.id for a in tx.added}
+            require_sound(tx.before.history, tx.after.history, added, tx.before.today)
         except InvestError:
             screening.refuse_if_blocklisted(self.workspace, tx)
             raise
@@ -220,13 +222,23 @@ class PortfolioManager:
         return problems + save_transaction(books, rows, step, drafted=draft is not None)
 
 
-def _digest(request: Mapping[str, object], options: WriteOptions) -> str:
-    """Digest what the options' idempotency key is bound to, if they have one."""
-    if not options.idempotency_key:
-        return ""
-    if options.request:
-        return fingerprint(options.request)
-    return request_hash(request, options)
+def _account_named(tx: Transaction) -> dict[str, Any]:
+    """Give the receipt's `account`, if the transaction is all in one that is declared."""
+    touched = tx.accounts_touched
+    if len(touched) == 1 and touched[0] != UNDECLARED:
+        return {"account": touched[0]}
+    return {}
+
+
+def _with_known_account(options: WriteOptions, portfolio: Portfolio) -> WriteOptions:
+    """Spell the options' account as the books do. Once any is declared, a new label is an error."""
+    typed = options.account.strip()
+    if not typed or not portfolio.accounts:
+        return options
+    from openinvest.calc.ledger.account_choice import known_label
+
+    label = known_label(typed, portfolio.accounts, portfolio.states[UNDECLARED])
+    return replace(options, account=label)
 
 
 def _require_edits_read(books: Books) -> None:
@@ -250,7 +262,7 @@ def _begin(portfolio: Portfolio, options: WriteOptions, shown: Sequence[Activity
         portfolio = replace(portfolio, activities=books.activities, history=history)
     if books.edits:
         seq += 1
-    tx = Transaction(portfolio, options, seq)
+    tx = Transaction(portfolio, _with_known_account(options, portfolio), seq)
     for activity in shown:
         tx.add(activity)
     return tx

@@ -1,22 +1,24 @@
 """One change to the books, while it is being put together."""
 
 import secrets
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from decimal import Decimal
+from datetime import date
+from decimal import Decimal, localcontext
 from types import MappingProxyType
 from typing import Any
 
+from openinvest.calc.ledger.combining import combined_state
 from openinvest.calc.ledger.edit_notes import lookalikes
 from openinvest.calc.ledger.reconcile import ASSIGNED
 from openinvest.calc.ledger.replay import Replay
 from openinvest.calc.ledger.row_reader import read_row
 from openinvest.calc.ledger.row_writer import effect_fields, row_fields
-from openinvest.model.activity import Activity
+from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.jsontext import dumps, loads
 from openinvest.model.messages import Message
-from openinvest.model.money import tidy
+from openinvest.model.money import EXACT, tidy
 from openinvest.model.options import WriteOptions
 from openinvest.model.state import Entry, LedgerState
 from openinvest.services.books.draft import SECTIONS, Draft, read_only
@@ -57,13 +59,54 @@ class Transaction:
         self._closed = False
 
     def add(self, activity: Activity, *, as_is: bool = False) -> Activity:
-        """Add a row. Unless `as_is`, it takes the options' note and account if it has none."""
+        """Add a row. Unless `as_is`, it takes the options' note, and `account_for` labels it."""
         if self.draft is None:
             return self._append(activity, as_is=as_is)
         before = self.state
         added = self._append(activity, as_is=as_is)
         self.draft.follow(before, self._with_added(), [added])
         return added
+
+    def account_for(self, activity: Activity) -> str:
+        """Give the label that a new row would be stored with: its own, or else the options'.
+
+        Once any account is declared, that must name an open one. With no label the row takes the
+        only account that fits, or `AccountNeeded` lists those that it could be.
+        """
+        label = activity.account or self.options.account.strip()
+        if not self.before.accounts:
+            return label
+        from openinvest.calc.ledger.account_choice import account_for
+
+        if not label and activity.source == "drip" and self.added:
+            return self.added[-1].account
+        return account_for(replace(activity, account=label), self.before.accounts, self._states_on)
+
+    def state_in(self, label: str, day: date | None = None) -> LedgerState:
+        """Give the balances of a label's account, today or at the end of `day`, as added to so far.
+
+        All the labels that nobody declared share one set of books.
+        """
+        self._book_assignments()
+        return self._states_on(day or date.max)[self.before.accounts.name_of(label)]
+
+    @property
+    def accounts_touched(self) -> list[str]:
+        """The accounts that the added rows act on, if any is declared."""
+        if not self.before.accounts:
+            return []
+        parts = self.after.history.parts
+        ids = {a.id for a in self.added}
+        return list(dict.fromkeys(part.account for part in parts if part.activity.id in ids))
+
+    @property
+    def own_state(self) -> LedgerState:
+        """Today's balances in the accounts that the added rows act on: what a receipt reports."""
+        touched = self.accounts_touched
+        if not touched:
+            return self.state
+        with localcontext(EXACT):
+            return combined_state(self.after.history.states, touched)
 
     @property
     def after(self) -> Portfolio:
@@ -147,12 +190,24 @@ class Transaction:
     def _append(self, activity: Activity, *, as_is: bool = False) -> Activity:
         filled = replace(activity, source=activity.source or self.options.source)
         if not as_is:
-            account = activity.account or self.options.account.strip()
+            filled = replace(filled, to_account=self._destination(activity))
+            account = self.account_for(filled)
             filled = replace(filled, note=activity.note or self.options.note, account=account)
         booked = as_booked(filled, self.id, self.seq, len(self.added) + 1)
         self.added.append(booked)
         self._after = None
         return booked
+
+    def _destination(self, activity: Activity) -> str:
+        accounts = self.before.accounts
+        if not accounts or activity.action is not Action.TRANSFER:
+            return activity.to_account
+        from openinvest.calc.ledger.account_choice import open_account
+
+        return open_account(accounts, activity.to_account, activity.day)
+
+    def _states_on(self, day: date) -> Mapping[str, LedgerState]:
+        return self._with_added().on(day).states
 
     def _with_added(self) -> Portfolio:
         if self._after is None:

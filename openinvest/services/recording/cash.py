@@ -102,5 +102,5 @@ def exchange(
 
 
 def balance(tx: Transaction, currency: str) -> Decimal:
-    """Give today's cash in a currency, with the transaction counted."""
-    return tx.state.cash.get(currency, ZERO)
+    """Give today's cash in a currency, in the transaction's account and with it counted."""
+    return tx.own_state.cash.get(currency, ZERO)

@@ -1,7 +1,7 @@
 """The figures that each write reports on its receipt.
 
 Money is in `currency`. `new_balance` is today's cash in it, and `total_units` and `avg_cost` are
-today's, with the write counted.
+today's, with the write counted. In a declared account they are that account's own.
 """
 
 from collections.abc import Mapping

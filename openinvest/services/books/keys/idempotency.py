@@ -1,23 +1,58 @@
 """Idempotency keys: remembered for good, each bound to the request that first used it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from decimal import Decimal
 from hashlib import sha256
 
 from openinvest.calc.ledger.narration import cite
 from openinvest.calc.ledger.replay import voided_ids
+from openinvest.model.accounts import Accounts, label_key
 from openinvest.model.activity import Activity
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError
 from openinvest.model.jsontext import dumps
 from openinvest.model.messages import Message
 from openinvest.model.money import tidy
-from openinvest.model.options import WriteOptions
+from openinvest.model.options import Argument, WriteOptions
+from openinvest.services.books.keys.request import fingerprint as fingerprint_of
 from openinvest.services.books.loading import Books
 from openinvest.services.books.receipt import Receipt, Repeat
 
 MAX_KEY_LENGTH = 256
 _LISTED_LENGTH = 12
+
+
+def digest_of(request: Mapping[str, object], options: WriteOptions) -> str:
+    """Digest what the options' idempotency key is bound to, if they have one."""
+    if not options.idempotency_key:
+        return ""
+    if options.request:
+        return fingerprint_of(options.request)
+    return request_hash(request, options)
+
+
+def respelt(options: WriteOptions, accounts: Accounts, as_in: Iterable[str] = ()) -> WriteOptions:
+    """Spell the accounts in a request as they are declared, or as the labels `as_in` do."""
+    if not accounts:
+        return options
+    spellings = {accounts.name_of(label) or label_key(label): label for label in as_in if label}
+
+    def spelt(label: str) -> str:
+        if not label.strip():
+            return label
+        name = accounts.name_of(label)
+        return spellings.get(name or label_key(label), name or label_key(label))
+
+    def argument(each: Argument) -> Argument:
+        if each.name.endswith("account") and isinstance(each.value, str):
+            return each._replace(value=spelt(each.value))
+        return each
+
+    request = options.request
+    if request:
+        request = replace(request, arguments=tuple(map(argument, request.arguments)))
+    return replace(options, account=spelt(options.account), request=request)
 
 
 def request_hash(request: Mapping[str, object], options: WriteOptions) -> str:
@@ -34,7 +69,11 @@ def request_hash(request: Mapping[str, object], options: WriteOptions) -> str:
 
 
 def earlier_receipt(
-    books: Books, key: str, fingerprint: str, options: WriteOptions | None = None
+    books: Books,
+    key: str,
+    fingerprint: str,
+    options: WriteOptions | None = None,
+    request: Mapping[str, object] | None = None,
 ) -> Receipt | None:
     """Answer a repeated request. A key that was used for a different one is an error.
 
@@ -51,7 +90,11 @@ def earlier_receipt(
         if key not in (*snapshot.ledger_idempotency_keys, *snapshot.synced_trade_ids):
             return None
         return duplicate(Message("This key was used before, so nothing was booked."), key=key)
-    if not _is_same_request(first, fingerprint, options):
+    forms = [(fingerprint, options)]
+    if options and books.accounts:
+        as_booked = respelt(options, books.accounts, (first.account, first.to_account))
+        forms += [(digest_of(request or {}, each), each) for each in (options, as_booked)]
+    if not any(_is_same_request(first, *form) for form in forms):
         message = Message(
             "the idempotency key {key!r} was used for a different request: {row}",
             key=key,
