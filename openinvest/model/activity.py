@@ -6,7 +6,7 @@ from datetime import date
 from decimal import Decimal
 from enum import StrEnum
 from fractions import Fraction
-from typing import Any
+from typing import Any, NamedTuple
 
 from openinvest.model.money import ZERO
 
@@ -18,7 +18,7 @@ class Action(StrEnum):
     WITHDRAW = "withdraw"  # currency, amount
     EXCHANGE = "exchange"  # currency, amount, to_currency, to_amount, fee
     BUY = "buy"  # symbol, currency, units, price, amount, fee, accrued, funding
-    SELL = "sell"  # symbol, currency, units, price, amount, fee, accrued
+    SELL = "sell"  # symbol, currency, units, price, amount, fee, accrued, picked_lots
     DIVIDEND = "dividend"  # symbol, currency, amount (gross), tax_withheld
     INTEREST = "interest"  # currency, amount, tax_withheld, perhaps symbol
     FEE = "fee"  # currency, amount, perhaps symbol
@@ -51,6 +51,18 @@ INCOME_AND_CHARGES = (Action.DIVIDEND, Action.INTEREST, Action.FEE, Action.TAX)
 """The actions whose `amount` and `tax_withheld` are negative in a reversal."""
 BALANCES = (Action.CORRECTION, Action.OPENING)
 """The actions that state a balance rather than a change."""
+
+
+class LotPick(NamedTuple):
+    """A lot that a sale draws on: so many `units`, or with None as many as the sale needs.
+
+    `id` is the purchase's. Where the ledger lacks it, the lot is the `nth` held of its day.
+    """
+
+    acquired: date
+    units: Decimal | None = None
+    id: str = ""
+    nth: int = 1
 
 
 @dataclass(frozen=True)
@@ -99,6 +111,7 @@ class Activity:
     seq: int | None = None
     line: int = 0
     account_only: bool = False
+    picked_lots: tuple[LotPick, ...] = ()
 
     @classmethod
     def of(cls, fields: dict[str, Any]) -> "Activity":

@@ -3,58 +3,35 @@
 A cost or rate that is unknown is NaN here, so that it spreads to whatever depends on it.
 """
 
-from collections import defaultdict, deque
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal, localcontext
 from functools import cache, cached_property
+from itertools import groupby
+from typing import NamedTuple
 
-from openinvest.model.activity import Action, Activity
+from openinvest.calc.ledger.lot_picks import first_ids, pick_of, picked
+from openinvest.calc.ledger.lot_queue import Lot as Lot
+from openinvest.calc.ledger.lot_queue import LotQueue, share_units, summed
+from openinvest.model.accounts import NO_ACCOUNTS, UNDECLARED, Accounts
+from openinvest.model.activity import Action, Activity, LotPick
 from openinvest.model.money import EXACT, ONE, ZERO, at_rate
 from openinvest.model.state import Entry, Move, MoveKind
 
 UNKNOWN = Decimal("NaN")
 RateLookup = Callable[[str, date], float | None]
 """Base currency per unit of a currency on a day."""
-
-
-@dataclass(slots=True)
-class Lot:
-    """Units that arrived on one day. `cost_base` is at the rates of the days it was paid."""
-
-    acquired: date
-    units: Decimal
-    cost: Decimal
-    cost_base: Decimal
-
-    def part(self, units: Decimal) -> "Lot":
-        """Give so many of the units, with their share of the cost."""
-        share = ONE
-        if self.units:
-            share = units / self.units
-        return Lot(self.acquired, units, self.cost * share, self.cost_base * share)
-
-    def take(self, units: Decimal) -> "Lot":
-        """Remove so many of the units, and give them."""
-        taken = self.part(units)
-        self.add(taken, -1)
-        return taken
-
-    def add(self, other: "Lot", sign: int = 1) -> None:
-        """Add another lot, or subtract it. With no units left there is no cost either."""
-        self.units += sign * other.units
-        if self.units:
-            self.cost += sign * other.cost
-            self.cost_base += sign * other.cost_base
-        else:
-            self.cost = ZERO
-            self.cost_base = ZERO
+_ONCE_FOR_A_POOL = (MoveKind.SCALE, MoveKind.RECOST, MoveKind.CARRY_IN)
 
 
 @dataclass(frozen=True, slots=True)
 class Disposal:
-    """One lot's part in a sale. Capital returned beyond cost is one with no units."""
+    """One lot's part in a sale. Capital returned beyond cost is one with no units.
+
+    `picked` says that the seller chose the lot.
+    """
 
     activity: Activity
     symbol: str
@@ -62,27 +39,67 @@ class Disposal:
     lot: Lot
     proceeds: Decimal
     proceeds_base: Decimal
+    account: str = UNDECLARED
+    picked: bool = False
 
 
-@dataclass(slots=True)
-class _Holding:
-    lots: deque[Lot] = field(default_factory=deque)
-    pool: Lot = field(default_factory=lambda: Lot(date.min, ZERO, ZERO, ZERO))
+class _Step(NamedTuple):
+    """A move as a pool sees it. `accounts` are those of the pool that it happened in."""
+
+    activity: Activity
+    move: Move
+    accounts: tuple[str, ...]
+
+
+class _Sale(NamedTuple):
+    """A sale's lots. Those `taken` oldest first cost the `average`, if there is one."""
+
+    step: _Step
+    chosen: list[Lot]
+    taken: list[Lot]
+    average: Lot | None
 
 
 class LotBook:
-    """Every holding's lots, which leave oldest first. With `pooled`, each costs the average."""
+    """Every holding's lots, by account or by pool. They leave oldest first, unless picked.
 
-    def __init__(self, entries: Sequence[Entry], rate: RateLookup, *, pooled: bool = True) -> None:
-        self._sales: list[Disposal | tuple[Activity, Move, list[Lot], Lot]] = []
-        self._holdings: dict[str, _Holding] = defaultdict(_Holding)
-        self._pooled = pooled
+    With `pooled` each costs the average, and with None each account has its own method. Given
+    `accounts`, the entries are every account's parts, and the answers are about those `within`.
+    `activities` is the whole ledger, through which a pick follows an amended purchase.
+
+    `picks` has each sale's picked lots as they were found, by its id, and `missed` the sales that
+    did not find all their units there.
+    """
+
+    def __init__(
+        self,
+        entries: Sequence[Entry],
+        rate: RateLookup,
+        *,
+        pooled: bool | None = True,
+        accounts: Accounts = NO_ACCOUNTS,
+        within: Collection[str] | None = None,
+        activities: Sequence[Activity] = (),
+    ) -> None:
+        names = [UNDECLARED, *(each.name for each in accounts)]
+        self.picks: dict[str, tuple[LotPick, ...]] = {}
+        self.missed: list[Activity] = []
+        self._pools = {name: accounts.sharing_cost_with(name) for name in names}
+        self._pooled = dict.fromkeys(names, bool(pooled))
+        if pooled is None:
+            self._pooled = {name: _chosen_method(accounts, name) != "fifo" for name in names}
+        self._within = [name for name in names if within is None or name in within]
+        self._entries = entries
+        self._activities = activities
+        self._sales: list[Disposal | _Sale] = []
+        self._queues: dict[tuple[str, str], LotQueue] = {}
+        self._units: dict[tuple[str, str], Decimal] = defaultdict(Decimal)
+        self._in_transit: list[Lot] | None = None
         self._rate = cache(rate)
         with localcontext(EXACT):
-            for entry in entries:
-                for move in entry.moves:
-                    if case := _CASES.get(move.kind):
-                        case(self, entry, move, self._holdings[move.symbol])
+            for step in self._steps():
+                if case := _CASES.get(step.move.kind):
+                    case(self, step, self._queue(step.accounts[0], step.move.symbol))
 
     @cached_property
     def disposals(self) -> list[Disposal]:
@@ -93,23 +110,106 @@ class LotBook:
                 if isinstance(sale, Disposal):
                     found.append(sale)
                 else:
-                    found += self._sold(*sale)
-        return found
+                    found += self._sold(sale)
+        return [each for each in found if each.account in self._within]
+
+    def method(self, account: str) -> str:
+        """Name the method that an account is costed by."""
+        if self._pooled[account]:
+            return "average"
+        return "fifo"
 
     def lots(self, symbol: str) -> list[Lot]:
         """List the lots that remain, oldest first."""
-        holding = self._holdings[symbol]
-        return [self._costed(holding.pool, lot) for lot in holding.lots]
+        return [lot for _, lot in self.by_account(symbol)]
+
+    def by_account(self, symbol: str) -> list[tuple[str, Lot]]:
+        """List the lots that remain, each with its account. A pool's are shared out by units."""
+        found = []
+        for account, queue, share in self._shares(symbol):
+            lots = queue.costed()
+            if share != ONE:
+                lots = [lot.part(lot.units * share) for lot in lots]
+                share_units(lots, min(self._units[account, symbol], queue.pool.units))
+            found += [(account, lot) for lot in lots]
+        return sorted(found, key=lambda each: each[1].acquired)
 
     def total(self, symbol: str) -> Lot:
-        """Give the whole position at average cost."""
-        return self._holdings[symbol].pool
+        """Give the whole position, at the cost that selling it would take."""
+        totals = []
+        for _, queue, share in self._shares(symbol):
+            whole = queue.total()
+            if share != ONE:
+                whole = whole.part(whole.units * share)
+            totals.append(whole)
+        if len(totals) == 1:
+            return totals[0]
+        return summed(totals)
 
-    def _costed(self, pool: Lot, lot: Lot) -> Lot:
-        share = lot
-        if self._pooled:
-            share = pool.part(lot.units)
-        return Lot(lot.acquired, lot.units, share.cost, share.cost_base)
+    def to_pick_from(self, account: str, symbol: str) -> list[Lot]:
+        """List the lots that an account could sell, which are its pool's, at their own costs."""
+        queue = self._queue(account, symbol)
+        queue.settle()
+        return [lot.part(lot.units) for lot in queue.lots]
+
+    @cached_property
+    def first_ids(self) -> dict[str, str]:
+        """Each row's id before any amendment, by its own id."""
+        return first_ids(self._activities or [entry.activity for entry in self._entries])
+
+    def _shares(self, symbol: str) -> Iterator[tuple[str, LotQueue, Decimal]]:
+        """Find each account's lots of a symbol, and how much of them is its own."""
+        for account in self._within:
+            own = self._units[account, symbol]
+            if own > 0:
+                held = sum(max(self._units[name, symbol], ZERO) for name in self._pools[account])
+                yield account, self._queue(account, symbol), own / held
+
+    def _queue(self, account: str, symbol: str) -> LotQueue:
+        key = (self._pools[account][0], symbol)
+        if key not in self._queues:
+            self._queues[key] = LotQueue(self._pooled[account])
+        return self._queues[key]
+
+    def _steps(self) -> Iterator[_Step]:
+        """Go through the moves. What is done to a whole holding is one step for its pool."""
+        if len(self._pools) == 1:
+            for entry in self._entries:
+                for move in entry.moves:
+                    self._units[UNDECLARED, move.symbol] = move.held
+                    yield _Step(entry.activity, move, (UNDECLARED,))
+            return
+        for _, group in groupby(self._entries, key=lambda part: id(part.activity)):
+            parts = list(group)
+            steps = self._pool_steps(parts)
+            pools = {self._pools[part.account] for part in parts}
+            if parts[0].activity.action is Action.TRANSFER and len(parts) > len(pools):
+                list(steps)  # the units change accounts, and the lots stay
+            else:
+                yield from steps
+
+    def _pool_steps(self, parts: list[Entry]) -> Iterator[_Step]:
+        joined: dict[object, _Step] = {}
+        for part in parts:
+            pool = self._pools[part.account]
+            for own in part.moves:
+                self._units[part.account, own.symbol] = own.held
+                move = own._replace(held=self._held(pool, own.symbol))
+                step = _Step(part.activity, move, (part.account,))
+                if move.kind in _ONCE_FOR_A_POOL:
+                    key = (pool, move.kind, move.symbol)
+                    joined[key] = _joined(joined.get(key), step)
+                else:
+                    yield step
+        yield from joined.values()
+
+    def _held(self, accounts: Collection[str], symbol: str) -> Decimal:
+        return sum((self._units[name, symbol] for name in accounts), ZERO)
+
+    def _untouched(self, step: _Step, symbol: str) -> Decimal:
+        """Count the units in those accounts of a pool that a step did not happen in."""
+        others = [name for name in self._pools[step.accounts[0]] if name not in step.accounts]
+        return max(self._held(others, symbol), ZERO)
 
     def _in_base(self, amount: Decimal, currency: str, day: date) -> Decimal:
         if not amount:
@@ -124,106 +224,134 @@ class LotBook:
             return self._in_base(a.fee, a.fee_currency, a.day)
         return ZERO
 
-    def _add(self, entry: Entry, move: Move, holding: _Holding) -> None:
-        a = entry.activity
+    def _add(self, step: _Step, queue: LotQueue) -> None:
+        a, move, _ = step
+        if self._in_transit is not None and a.action is Action.TRANSFER:
+            self._take_in(step, queue, self._in_transit)
+            return
         cost = _or_unknown(move.cost)
         base = self._in_base(cost, move.currency, a.day) + self._unconverted_fee(a)
         if move.held > 0:
-            lot = Lot(a.day, move.units, cost, base)
+            lot = Lot(a.day, move.units, cost, base, a.id)
             if move.held < move.units:  # the rest covered an oversale
                 lot = lot.part(move.held)
-            holding.lots.append(lot)
-            holding.pool.add(lot)
+            queue.lots.append(lot)
+            queue.pool.add(lot)
 
-    def _remove(self, entry: Entry, move: Move, holding: _Holding) -> None:
-        lots = holding.lots
+    def _take_in(self, step: _Step, queue: LotQueue, lots: list[Lot]) -> None:
+        a, move, _ = step
+        never_bought = move.units - sum(lot.units for lot in lots)
+        if never_bought > 0:
+            lots.append(Lot(a.day, never_bought, UNKNOWN, UNKNOWN, a.id))
+        queue.merge(lots, summed(lots))
+        if move.held < move.units:  # the rest covered an oversale
+            queue.take_oldest(move.units - move.held)
+        self._in_transit = None
+
+    def _remove(self, step: _Step, queue: LotQueue) -> None:
+        a, move, _ = step
         left = -move.units
-        taken = []
-        at_average = holding.pool.take(min(left, holding.pool.units))
-        while left > 0 and lots:
-            if lots[0].units <= left:
-                taken.append(lots.popleft())
-            else:
-                taken.append(lots[0].take(left))
-            left -= taken[-1].units
+        if a.action is Action.TRANSFER and len(self._pools) > 1:
+            self._in_transit = queue.send(left)
+            return
+        chosen = []
+        if a.picked_lots:
+            chosen = self._take_picked(step, queue)
+            left -= sum(lot.units for lot in chosen)
+        taken, average = queue.take_oldest(left)
         if move.proceeds is not None and move.units:
-            self._sales.append((entry.activity, move, taken, at_average))
+            self._sales.append(_Sale(step, chosen, taken, average if queue.pooled else None))
 
-    def _sold(self, a: Activity, move: Move, taken: list[Lot], at_average: Lot) -> list[Disposal]:
+    def _take_picked(self, step: _Step, queue: LotQueue) -> list[Lot]:
+        """Take what the picked lots can give of a sale."""
+        a = step.activity
+        left = -step.move.units
+        found = [(pick, picked(pick, queue.lots, self.first_ids)) for pick in a.picked_lots]
+        self.picks[a.id] = tuple(
+            pick_of(lots[0], queue.lots, pick.units) for pick, lots in found if lots
+        )
+        chosen = []
+        for pick, lots in found:
+            wanted = min(pick.units or left, left)
+            for lot in lots:
+                if units := min(wanted, lot.units):
+                    chosen.append(queue.take_from(lot, units))
+                    wanted -= units
+                    left -= units
+        if left and step.accounts[0] in self._within:
+            self.missed.append(a)
+        return chosen
+
+    def _sold(self, sale: _Sale) -> list[Disposal]:
+        a, move, accounts = sale.step
         proceeds = move.proceeds or ZERO
         sold = -move.units
         base = self._in_base(proceeds, move.currency, a.day) - self._unconverted_fee(a)
-        lots = [self._costed(at_average, lot) for lot in taken]
+        taken = sale.taken
+        if sale.average:
+            taken = [lot.at_cost_of(sale.average) for lot in taken]
+        lots = [*sale.chosen, *taken]
         never_bought = sold - sum(lot.units for lot in lots)
         if never_bought > 0:
             lots.append(Lot(a.day, never_bought, UNKNOWN, UNKNOWN))
-        shares = ((lot, lot.units / sold) for lot in lots)
-        return [
-            Disposal(a, move.symbol, move.currency, lot, proceeds * share, base * share)
-            for lot, share in shares
-        ]
+        found = []
+        for index, lot in enumerate(lots):
+            share = lot.units / sold
+            money = (proceeds * share, base * share)
+            chosen = index < len(sale.chosen)
+            found.append(Disposal(a, move.symbol, move.currency, lot, *money, accounts[0], chosen))
+        return found
 
-    def _scale(self, entry: Entry, move: Move, holding: _Holding) -> None:
-        _share_units(holding.lots, max(move.held, ZERO))
-        holding.pool.units = max(move.held, ZERO)
+    def _scale(self, step: _Step, queue: LotQueue) -> None:
+        queue.rescale(max(step.move.held, ZERO))
 
-    def _repay(self, entry: Entry, move: Move, holding: _Holding) -> None:
-        a = entry.activity
+    def _repay(self, step: _Step, queue: LotQueue) -> None:
+        a, move, accounts = step
         amount = move.proceeds or ZERO
-        units = holding.pool.units
         base = self._in_base(amount, move.currency, a.day)
-        if not units:
-            nothing = Lot(a.day, ZERO, ZERO, ZERO)
-            self._sales.append(Disposal(a, move.symbol, move.currency, nothing, amount, base))
-            return
-        for lot in (holding.pool, *holding.lots):
-            own = amount * lot.units / units
-            own_base = base * lot.units / units
-            if lot.cost.is_nan() or own <= lot.cost:
-                lot.cost -= own
-                lot.cost_base -= own_base
-                continue
-            if (lot is holding.pool) == self._pooled:
-                first = holding.lots[0] if self._pooled else lot
-                spent = Lot(first.acquired, ZERO, lot.cost, lot.cost_base)
-                self._sales.append(Disposal(a, move.symbol, move.currency, spent, own, own_base))
-            lot.cost = ZERO
-            lot.cost_base = ZERO
+        gains = [(Lot(a.day, ZERO, ZERO, ZERO), amount, base)]
+        if queue.pool.units:
+            gains = queue.repay(amount, base)
+        for gain in gains:
+            self._sales.append(Disposal(a, move.symbol, move.currency, *gain, accounts[0]))
 
-    def _recost(self, entry: Entry, move: Move, holding: _Holding) -> None:
+    def _recost(self, step: _Step, queue: LotQueue) -> None:
+        move = step.move
         cost = move.cost or ZERO
-        pool = holding.pool
-        if pool.cost and not (pool.cost + pool.cost_base).is_nan() and not _new_currency(entry):
+        pool = queue.pool
+        if untouched := self._untouched(step, move.symbol):
+            cost += pool.part(untouched).cost
+        new_currency = "previous_currency" in step.activity.details
+        if pool.cost and not (pool.cost + pool.cost_base).is_nan() and not new_currency:
             factor = cost / pool.cost
-            for lot in (pool, *holding.lots):
+            for lot in (pool, *queue.lots):
                 lot.cost *= factor
                 lot.cost_base *= factor
             return
-        for lot in holding.lots:
+        for lot in queue.lots:
             lot.cost = cost * lot.units / pool.units
             lot.cost_base = self._in_base(lot.cost, move.currency, lot.acquired)
         pool.cost = cost
-        pool.cost_base = sum((lot.cost_base for lot in holding.lots), ZERO)
+        pool.cost_base = sum((lot.cost_base for lot in queue.lots), ZERO)
 
-    def _carry(self, entry: Entry, move: Move, holding: _Holding) -> None:
-        origin = self._holdings[move.origin]
-        rate = entry.activity.fx_rate or ONE
-        carried = []
-        for lot in (origin.pool, *origin.lots):
-            cost = lot.cost * move.share
-            base = lot.cost_base * move.share
-            carried.append(Lot(lot.acquired, lot.units, cost * rate, base))
-            lot.cost -= cost
-            lot.cost_base -= base
-        pool = carried[0]
-        lots = deque(carried[1:])
+    def _carry(self, step: _Step, queue: LotQueue) -> None:
+        a, move, accounts = step
+        origin = self._queue(accounts[0], move.origin)
+        untouched = min(self._untouched(step, move.origin), origin.pool.units)
+        share = move.share
+        if untouched:
+            share *= ONE - untouched / origin.pool.units
+        pool, *lots = origin.hand_over(share, a.fx_rate or ONE)
         if lots and move.units > 0:
             pool.units = move.units
-            _share_units(lots, move.units)
-            holding.pool.add(pool)
-            holding.lots = deque(sorted([*holding.lots, *lots], key=lambda lot: lot.acquired))
-        if entry.activity.action is not Action.SPINOFF:
-            del self._holdings[move.origin]
+            share_units(lots, move.units)
+            queue.merge(lots, pool)
+        if a.action is Action.SPINOFF:
+            return
+        if untouched:
+            origin.rescale(untouched)
+        else:
+            del self._queues[self._pools[accounts[0]][0], move.origin]
 
 
 def known(amount: Decimal) -> Decimal | None:
@@ -239,23 +367,23 @@ def _or_unknown(amount: Decimal | None) -> Decimal:
     return amount
 
 
-def _new_currency(entry: Entry) -> bool:
-    return "previous_currency" in entry.activity.details
+def _chosen_method(accounts: Accounts, name: str) -> str:
+    """Find the method chosen for an account. A pool has one: the first that a member states."""
+    pool = accounts.sharing_cost_with(name)
+    return next((each.method for each in accounts if each.name in pool and each.method), "")
 
 
-def _share_units(lots: deque[Lot], total: Decimal) -> None:
-    """Rescale the lots so that they add up to `total` exactly."""
-    before = sum(lot.units for lot in lots)
-    left = total
-    for lot in lots:
-        if lot is lots[-1]:
-            lot.units = left
-        else:
-            lot.units = round(lot.units * total / before, 12)
-        left -= lot.units
+def _joined(earlier: _Step | None, step: _Step) -> _Step:
+    if earlier is None:
+        return step
+    move = step.move._replace(
+        units=earlier.move.units + step.move.units,
+        cost=(earlier.move.cost or ZERO) + (step.move.cost or ZERO),
+    )
+    return _Step(step.activity, move, earlier.accounts + step.accounts)
 
 
-_CASES: dict[MoveKind, Callable[[LotBook, Entry, Move, _Holding], None]] = {
+_CASES: dict[MoveKind, Callable[[LotBook, _Step, LotQueue], None]] = {
     MoveKind.ADD: LotBook._add,
     MoveKind.REMOVE: LotBook._remove,
     MoveKind.SCALE: LotBook._scale,

@@ -6,6 +6,7 @@ from decimal import Decimal
 from functools import lru_cache
 from typing import Any
 
+from openinvest.calc.ledger.lot_picks import read_picks
 from openinvest.calc.ledger.old_rows import modernised
 from openinvest.calc.ledger.trades import consideration, parse_ratio
 from openinvest.model.activity import BALANCES, INCOME_AND_CHARGES, Action, Activity, Funding
@@ -196,6 +197,7 @@ _FIELDS: dict[str, tuple[str, _Parser]] = {
     "split_ratio": ("ratio", lambda value, _: parse_ratio(value)),
     "ratio": ("ratio", lambda value, _: parse_ratio(value)),
     "percent_of_face": ("percent_of_face", lambda value, _: value is True),
+    "picked_lots": ("picked_lots", lambda value, _: read_picks(value)),
     "account_only": ("account_only", lambda value, _: value is True),
 }
 ROW_FIELDS = frozenset(_FIELDS)

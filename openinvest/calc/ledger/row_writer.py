@@ -3,6 +3,7 @@
 from typing import Any
 
 from openinvest.calc.ledger.flows import is_external
+from openinvest.calc.ledger.lot_picks import stored_picks
 from openinvest.calc.ledger.row_reader import CODES, EXISTING, NUMBERS, REVERSAL, ROW_FIELDS, TEXTS
 from openinvest.calc.ledger.trades import consideration, ratio_number
 from openinvest.model.activity import INCOME_AND_CHARGES, Action, Activity, Funding
@@ -73,6 +74,8 @@ def _spell_trade(a: Activity, row: dict[str, Any]) -> None:
         implied = consideration(a.units, a.price, a.currency, percent_of_face=a.percent_of_face)
     if a.amount != implied:
         row["total_amount"] = a.amount
+    if a.picked_lots:
+        row["picked_lots"] = stored_picks(a.picked_lots)
     if a.accrued:
         row["accrued_interest"] = a.accrued
     if a.action is Action.BUY:

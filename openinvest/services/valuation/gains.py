@@ -19,6 +19,7 @@ from openinvest.services.books.data_gaps import is_complete, valuation_problems
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.symbols import never_held, symbols_of
 from openinvest.services.books.workspace import Workspace
+from openinvest.services.valuation.lot_book import lots_of
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -118,12 +119,7 @@ def gains_of(
 ) -> Gains:
     """Do as `gains` does, for a portfolio that is already loaded."""
     method = method.lower()
-    if method not in ("average", "fifo"):
-        raise InvestError(
-            Message("{method!r} is not a cost method", method=method),
-            Message("Use average or fifo."),
-        )
-    book = LotBook(portfolio.entries, portfolio.quotes.rate, pooled=method == "average")
+    book = lots_of(portfolio, method)
     sold = _sold_lots(book)
     held = _held_lots(portfolio, book)
     if year is not None:

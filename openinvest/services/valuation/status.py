@@ -7,7 +7,6 @@ from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from openinvest.calc.ledger.instruments import GOLD_BY_GRAM
-from openinvest.calc.ledger.lots import LotBook
 from openinvest.calc.prices.conversion import convert
 from openinvest.calc.valuation.appraisal import HoldingValue, appraise_units
 from openinvest.calc.valuation.totals import left_out, total_assets, total_cash
@@ -36,6 +35,7 @@ from openinvest.services.valuation.by_account import (
 )
 from openinvest.services.valuation.holding_status import HoldingStatus, alert_lines, holding_status
 from openinvest.services.valuation.income import RecentIncome, recent_income
+from openinvest.services.valuation.lot_book import lots_of
 from openinvest.services.valuation.performance import Performance, performance_of
 
 if TYPE_CHECKING:
@@ -116,7 +116,7 @@ def status_of(workspace: Workspace, portfolio: Portfolio) -> Status:
     strategy, problems = strategy_or_empty(workspace)
     strategy, _ = strategy_as_held(symbols_of(portfolio), strategy)
     tracked = {asset.symbol: asset for asset in strategy.target_assets}
-    lots = LotBook(portfolio.entries, portfolio.quotes.rate)
+    lots = lots_of(portfolio)
     holdings = []
     for value in _held_or_watched(portfolio):
         alerts = alert_lines(tracked.get(value.symbol))
