@@ -13,6 +13,7 @@ OWN_WAYS = {
     "serve": "serve:serve",
     "import": "importing:import_files",
     **{each.name: "exporting:export" for each in EXPORTS},
+    "reconcile": "reconciling:reconcile",
     "export html": "exporting:export_html",
     "mcp": "agent:serve_mcp",
     "context": "agent:context",

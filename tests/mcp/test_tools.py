@@ -97,6 +97,7 @@ def test_every_tool_does_its_job_and_answers_in_its_schema(home, agent):
     assert "AAA" in agent("daily_report", format="chat")["text"]
     for name in ("prices_refresh", "news_refresh"):
         assert "offline" in agent.fails(name).lower()
+    assert agent("reconcile", file=_statement(home))["agrees"] is False
     assert agent.called == set(agent.tools())
     assert (home.memory / "rules.yaml").read_bytes() == rules
 
@@ -129,6 +130,12 @@ def _keep_books(agent):
     assert agent("income_suggest", commit=True)["suggestions"] == []
     rows = "date,action,amount,currency\n2025-06-03,deposit,7,USD"
     assert agent("import", text=rows, commit=True)["effect"]["cash"] == {"USD": 7}
+
+
+def _statement(home):
+    path = home.home.parent / "positions.csv"
+    path.write_text("date,symbol,quantity,price,currency\n2025-06-30,$CASH,1,1,USD\n")
+    return str(path)
 
 
 def _deal_in_a_fund(home, agent):
@@ -196,6 +203,7 @@ def test_read_only_offers_no_write_and_leaves_memory_as_it_was(home, connect):
     arguments = READS | {
         "show_judgment": {"judgment_id": call},
         "explain_decision": {"decision_id": meeting},
+        "reconcile": {"file": _statement(home)},
     }
     before, offered = files_of(home.memory), reader.tools()
     for name, tool in offered.items():

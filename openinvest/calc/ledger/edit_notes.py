@@ -41,6 +41,16 @@ def lookalikes(edits: Sequence[Activity], before: LedgerState) -> list[Problem]:
     return [note for a in edits for note in _lookalikes(a, edits, before)]
 
 
+def common_split(before: Decimal, after: Decimal) -> Fraction | None:
+    """Give the ratio of two counts of units, if it is one that companies split by."""
+    if before <= 0:
+        return None
+    ratio = Fraction(after) / Fraction(before)
+    if ratio not in _COMMON_SPLITS:
+        return None
+    return ratio
+
+
 def _note(a: Activity, before: LedgerState, *, booked: bool) -> Problem:
     edit = edit_summary(a, before)
     symbol = a.symbol or None
@@ -59,7 +69,7 @@ def _lookalikes(a: Activity, edits: Sequence[Activity], before: LedgerState) -> 
     if a.action is not Action.CORRECTION or not a.symbol or not units or a.order_id:
         return
     held = before.units(a.symbol)
-    if held > 0 and Fraction(units) / Fraction(held) in _COMMON_SPLITS:
+    if common_split(held, units):
         yield _like_a_split(a.symbol, held, units)
     if held:
         return

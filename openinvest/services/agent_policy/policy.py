@@ -16,6 +16,7 @@ from openinvest.services.importing.given import import_given
 from openinvest.services.judgments import calibration, records, review
 from openinvest.services.limits import checking
 from openinvest.services.notebook import context, notes
+from openinvest.services.reconciling.service import reconcile
 from openinvest.services.recording import (
     corporate_actions,
     custody,
@@ -38,6 +39,7 @@ _RULES: dict[Callable[..., Any], Callable[[Attempt], Any]] = {
     undo.amend: writing.amend,
     notes.remember: lambda attempt: attempt.run(source=SOURCE),
     import_given: statements.import_statements,
+    reconcile: statements.read_statement,
     trading.check_buy: reading.check_buy,
     checking.check_weights: reading.check_weights,
     publishing.daily_report: reading.daily_report,

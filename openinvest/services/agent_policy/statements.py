@@ -30,6 +30,11 @@ def import_statements(attempt: Attempt) -> ImportResult:
     return result
 
 
+def read_statement(attempt: Attempt) -> object:
+    """Run what only reads one broker's file."""
+    return attempt.run(file=_statement(attempt.call, str(attempt.arguments["file"])))
+
+
 def _units_added(preview: ImportResult) -> guards.Growth:
     stated = preview.effect.units
     implied = preview.implied.units

@@ -1,0 +1,1 @@
+"""`reconcile`: a broker's statement beside the books."""
