@@ -13,6 +13,7 @@ from rich.text import Text
 
 from openinvest.model import messages
 from openinvest.model.errors import Problem
+from openinvest.model.messages import Message, listed
 from openinvest.model.money import (
     amount_text,
     cash_text,
@@ -75,6 +76,12 @@ def _styled_parts(value: object) -> Iterator[Text]:
 def say(console: Console, words: object, style: str = "") -> None:
     """Print one message, or any other value, as inert text."""
     console.print(text(words, style))
+
+
+def say_scope(console: Console, names: Sequence[str] | None) -> None:
+    """Name the accounts that a result is about, unless it is about them all."""
+    if names:
+        say(console, Message("In {accounts}", accounts=listed(names)), "bold")
 
 
 def spaced(*parts: object) -> Text:

@@ -14,9 +14,10 @@ from openinvest.cli.tables import (
     percent,
     percent_change,
     say,
+    say_scope,
     table,
 )
-from openinvest.model.messages import Joined, Message, listed
+from openinvest.model.messages import Joined, Message
 from openinvest.services.valuation.performance import Performance
 
 _CHART_ROWS = 6
@@ -36,8 +37,7 @@ _Facts = list[tuple[str, object]]
 
 def performance(console: Console, result: Performance) -> None:
     """Draw the value over time, the returns, and their breakdown if there is one."""
-    if result.scope:
-        say(console, Message("In {accounts}", accounts=listed(result.scope)), "bold")
+    say_scope(console, result.scope)
     if result.track is None:
         say(console, result.message)
         return

@@ -19,6 +19,7 @@ from openinvest.cli.tables import (
     percent_change,
     quantity,
     say,
+    say_scope,
     share,
     spaced,
     table,
@@ -85,12 +86,14 @@ def plan(console: Console, result: "RebalancePlan") -> None:
 
 def scenario(console: Console, result: "WhatIf") -> None:
     """Draw each value now and in a scenario."""
+    say_scope(console, result.scope)
     console.print(_values(Message("If {scenario}", scenario=result.scenario), result))
 
 
 def replayed(console: Console, result: "Replayed") -> None:
     """Draw what a past period would do to today's holdings."""
     title = Message("Today's holdings from {first} to {last}", first=result.start, last=result.end)
+    say_scope(console, result.scope)
     console.print(_values(title, result))
     rows: list[tuple[str, str]] = []
     fall = result.max_drawdown

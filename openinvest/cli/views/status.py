@@ -15,6 +15,7 @@ from openinvest.cli.tables import (
     price,
     quantity,
     say,
+    say_scope,
     share,
     table,
     text,
@@ -33,8 +34,7 @@ _Columns = dict[str, Callable[[HoldingStatus], object]]
 
 def status(console: Console, result: Status) -> None:
     """Draw the total, the holdings, the cash and the returns."""
-    if result.scope:
-        say(console, Message("In {accounts}", accounts=listed(result.scope)), "bold")
+    say_scope(console, result.scope)
     console.print(_total(result))
     if any(line.outside and line.name not in (result.scope or ()) for line in result.accounts):
         console.print(_net_worth(result))

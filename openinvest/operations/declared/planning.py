@@ -194,6 +194,7 @@ WHAT_IF = Operation(
         _shorthand("ndq_pct", Message("NDQ.AX's move.")),
         _shorthand("audcny", Message("CNY per AUD.")),
         shared.AS_OF,
+        *shared.SCOPE,
     ),
     forms=(Form("replay", "planning.what_if_replay.what_if_replay", "planning.replayed"),),
     usage=Message("A replay takes no other move. Give {flag} alone.", flag=Flag("replay")),

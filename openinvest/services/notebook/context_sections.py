@@ -29,6 +29,13 @@ from openinvest.services.judgments.sharing import shared_track_record
 from openinvest.services.limits.standing import risk_status_of
 from openinvest.services.notebook.recall import own_words
 from openinvest.services.planning.rebalance_drift import cash_value, drift_of
+from openinvest.services.valuation.by_account import (
+    AccountLine,
+    account_lines,
+    in_use,
+    net_worth,
+    net_worth_excludes,
+)
 
 _RECENT_TRADES = 10
 _NEAREST_WEIGHTS = 3
@@ -59,6 +66,7 @@ def sections_of(workspace: Workspace, portfolio: Portfolio) -> tuple[list[Sectio
         ("Profile", "config", 2, brief.profile),
         ("Strategy", "strategy", 5, brief.strategy),
         ("Holdings", "status", 0, brief.holdings),
+        ("Accounts", "account list", 1, brief.accounts),
         ("Limits and headroom", "risk status", 3, brief.limits),
         ("Open judgments", "judgment list", 6, brief.judgments),
         ("Recent trades", "history", 7, brief.trades),
@@ -92,6 +100,21 @@ def _name(symbol: str) -> str:
     if re.fullmatch(r"[\w.=^:&-]{1,32}", symbol):
         return symbol
     return _data(symbol, 40)
+
+
+def _account(line: AccountLine, base: str) -> str:
+    facts = [cash_text(line.value_base, base)]
+    if line.outside:
+        facts.append("outside the portfolio")
+    else:
+        facts += [f"cash {cash_text(line.cash_base, base)}", f"tax: {line.tax}"]
+    if line.owner:
+        facts.append(f"owner {_data(line.owner, 60)}")
+    if line.closed:
+        facts.append("closed")
+    if not line.name:
+        return f"In no declared account: {'; '.join(facts)}"
+    return f"{_data(line.name)}: {'; '.join(facts)}"
 
 
 class _Brief:
@@ -148,6 +171,16 @@ class _Brief:
         yield from map(self._holding, largest_first)
         for order in now.pending:
             yield f"{_name(order.symbol)}: {cash_text(order.amount, order.currency)} on order"
+
+    def accounts(self) -> Iterator[str]:
+        lines = in_use(account_lines(self.account))
+        base = self.account.base
+        yield from (_account(line, base) for line in lines)
+        if any(line.outside for line in lines):
+            worth = f"Net worth {cash_text(net_worth(self.account), base)}"
+            if names := net_worth_excludes(self.account):
+                worth += f", without {', '.join(map(_name, names))}"
+            yield worth
 
     def limits(self) -> Iterator[str]:
         status = risk_status_of(self.workspace, self.account)

@@ -1,7 +1,7 @@
 """`what_if`: the account's value if a price, a currency or everything moved."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
@@ -10,9 +10,9 @@ from typing import Any
 from openinvest.calc.planning.scenarios import Shock, shocked
 from openinvest.calc.prices.conversion import rate_hint
 from openinvest.calc.valuation.appraisal import Appraisal, CashValue, HoldingValue
-from openinvest.calc.valuation.totals import total_assets
+from openinvest.calc.valuation.totals import left_out, total_assets
 from openinvest.model.errors import InvestError, Problem, did_you_mean
-from openinvest.model.messages import Command, Flag, Joined, Message
+from openinvest.model.messages import Command, Flag, Joined, Message, listed
 from openinvest.model.money import (
     Number,
     at_rate,
@@ -64,6 +64,7 @@ class WhatIf:
 
     Keys that end in `_cny` are in CNY, and None without that rate; the rest are in the base.
     `breakdown` is by symbol, with `pending:SYMBOL` for open fund orders; `cash` by currency.
+    `scope` names the accounts valued, and is None for the whole portfolio.
     """
 
     status: str = "ok"
@@ -83,13 +84,22 @@ class WhatIf:
     excluded_from_total: list[str]
     complete: bool
     problems: list[Problem] = field(default_factory=list)
+    scope: list[str] | None = None
 
 
-def what_if(workspace: Workspace, scenario: Scenario, as_of: date | str | None = None) -> WhatIf:
+def what_if(
+    workspace: Workspace,
+    scenario: Scenario,
+    as_of: date | str | None = None,
+    *,
+    account: str | Sequence[str] | None = None,
+    owner: str | None = None,
+) -> WhatIf:
     """Value the account under a scenario, after a few seconds' try at fetching stale prices."""
     portfolio, fetched = PortfolioManager(workspace).read_fresh(as_of)
+    portfolio = portfolio.of(account, owner)
     result = what_if_of(portfolio, scenario)
-    return replace(result, problems=result.problems + fetched)
+    return replace(result, problems=result.problems + portfolio.own_problems(fetched))
 
 
 def what_if_of(portfolio: Portfolio, scenario: Scenario) -> WhatIf:
@@ -129,13 +139,13 @@ def what_if_of(portfolio: Portfolio, scenario: Scenario) -> WhatIf:
         excluded_from_total=excluded_from(now),
         complete=is_complete(problems),
         problems=problems,
+        scope=portfolio.scope_names,
     )
 
 
 def excluded_from(appraisal: Appraisal) -> list[str]:
     """List the symbols and currencies that an appraisal's total leaves out."""
-    unvalued = [each.symbol for each in appraisal.holdings if each.value_base is None]
-    return unvalued + appraisal.missing_rates
+    return left_out(appraisal)
 
 
 class _Moves:
@@ -207,6 +217,10 @@ class _Moves:
         if symbol not in self.held:
             near = did_you_mean(symbol, self.held)
             hint = near or Message("See {command} for what is.", command=Command("status"))
+            if names := self.portfolio.scope_names:
+                where = listed(names)
+                reason = Message("{symbol} is not held in {where}", symbol=symbol, where=where)
+                raise InvestError(reason, hint)
             raise InvestError(Message("{symbol} is not held", symbol=symbol), hint)
         held = self.held[symbol]
         if held.value_base is None or not held.price:

@@ -1,5 +1,6 @@
 """`what_if --replay`: today's holdings through a past period."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from decimal import Decimal
@@ -50,6 +51,7 @@ class Replayed:
     excluded_from_total: list[str]
     complete: bool
     problems: list[Problem] = field(default_factory=list)
+    scope: list[str] | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,10 +80,17 @@ class _Part:
         return found
 
 
-def what_if_replay(workspace: Workspace, period: str, as_of: date | str | None = None) -> Replayed:
+def what_if_replay(
+    workspace: Workspace,
+    period: str,
+    as_of: date | str | None = None,
+    *,
+    account: str | Sequence[str] | None = None,
+    owner: str | None = None,
+) -> Replayed:
     """Run today's holdings through `FROM..TO`, or on to today. Tries to fetch missing history."""
     start, end = _period(workspace, period)
-    portfolio = PortfolioManager(workspace).read(as_of)
+    portfolio = PortfolioManager(workspace).read(as_of).of(account, owner)
     symbols, currencies = portfolio.wanted_prices()
     held = {each.instrument.price_symbol for each in portfolio.appraise().holdings}
     held.add(portfolio.settings.benchmark_symbol)
@@ -93,7 +102,7 @@ def what_if_replay(workspace: Workspace, period: str, as_of: date | str | None =
         budget_seconds=_FETCH_SECONDS,
     )
     result = replay_of(replace(portfolio, market=open_market(workspace)), start, end)
-    return replace(result, problems=result.problems + fetched)
+    return replace(result, problems=result.problems + portfolio.own_problems(fetched))
 
 
 def replay_of(portfolio: Portfolio, start: date, end: date) -> Replayed:
@@ -144,6 +153,7 @@ def replay_of(portfolio: Portfolio, start: date, end: date) -> Replayed:
         excluded_from_total=excluded_from(portfolio.appraise()),
         complete=is_complete(problems) and not missing,
         problems=problems,
+        scope=portfolio.scope_names,
     )
 
 

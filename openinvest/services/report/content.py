@@ -11,11 +11,13 @@ from openinvest.model.errors import Problem
 from openinvest.model.messages import Message
 from openinvest.services.pricing.live_prices import Reading
 from openinvest.services.report.notify import Delivery
+from openinvest.services.valuation.by_account import AccountLine
 from openinvest.services.valuation.income import RecentIncome
 from openinvest.services.valuation.performance import Performance
 
 SECTION_NAMES = {
     "attribution": Message("attribution"),
+    "accounts": Message("accounts"),
     "news": Message("news"),
     "calendar": Message("calendar"),
     "performance": Message("performance"),
@@ -72,7 +74,7 @@ class DailyReport:
     """One day's report. A section that failed is None or empty, and `failed_sections` says why.
 
     `summary` is computed; `opening` is a model's, and is always shown as such. `status` is `error`
-    only when the report was to be sent and was not.
+    only when the report was to be sent and was not. The returns of `accounts` are this year's.
     """
 
     status: str = "ok"
@@ -99,3 +101,6 @@ class DailyReport:
     error: str | None = None
     hint: str | None = None
     problems: list[Problem] = field(default_factory=list)
+    accounts: list[AccountLine] = field(default_factory=list)
+    net_worth: Decimal | None = None
+    net_worth_excludes: list[str] = field(default_factory=list)

@@ -29,6 +29,12 @@ from openinvest.services.pricing.news import event_store, unanswered
 from openinvest.services.report.attention import CHECKS
 from openinvest.services.report.content import Attention, Calendar, CommitteeVerdict, DailyReport
 from openinvest.services.report.summary import full_stop, summary
+from openinvest.services.valuation.by_account import (
+    account_lines,
+    in_use,
+    net_worth,
+    net_worth_excludes,
+)
 from openinvest.services.valuation.holding_status import alert_lines
 from openinvest.services.valuation.income import recent_income
 from openinvest.services.valuation.performance import performance_of
@@ -46,6 +52,7 @@ def build_report(
     """
     portfolio, problems = PortfolioManager(workspace).read_fresh(as_of, also=watched(workspace))
     report = report_of(workspace, portfolio, opening=opening)
+    problems = portfolio.own_problems(problems)
     stale = [Attention("data", each.message, each.hint, each.symbol) for each in problems]
     return replace(report, attention=report.attention + stale, problems=report.problems + problems)
 
@@ -74,9 +81,13 @@ def report_of(
     news = []
     verdicts = []
     macro = []
+    accounts = []
     attention: list[Attention] = []
     with _section("attribution", failed):
         attribution = attribute(appraisal, portfolio.quotes, portfolio.settings.benchmark_symbol)
+    with _section("accounts", failed):
+        new_year = date(portfolio.day.year, 1, 1)
+        accounts = in_use(account_lines(portfolio, returns=True, start=new_year))
     with _section("news", failed):
         news = _news(workspace, portfolio, attribution, names)
     with _section("calendar", failed):
@@ -113,6 +124,9 @@ def report_of(
             for name, problem in failed.items()
         },
         problems=[*gaps, *failed.values()],
+        accounts=accounts,
+        net_worth=net_worth(portfolio),
+        net_worth_excludes=net_worth_excludes(portfolio),
     )
     return replace(report, summary=summary(report))
 

@@ -19,6 +19,7 @@ from openinvest.services.pricing.live_prices import Reading
 from openinvest.services.report.attention import CHECKS
 from openinvest.services.report.content import SECTION_NAMES, DailyReport
 from openinvest.services.report.summary import coming, full_stop
+from openinvest.services.valuation.by_account import AccountLine
 from openinvest.services.valuation.performance import Performance
 
 _SOURCES_SHOWN = 3
@@ -72,6 +73,7 @@ def outline(report: DailyReport) -> list[Section]:
     sections = [
         section(Message("What matters today"), "", _opening(report)),
         section(Message("What moved"), "attribution", _moves(report)),
+        section(Message("Accounts"), "accounts", _accounts(report)),
         section(Message("News of the last {days} days", days=NEWS_DAYS), "news", _news(report)),
         section(Message("The next 7 days"), "calendar", _calendar(report)),
         section(Message("Performance and income"), "performance", _performance(report)),
@@ -196,6 +198,28 @@ def _benchmark(moved: Attribution) -> str:
         change=change,
         day=moved.benchmark_as_of,
     )
+
+
+def _accounts(report: DailyReport) -> Iterator[Block]:
+    if not report.accounts:
+        return
+    base = report.base_currency
+    inside = [_account_row(line, base) for line in report.accounts if not line.outside]
+    outside = [_account_row(line, base) for line in report.accounts if line.outside]
+    if outside:
+        inside.append([Message("Portfolio"), cash_text(report.total_assets, base), ""])
+    whole = [Message("Net worth"), cash_text(report.net_worth, base), ""]
+    headings = [Message("Account"), Message("Value"), Message("Return this year")]
+    yield Grid(headings, [*inside, *outside, whole])
+    if names := report.net_worth_excludes:
+        yield Message("Left out for lack of a price or rate: {names}.", names=listed(names))
+
+
+def _account_row(line: AccountLine, base: str) -> list[str]:
+    value = cash_text(line.value_base, base)
+    if line.outside:
+        return [Message("{account} (outside)", account=line.label), value, ""]
+    return [line.label, value, _change(line.twr)]
 
 
 def _news(report: DailyReport) -> Iterator[Block]:
