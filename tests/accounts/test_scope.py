@@ -160,7 +160,7 @@ def test_a_house_does_not_lower_the_years_return(housed):
 
 
 def test_the_curve_of_net_worth_has_the_house_and_the_debt(housed):
-    curve = net_worth_curve(reading.read(Workspace.open(housed.home), END))
+    curve = net_worth_curve(reading.read(Workspace(housed.home), END))
     assert curve.values.tolist() == [11000, 111000, 112000]
 
 

@@ -14,6 +14,7 @@ from openinvest.model.dates import parse_day
 from openinvest.model.errors import FileError, InvestError, Problem, did_you_mean
 from openinvest.model.frames import frame
 from openinvest.model.messages import Message, listed
+from openinvest.model.state import Entry
 from openinvest.services.books import reading
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.symbols import never_held, symbols_of
@@ -112,9 +113,14 @@ def _labels(a: Activity) -> set[str]:
     return {a.account.casefold(), a.to_account.casefold()}
 
 
+def _had_effect(part: Entry) -> bool:
+    """Tell whether a row changed an account. A split of what it no longer holds does not."""
+    return bool(part.cash or part.pending or any(move.units or move.held for move in part.moves))
+
+
 def _rows_of(portfolio: Portfolio, names: Sequence[str]) -> set[int]:
-    """Identify the rows that acted on these accounts, and the undone ones that were theirs."""
-    parts = portfolio.history.parts
+    """Identify the rows that acted on these accounts, and by its label any that acted on none."""
+    parts = [part for part in portfolio.history.parts if _had_effect(part)]
     counted = {id(part.activity) for part in parts}
     own = {id(part.activity) for part in parts if part.account in names}
     name_of = portfolio.accounts.name_of
