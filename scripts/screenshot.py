@@ -21,7 +21,16 @@ from openinvest.services.upkeep.demo import demo
 from openinvest.web.server import Dashboard
 
 PICTURE = Path(__file__).resolve().parents[1] / "docs" / "dashboard.png"
-PAGES = ["/", "/holdings", "/holdings/DEMO-TECH", "/activity", "/risk", "/judgments", "/reports"]
+PAGES = [
+    "/",
+    "/holdings",
+    "/holdings/DEMO-TECH",
+    "/activity",
+    "/accounts",
+    "/risk",
+    "/judgments",
+    "/reports",
+]
 WIDTHS = {"desktop": 1280, "phone": 390}
 
 

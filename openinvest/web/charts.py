@@ -26,11 +26,25 @@ _MARKS = {"buy": ("triangle-up", "--up"), "sell": ("triangle-down", "--down")}
 def value(curves: Curves, currency: str) -> Figure:
     """Chart the value against the money put in."""
     hover = _money_hover("y", currency)
-    low = min(*curves.value, *curves.paid_in)
-    high = max(*curves.value, *curves.paid_in)
+    worth = _line(Message("Value"), curves.days, curves.value, hover, "--accent")
+    paid_in = _line(Message("Money put in"), curves.days, curves.paid_in, hover, "--muted")
+    paid_in["line"] |= {"shape": "hv", "width": 1.6, "dash": _DOTTED}
+    return _shaded(worth, paid_in)
+
+
+def net_worth(days: Sequence[date], worth: Sequence[float], currency: str) -> Figure:
+    """Chart the net worth."""
+    hover = _money_hover("y", currency)
+    return _shaded(_line(Message("Net worth"), days, worth, hover, "--accent"))
+
+
+def _shaded(worth: Figure, *others: Figure) -> Figure:
+    """Chart lines of money, with a wash under the first."""
+    amounts = [amount for line in (worth, *others) for amount in line["y"]]
+    low = min(amounts)
+    high = max(amounts)
     margin = (high - low) * 0.08 or abs(high) * 0.05 or 1
     bottom = max(low - margin, min(low, 0))
-    worth = _line(Message("Value"), curves.days, curves.value, hover, "--accent")
     worth["fill"] = "tozeroy"
     worth["fillgradient"] = {
         "type": "vertical",
@@ -38,9 +52,7 @@ def value(curves: Curves, currency: str) -> Figure:
         "start": bottom,
         "stop": high,
     }
-    paid_in = _line(Message("Money put in"), curves.days, curves.paid_in, hover, "--muted")
-    paid_in["line"] |= {"shape": "hv", "width": 1.6, "dash": _DOTTED}
-    return _over_time([worth, paid_in], {"range": [bottom, high + margin]})
+    return _over_time([worth, *others], {"range": [bottom, high + margin]})
 
 
 def returns(curves: Curves, benchmark: str) -> Figure:

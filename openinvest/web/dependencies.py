@@ -1,8 +1,8 @@
 """What every route is given."""
 
-from typing import Annotated
+from typing import Annotated, TypedDict
 
-from fastapi import Depends, Request
+from fastapi import Depends, Query, Request
 
 from openinvest.services.books.workspace import Workspace
 
@@ -14,3 +14,17 @@ def _open(request: Request) -> Workspace:
 
 Fresh = Annotated[Workspace, Depends(_open)]
 """A workspace made for this request alone, so that a hand edit shows on reload."""
+
+
+class _Picked(TypedDict):
+    account: list[str] | None
+    owner: str | None
+
+
+def _picked(account: Annotated[list[str] | None, Query()] = None, owner: str = "") -> _Picked:
+    named = [each for each in account or () if each]
+    return {"account": named or None, "owner": owner or None}
+
+
+Picked = Annotated[_Picked, Depends(_picked)]
+"""The `?account=` and `?owner=` of the address, as arguments for a page's service."""

@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
@@ -34,10 +35,15 @@ class _Inlined:
 
 
 def overview_html(
-    workspace: Workspace, period: str = "all", as_of: date | str | None = None
+    workspace: Workspace,
+    period: str = "all",
+    as_of: date | str | None = None,
+    *,
+    account: str | Sequence[str] | None = None,
+    owner: str | None = None,
 ) -> tuple[str, list[Problem]]:
     """Render the overview from stored prices, and give the problems that it shows."""
-    page = overview(workspace, period, as_of)
+    page = overview(workspace, period, as_of, account=account, owner=owner)
     style, *scripts = (
         asset_path(name).read_text("utf-8")
         for name in ("app.css", "theme.js", "plotly.min.js", "charts.js")
@@ -51,10 +57,16 @@ def overview_html(
 
 
 def save_overview(
-    workspace: Workspace, output: str | Path, period: str = "all", as_of: date | str | None = None
+    workspace: Workspace,
+    output: str | Path,
+    period: str = "all",
+    as_of: date | str | None = None,
+    *,
+    account: str | Sequence[str] | None = None,
+    owner: str | None = None,
 ) -> SavedOverview:
     """Write that document to a file outside the books' own folders, private to its owner."""
-    text, problems = overview_html(workspace, period, as_of)
+    text, problems = overview_html(workspace, period, as_of, account=account, owner=owner)
     path = Path(output).expanduser()
     home = workspace.home
     if {home.memory.resolve(), home.db.resolve()} & set(path.resolve().parents):

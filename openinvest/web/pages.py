@@ -1,5 +1,6 @@
 """The pages. Each calls its services and fills one template."""
 
+from collections.abc import Mapping
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
@@ -7,13 +8,14 @@ from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse
 
 from openinvest.model.errors import FileError, InvestError
+from openinvest.services.dashboard.accounts import accounts_page
 from openinvest.services.dashboard.activity import activity_page
 from openinvest.services.dashboard.holding_page import holding_list, holding_page
 from openinvest.services.dashboard.judgments import judgments_page
 from openinvest.services.dashboard.overview import overview
 from openinvest.services.dashboard.risk import risk_page
 from openinvest.services.report.archive import list_reports, read_report
-from openinvest.web.dependencies import Fresh
+from openinvest.web.dependencies import Fresh, Picked
 from openinvest.web.rendering import render
 
 router = APIRouter(include_in_schema=False)
@@ -28,28 +30,43 @@ def failure(request: Request, status: int, error: InvestError) -> HTMLResponse:
 def _page(request: Request, template: str, status: int = 200, /, **context: Any) -> HTMLResponse:
     def link(**changes: object) -> str:
         """Give this page's address, with some parameters changed; back at page 1 by default."""
-        query = {**request.query_params, "page": None, **changes}
-        return f"?{urlencode({key: value for key, value in query.items() if value})}"
+        asked = request.query_params
+        return _query({**asked, "account": asked.getlist("account"), "page": None, **changes})
 
     section = request.url.path.split("/")[1]
+    picker = getattr(context.get("page"), "picker", None)
+    if picker and (picker.accounts or picker.owner):
+        context["kept"] = _query({"account": picker.accounts, "owner": picker.owner})
     return HTMLResponse(render(template, section=section, link=link, **context), status)
 
 
+def _query(parameters: Mapping[str, object]) -> str:
+    given = {key: value for key, value in parameters.items() if value}
+    return f"?{urlencode(given, doseq=True)}"
+
+
 @router.get("/")
-def _overview(request: Request, workspace: Fresh, period: str = "all") -> HTMLResponse:
-    return _page(request, "overview", page=overview(workspace, period))
+def _overview(
+    request: Request, workspace: Fresh, picked: Picked, period: str = "all"
+) -> HTMLResponse:
+    return _page(request, "overview", page=overview(workspace, period, **picked))
 
 
 @router.get("/holdings")
-def _holdings(request: Request, workspace: Fresh) -> HTMLResponse:
-    return _page(request, "holdings", page=holding_list(workspace))
+def _holdings(request: Request, workspace: Fresh, picked: Picked) -> HTMLResponse:
+    return _page(request, "holdings", page=holding_list(workspace, **picked))
 
 
 @router.get("/holdings/{symbol:path}")
 def _holding(
-    request: Request, workspace: Fresh, symbol: str, period: str = "all", method: str = "average"
+    request: Request,
+    workspace: Fresh,
+    picked: Picked,
+    symbol: str,
+    period: str = "all",
+    method: str = "average",
 ) -> HTMLResponse:
-    page = holding_page(workspace, symbol, period=period, method=method)
+    page = holding_page(workspace, symbol, period=period, method=method, **picked)
     return _page(request, "holding", page=page)
 
 
@@ -57,18 +74,25 @@ def _holding(
 def _activity(
     request: Request,
     workspace: Fresh,
+    picked: Picked,
     symbol: str = "",
     action: str = "",
-    account: str = "",
     start: Annotated[str, Query(alias="from")] = "",
     end: Annotated[str, Query(alias="to")] = "",
     text: str = "",
     page: int = 1,
 ) -> HTMLResponse:
-    asked = {"symbol": symbol, "action": action, "account": account, "start": start, "end": end}
+    asked = {"symbol": symbol, "action": action, "start": start, "end": end}
     filters = {name: value or None for name, value in asked.items()}
-    found = activity_page(workspace, **filters, text=text, page=page)
+    found = activity_page(workspace, **filters, **picked, text=text, page=page)
+    if not found.picker:  # an account is then only a label, and one more filter
+        asked["account"] = request.query_params.get("account", "")
     return _page(request, "activity", page=found, asked=asked | {"text": text})
+
+
+@router.get("/accounts")
+def _accounts(request: Request, workspace: Fresh) -> HTMLResponse:
+    return _page(request, "accounts", page=accounts_page(workspace))
 
 
 @router.get("/risk")

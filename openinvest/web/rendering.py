@@ -15,8 +15,10 @@ def render(template: str, /, **context: Any) -> str:
     """Fill a template.
 
     `standalone`, if given, holds the styles and scripts of a page that loads nothing.
+    `kept` is the end of an address that keeps the accounts picked.
     """
-    return environment().get_template(f"{template}.html").render({"standalone": None} | context)
+    defaults = {"standalone": None, "kept": ""}
+    return environment().get_template(f"{template}.html").render(defaults | context)
 
 
 @cache

@@ -1,6 +1,6 @@
 """The pages, and small homes to show on them."""
 
-PAGES = ["/", "/holdings", "/activity", "/risk", "/judgments", "/reports"]
+PAGES = ["/", "/holdings", "/activity", "/accounts", "/risk", "/judgments", "/reports"]
 ROUTES = [
     "status",
     "accounts",

@@ -173,6 +173,7 @@ def test_users_text_stays_text_everywhere(tab, cli):
     exported = cli.text("export html")
     assert "&lt;script&gt;console" in exported
     assert text[:20] not in exported
+    cli("account add", "Spare", "--owner", text)
     for path in (*PAGES, "/holdings/ACME"):
         page = tab.open(path)
         assert text[:38] in page.locator("main").text_content(), path

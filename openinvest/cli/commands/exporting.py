@@ -24,11 +24,12 @@ def export_html(call: Call, operation: Operation, values: Values) -> None:
     """Write the dashboard's overview to a file, or to stdout when that is piped."""
     from openinvest.web.export import overview_html, save_overview
 
+    scope = {"account": values["account"], "owner": values["owner"]}
     if values["output"] is None and not call.for_people and not call.json:
-        page, _ = overview_html(call.workspace, values["period"], values["as_of"])
+        page, _ = overview_html(call.workspace, values["period"], values["as_of"], **scope)
         call.print_text(page)
         return
     output = values["output"] or "overview.html"
-    saved = save_overview(call.workspace, output, values["period"], values["as_of"])
+    saved = save_overview(call.workspace, output, values["period"], values["as_of"], **scope)
     said = Message("Wrote the overview to {path}.", path=saved.path)
     call.show(saved, lambda console, _: console.print(said))

@@ -122,6 +122,7 @@ EXPORT_HTML = Operation(
             choices=("1m", "3m", "ytd", "1y", "3y", "5y", "all"),
         ),
         shared.AS_OF,
+        *shared.SCOPE,
     ),
 )
 

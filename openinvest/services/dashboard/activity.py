@@ -1,5 +1,6 @@
 """The ledger by trade date, a page at a time, with what each row did to the cash."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
 from decimal import Decimal
@@ -12,6 +13,7 @@ from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.dashboard.paging import one_page
+from openinvest.services.dashboard.picker import Picker, picker
 from openinvest.services.valuation.history import history
 
 PAGE_SIZE = 50
@@ -47,6 +49,7 @@ class ActivityPage:
     actions: list[str]
     accounts: list[str]
     problems: list[Problem] = field(default_factory=list)
+    picker: Picker | None = None
 
 
 def activity_page(
@@ -54,15 +57,23 @@ def activity_page(
     *,
     symbol: str | None = None,
     action: str | None = None,
-    account: str | None = None,
+    account: str | Sequence[str] | None = None,
     start: date | str | None = None,
     end: date | str | None = None,
     text: str = "",
     page: int = 1,
+    owner: str | None = None,
 ) -> ActivityPage:
     """List the rows that `history` matches and whose wording, note or id holds `text`."""
     found = history(
-        workspace, 0, symbol=symbol, action=action, account=account, start=start, end=end
+        workspace,
+        0,
+        symbol=symbol,
+        action=action,
+        account=account,
+        owner=owner,
+        start=start,
+        end=end,
     )
     wanted = text.strip().casefold()
     lines = {
@@ -71,6 +82,8 @@ def activity_page(
         if wanted in f"{row['summary']} {row.get('note') or ''} {row['id']}".casefold()
     }
     loaded = PortfolioManager(workspace).read()
+    if loaded.accounts:
+        loaded = loaded.of(account, owner)
     everything = loaded.books.ledger.activities
     matching = sorted((a for a in everything if a.line in lines), key=lambda a: (a.day, a.line))
     page, pages, shown = one_page(matching[::-1], page, PAGE_SIZE)
@@ -83,12 +96,19 @@ def activity_page(
         actions=sorted({str(a.action) for a in everything}),
         accounts=sorted({name for a in everything for name in (a.account, a.to_account) if name}),
         problems=found.problems,
+        picker=picker(loaded, account, owner),
     )
 
 
 def activity_rows(portfolio: Portfolio, activities: list[Activity]) -> list[ActivityRow]:
-    """Describe these activities of the portfolio, in the order given."""
-    cash = {(e.activity.id, e.activity.line): e.cash for e in portfolio.history.entries}
+    """Describe these activities of the portfolio, in the order given.
+
+    The cash is that of the accounts that were picked, so a transfer out of them shows as money out.
+    """
+    replayed = portfolio.history
+    if portfolio.scope.names:
+        replayed = replayed.within(portfolio.scope.names)
+    cash = {(e.activity.id, e.activity.line): e.cash for e in replayed.entries}
     undone = voided_ids(portfolio.books.ledger.activities)
     return [
         ActivityRow(
@@ -97,7 +117,7 @@ def activity_rows(portfolio: Portfolio, activities: list[Activity]) -> list[Acti
             action=str(a.action),
             symbol=a.symbol,
             summary=narrate(a),
-            account=a.account,
+            account=portfolio.accounts.name_of(a.account) or a.account,
             note=a.note,
             cash=tuple(change for change in cash.get((a.id, a.line), ()) if change[1]),
             undone=a.transaction_id in undone,

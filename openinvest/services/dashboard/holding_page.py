@@ -1,11 +1,13 @@
 """The holdings side by side, and one holding in full."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
 from openinvest.calc.ledger.narration import narrate
 from openinvest.calc.valuation.track import DAYS_A_YEAR
 from openinvest.memory.pages.notes import NOTES, Page, load_pages
+from openinvest.model.accounts import EVERYTHING
 from openinvest.model.activity import Action, Activity, Funding
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.listings import may_mean
@@ -18,6 +20,7 @@ from openinvest.services.books.workspace import Workspace
 from openinvest.services.dashboard.activity import PAGE_SIZE, ActivityRow, activity_rows
 from openinvest.services.dashboard.judgments import JudgmentEntry, judgment_entry
 from openinvest.services.dashboard.overview import period_start
+from openinvest.services.dashboard.picker import Picker, picker
 from openinvest.services.judgments.records import list_judgments
 from openinvest.services.valuation.breakdown import Breakdown, breakdown
 from openinvest.services.valuation.gains import Gains, gains_of
@@ -48,6 +51,7 @@ class HoldingList:
     closed: dict[str, Breakdown | None]
     trends: dict[str, list[float]]
     problems: list[Problem] = field(default_factory=list)
+    picker: Picker | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,11 +89,17 @@ class HoldingPage:
     notes: list[Page]
     judgments: list[JudgmentEntry]
     problems: list[Problem] = field(default_factory=list)
+    picker: Picker | None = None
 
 
-def holding_list(workspace: Workspace) -> HoldingList:
+def holding_list(
+    workspace: Workspace,
+    *,
+    account: str | Sequence[str] | None = None,
+    owner: str | None = None,
+) -> HoldingList:
     """Gather the list of holdings from stored prices, writing nothing."""
-    portfolio = PortfolioManager(workspace).read()
+    portfolio = PortfolioManager(workspace).read().of(account, owner)
     status = status_of(workspace, portfolio)
     listed = status.all_holdings
     held = [each for each in listed if not each.is_tracking_only]
@@ -107,21 +117,26 @@ def holding_list(workspace: Workspace) -> HoldingList:
             for each in listed
         },
         problems=status.problems,
+        picker=picker(portfolio, account, owner),
     )
 
 
 def holding_page(
-    workspace: Workspace, symbol: str, *, period: str = "all", method: str = "average"
+    workspace: Workspace,
+    symbol: str,
+    *,
+    period: str = "all",
+    method: str = "average",
+    account: str | Sequence[str] | None = None,
+    owner: str | None = None,
 ) -> HoldingPage:
     """Gather the page of a symbol held, watched or once held. `period` bounds its prices only."""
-    portfolio = PortfolioManager(workspace).read()
+    portfolio = PortfolioManager(workspace).read().of(account, owner)
     symbol = _resolved(portfolio, symbol)
     status = status_of(workspace, portfolio)
     holding = next((each for each in status.all_holdings if each.symbol == symbol), None)
-    own = [
-        e.activity for e in portfolio.entries if symbol in (e.activity.symbol, e.activity.to_symbol)
-    ]
-    if holding is None and not own:
+    own = _activities_of(portfolio, symbol)
+    if holding is None and not _activities_of(portfolio.within(EVERYTHING), symbol):
         raise _not_in_books(symbol)
     first = period_start(period, portfolio.day) or _first_day_charted(portfolio, own)
     days, closes = _closes(portfolio, symbol, first)
@@ -149,7 +164,13 @@ def holding_page(
         notes=[note for note in notes if any(may_mean(each, symbol) for each in note.symbols)],
         judgments=[judgment_entry(item) for item in (*judged.candidates, *judged.judgments)],
         problems=[each for each in problems if each.symbol in (None, symbol)],
+        picker=picker(portfolio, account, owner),
     )
+
+
+def _activities_of(portfolio: Portfolio, symbol: str) -> list[Activity]:
+    activities = (entry.activity for entry in portfolio.entries)
+    return [a for a in activities if symbol in (a.symbol, a.to_symbol)]
 
 
 def _resolved(portfolio: Portfolio, text: str) -> str:

@@ -1,6 +1,7 @@
 """The account at a glance: its status, and the daily curves behind its returns."""
 
 import calendar
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 from decimal import Decimal
@@ -17,6 +18,7 @@ from openinvest.model.money import ZERO, cash_places, round_cash
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
+from openinvest.services.dashboard.picker import Picker, picker
 from openinvest.services.valuation.breakdown import Breakdown, breakdown
 from openinvest.services.valuation.performance import Performance, performance_of
 from openinvest.services.valuation.status import Status, status_of
@@ -80,13 +82,19 @@ class Overview:
     by_currency: list[Slice]
     years: list[YearReturns]
     problems: list[Problem] = field(default_factory=list)
+    picker: Picker | None = None
 
 
 def overview(
-    workspace: Workspace, period: str = "all", as_of: date | str | None = None
+    workspace: Workspace,
+    period: str = "all",
+    as_of: date | str | None = None,
+    *,
+    account: str | Sequence[str] | None = None,
+    owner: str | None = None,
 ) -> Overview:
     """Gather the overview from stored prices, writing nothing. `period` is one of `PERIODS`."""
-    portfolio = PortfolioManager(workspace).read(as_of)
+    portfolio = PortfolioManager(workspace).read(as_of).of(account, owner)
     period = period.strip().lower()
     returns = performance_of(portfolio, start=period_start(period, portfolio.day))
     status = status_of(workspace, portfolio)
@@ -107,6 +115,7 @@ def overview(
         by_currency=_slices(portfolio, [(p.currency, None, p.value) for p in parts]),
         years=_years(portfolio),
         problems=list(dict.fromkeys([*status.problems, *returns.problems])),
+        picker=picker(portfolio, account, owner),
     )
 
 
