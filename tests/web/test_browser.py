@@ -73,7 +73,8 @@ def tab(shared_tab, site):
         ("/", 4, "Monthly returns"),
         ("/holdings", 0, "World index (made up)"),
         ("/holdings/DEMO-TECH", 1, "Made up: Sold 8"),
-        ("/activity", 0, "17 entries"),
+        ("/activity", 0, "28 entries"),
+        ("/accounts", 1, "Outside the portfolio"),
         ("/risk", 0, "above the limit of 40%"),
         ("/judgments", 1, "The sample is too small"),
         ("/reports", 0, "What matters today"),
@@ -140,7 +141,22 @@ def test_the_activity_form_filters(tab):
     expect(page.locator("tbody tr")).to_have_count(3)
     expect(page.get_by_label("Action")).to_have_value("dividend")
     page.get_by_role("link", name="Clear").click()
-    expect(page.locator("tbody tr")).to_have_count(17)
+    expect(page.locator("tbody tr")).to_have_count(28)
+
+
+def test_the_picker_needs_no_script_and_is_kept_from_page_to_page(tab, sample):
+    page = tab.page.context.browser.new_page(java_script_enabled=False)
+    page.goto(tab.site.url)
+    page.get_by_role("link", name="Sam").click()
+    page.get_by_role("link", name="YTD").click()
+    total = sample("status --owner Sam")["total_assets"]
+    expect(page.locator("#total")).to_have_text(f"{total:,.2f} USD")
+    page.get_by_role("link", name="Activity").click()
+    page.get_by_label("Action").select_option("buy")
+    page.get_by_role("button", name="Filter").click()
+    expect(page.locator("tbody tr")).to_have_count(2)
+    expect(page.locator(".picker [aria-current]")).to_have_text("Sam")
+    page.close()
 
 
 def test_a_hand_edit_shows_on_reload_and_a_broken_file_shows_its_error(tab, cli):

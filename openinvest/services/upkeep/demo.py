@@ -11,10 +11,13 @@ from openinvest.memory.documents.document import Document
 from openinvest.model.errors import InvestError
 from openinvest.model.messages import Command, Flag, Message
 from openinvest.model.options import WriteOptions
+from openinvest.services.accounts.balance import state_balance
+from openinvest.services.accounts.declaring import add_account
 from openinvest.services.books.receipt import Receipt
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.pricing.importing import import_prices
 from openinvest.services.recording import cash, payments
+from openinvest.services.recording.custody import transfer
 from openinvest.services.recording.trading import BuyRequest, SellRequest, buy, sell
 from openinvest.services.upkeep.demo_memory import add_memory
 from openinvest.services.upkeep.setup import init
@@ -31,6 +34,14 @@ _ASSETS = {
     "DEMO-EURO": ("Euro share (made up)", "equity", "EUR", 41, 39, 0.012),
 }
 _RATE = ("", "", "USD", 1.06, 1.12, 0.003)
+_HOUSE = (
+    # session, the house's worth, the mortgage's balance
+    (0, 240_000, -190_000),
+    (125, 242_000, -187_400),
+    (250, 243_000, -184_750),
+    (375, 246_000, -182_050),
+    (500, 248_000, -179_300),
+)
 _Closes = dict[str, list[float]]
 
 
@@ -63,20 +74,30 @@ def demo(workspace: Workspace, folder: str | Path | None = None) -> Demo:
     sample = Workspace(root, env={"INVEST_NOW": now.isoformat()})
     days = _weekdays(now.date())
     closes = _store_prices(sample, days)
+    _declare(sample)
     _trade(sample, days, closes)
+    _state_the_house(sample, days)
     portfolio = Document.load(sample.home.portfolio)
     portfolio.body += f"\n{NOTICE}\n"
     portfolio.save()
     add_memory(sample, days, closes)
     price = closes["DEMO-TECH"][-1]
     units = round(45_000 / price)
-    refused = buy(sample, BuyRequest("DEMO-TECH", units, price, external=True))
-    tried = ("performance --by year", "gains", f"buy DEMO-TECH 2 {price}", "history", "undo")
+    options = WriteOptions(account="Brokerage")
+    refused = buy(sample, BuyRequest("DEMO-TECH", units, price, external=True), options)
+    tried = (
+        "performance --by account",
+        "status --owner Sam",
+        "gains",
+        f"buy DEMO-TECH 2 {price} --account Brokerage",
+        "history",
+        "undo",
+    )
     in_sample = Command("", home=root)
     return Demo(
         home=root,
         portfolio=status(sample),
-        refused_command=Command("buy", "DEMO-TECH", units, price, external=True),
+        refused_command=Command("buy", "DEMO-TECH", units, price, external=True, account="Brokerage"),
         refused_buy=refused,
         next_steps=[*(f"{in_sample} {each}" for each in tried), Command("init")],
     )
@@ -113,11 +134,27 @@ def _store_prices(sample: Workspace, days: list[date]) -> _Closes:
     return closes
 
 
-def _trade(sample: Workspace, days: list[date], closes: _Closes) -> None:
-    def on(session: int) -> WriteOptions:
-        return WriteOptions(trade_date=days[_HISTORY_BEFORE + session], source="demo")
+def _declare(sample: Workspace) -> None:
+    add_account(sample, "Brokerage", owner="Alex")
+    add_account(sample, "Pension", owner="Alex", tax="deferred")
+    add_account(sample, "ISA", owner="Sam", tax="exempt")
+    add_account(sample, "House", outside=True)
+    add_account(sample, "Mortgage", outside=True)
 
-    def purchase(session: int, symbol: str, spend: int) -> None:
+
+def _state_the_house(sample: Workspace, days: list[date]) -> None:
+    for session, worth, owed in _HOUSE:
+        options = WriteOptions(trade_date=days[_HISTORY_BEFORE + session], source="demo")
+        state_balance(sample, "House", "USD", worth, options)
+        state_balance(sample, "Mortgage", "USD", owed, options)
+
+
+def _trade(sample: Workspace, days: list[date], closes: _Closes) -> None:
+    def on(session: int, account: str = "Brokerage") -> WriteOptions:
+        day = days[_HISTORY_BEFORE + session]
+        return WriteOptions(trade_date=day, account=account, source="demo")
+
+    def purchase(session: int, symbol: str, spend: int, account: str = "Brokerage") -> None:
         name, kind, currency, *_ = _ASSETS[symbol]
         price = closes[symbol][_HISTORY_BEFORE + session]
         request = BuyRequest(
@@ -129,18 +166,25 @@ def _trade(sample: Workspace, days: list[date], closes: _Closes) -> None:
             kind=kind,
             details={"display_name": name},
         )
-        buy(sample, request, on(session))
+        buy(sample, request, on(session, account))
 
     cash.deposit(sample, "USD", 40_000, on(0))
-    for symbol, spend in (("DEMO-WORLD", 11_000), ("DEMO-BONDS", 10_000), ("DEMO-TECH", 6_000)):
-        purchase(1, symbol, spend)
+    transfer(sample, "Pension", on(0), currency="USD", amount=10_500)
+    purchase(1, "DEMO-WORLD", 11_000)
+    purchase(1, "DEMO-BONDS", 10_000, "Pension")
+    purchase(1, "DEMO-TECH", 6_000)
     euros = round(5_970 / closes["EURUSD=X"][_HISTORY_BEFORE + 60], 2)
     cash.exchange(sample, "USD", 6_000, "EUR", euros, on(60))
     purchase(60, "DEMO-EURO", 5_000)
-    for session, symbol in ((130, "DEMO-WORLD"), (250, "DEMO-BONDS"), (380, "DEMO-WORLD")):
-        cash.deposit(sample, "USD", 4_000, on(session))
-        purchase(session, symbol, 2_500)
+    for session, symbol, account in (
+        (130, "DEMO-WORLD", "ISA"),
+        (250, "DEMO-BONDS", "Pension"),
+        (380, "DEMO-WORLD", "ISA"),
+    ):
+        cash.deposit(sample, "USD", 4_000, on(session, account))
+        purchase(session, symbol, 2_500, account)
     for session in (120, 245, 370, 500):
-        payments.record_dividend(sample, 96, "USD", "DEMO-BONDS", on(session), tax_withheld="14.4")
+        paid = on(session, "Pension")
+        payments.record_dividend(sample, 96, "USD", "DEMO-BONDS", paid, tax_withheld="14.4")
     price = closes["DEMO-TECH"][_HISTORY_BEFORE + 420]
     sell(sample, SellRequest("DEMO-TECH", 8, price, fee=1), on(420))
