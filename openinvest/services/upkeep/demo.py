@@ -97,7 +97,9 @@ def demo(workspace: Workspace, folder: str | Path | None = None) -> Demo:
     return Demo(
         home=root,
         portfolio=status(sample),
-        refused_command=Command("buy", "DEMO-TECH", units, price, external=True, account="Brokerage"),
+        refused_command=Command(
+            "buy", "DEMO-TECH", units, price, external=True, account="Brokerage"
+        ),
         refused_buy=refused,
         next_steps=[*(f"{in_sample} {each}" for each in tried), Command("init")],
     )
