@@ -152,7 +152,7 @@ def _not_settled(a: Activity, candidates: Sequence[str]) -> InvestError:
 
 
 def _holders(symbol: str, names: Sequence[str], states: States) -> list[str]:
-    """List who holds a symbol, or else who last did: a dividend may come after the sale."""
+    """List who holds a symbol, or else who once did: a dividend may come after the sale."""
     holding = [name for name in names if states[name].units(symbol) > 0]
     holding += divided_units(states[UNDECLARED], symbol)
     return holding or [name for name in names if symbol in states[name].positions]

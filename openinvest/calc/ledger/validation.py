@@ -168,6 +168,21 @@ def absorbed(before: Replay, after: Replay) -> Iterator[Problem]:
         yield Problem("absorbed", message, hint, symbol=a.symbol)
 
 
+def left_in_closed_accounts(before: Replay, after: Replay) -> Iterator[Problem]:
+    """Report each closed account that a change to its past leaves with cash or units."""
+    for name in (each.name for each in after.accounts if each.closed):
+        left = _sizes(after.states[name])
+        if left and left != _sizes(before.states[name]):
+            message = Message("{name} is closed, and this leaves it with a balance", name=name)
+            hint = Message("Record where that went, dated no later than its closing.")
+            yield Problem("closed_account", message, hint)
+
+
+def _sizes(state: LedgerState) -> list[tuple[str, Decimal]]:
+    units = [(symbol, position.units) for symbol, position in state.positions.items()]
+    return sorted((name, size) for name, size in [*state.cash.items(), *units] if size)
+
+
 def _shortfall(fault: Fault) -> str:
     if fault.activity.symbol == fault.subject:
         return grouped(fault.short)

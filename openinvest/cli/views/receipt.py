@@ -53,6 +53,10 @@ def _rows(result: Receipt) -> Iterator[Row]:
     yield from _holding_rows(figures)
     yield from _order_rows(figures)
     yield from _cash_rows(figures)
+    if isinstance(figures, kinds.AccountMoved):
+        yield from figures.holdings.items()
+        for currency, amount in figures.cash.items():
+            yield Message("Cash"), cash(amount, currency)
     if isinstance(figures, kinds.Rebuilt):
         for line in figures.replaced:
             yield Message("Replaced"), line

@@ -219,6 +219,7 @@ TRANSFER = Operation(
         Argument("units", Kind.NUMBER, Message("Default: all of them.")),
         shared.ANY_CURRENCY,
         replace(shared.AMOUNT, required=False),
+        Argument("all", Kind.SWITCH, Message("The whole account."), to="everything"),
         *shared.WRITE_OPTIONS,
     ),
     tool=Tool("Move a symbol's units, or cash, from `account` to another."),

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from openinvest.calc.ledger.narration import narrate
 from openinvest.calc.ledger.replay import replay
-from openinvest.calc.ledger.validation import absorbed, require_sound
+from openinvest.calc.ledger.validation import absorbed, left_in_closed_accounts, require_sound
 from openinvest.calc.prices.price_checks import trades_off_the_close
 from openinvest.calc.prices.quotes import is_trade
 from openinvest.calc.prices.series import Series
@@ -166,6 +166,7 @@ class PortfolioManager:
             *books.describe_edits(booked=not dry_run),
             *tx.problems,
             *absorbed(tx.before.history, tx.after.history),
+            *left_in_closed_accounts(tx.before.history, tx.after.history),
             *books.notes,
             *_file_warnings(tx),
         ]
@@ -224,7 +225,9 @@ class PortfolioManager:
 
 def _account_named(tx: Transaction) -> dict[str, Any]:
     """Give the receipt's `account`, if the transaction is all in one that is declared."""
-    touched = tx.accounts_touched
+    voided = {a.voids for a in tx.added if a.voids}
+    undone = (p.account for p in tx.before.history.parts if p.activity.transaction_id in voided)
+    touched = tx.accounts_touched or list(set(undone))
     if len(touched) == 1 and touched[0] != UNDECLARED:
         return {"account": touched[0]}
     return {}

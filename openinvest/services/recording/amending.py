@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
+from openinvest.calc.ledger.account_choice import open_account
 from openinvest.calc.ledger.narration import cite, narrate
 from openinvest.calc.ledger.trades import consideration, parse_ratio
 from openinvest.model.activity import INCOME_AND_CHARGES, Action, Activity
@@ -16,6 +17,7 @@ from openinvest.services.books.symbols import symbols_of
 from openinvest.services.books.transaction import Transaction
 from openinvest.services.recording.payments import reinvested_units
 from openinvest.services.recording.terms import with_fee_rate
+from openinvest.services.recording.transfers import require_two_accounts
 
 _TRADES = (Action.BUY, Action.SELL)
 _CASH = (Action.DEPOSIT, Action.WITHDRAW, Action.EXCHANGE, *INCOME_AND_CHARGES)
@@ -73,11 +75,10 @@ def amended(tx: Transaction, old: Activity, changes: Mapping[str, Any]) -> Activ
         symbols = symbols_of(tx.before)
         fields["symbol"] = symbols.resolve_new(fields["symbol"], besides=old.symbol)
     options = tx.options
-    new = replace(
-        old, **fields, note=options.note or old.note, account=options.account.strip() or old.account
-    )
+    new = replace(old, **fields, note=options.note or old.note)
     if options.trade_date:
         new = replace(new, day=tx.day)
+    new = _in_its_account(tx, new, redated=new.day != old.day)
     _require_possible(old, new)
     if new.action in _TRADES:
         return _repriced(tx, old, new, set(fields))
@@ -98,6 +99,21 @@ def following(row: Activity, old: Activity, new: Activity, size: int) -> Activit
         amount=cash,
         units=reinvested_units(cash, row.price),
     )
+
+
+def _in_its_account(tx: Transaction, row: Activity, *, redated: bool) -> Activity:
+    """Move a row to the options' account. No closed account takes one dated after its closing."""
+    accounts = tx.before.accounts
+    label = tx.options.account.strip()
+    if label and label != (accounts.name_of(row.account) or row.account):
+        row = replace(row, account=tx.account_for(replace(row, account=label)))
+        if row.action is Action.TRANSFER:
+            require_two_accounts(row.account, accounts.name_of(row.to_account) or row.to_account)
+    if redated:
+        for each in (row.account, row.to_account):
+            if each and accounts.find(each):
+                open_account(accounts, each, row.day)
+    return row
 
 
 def _parsed(name: str, value: Any) -> Any:

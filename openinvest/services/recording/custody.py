@@ -12,7 +12,6 @@ from openinvest.model.money import (
     grouped,
     parse_currency,
     parse_positive,
-    round_cash,
     round_price,
     tidy,
 )
@@ -25,7 +24,14 @@ from openinvest.services.books.receipt import Receipt
 from openinvest.services.books.symbols import symbols_of
 from openinvest.services.books.transaction import Transaction
 from openinvest.services.books.workspace import Workspace
-from openinvest.services.recording.figures import CashTransfer, Deletion, Gift, UnitsTransfer
+from openinvest.services.recording import transfers
+from openinvest.services.recording.figures import (
+    AccountMoved,
+    CashTransfer,
+    Deletion,
+    Gift,
+    UnitsTransfer,
+)
 from openinvest.services.recording.terms import optional_currency, optional_number
 
 
@@ -90,24 +96,33 @@ def transfer(
     units: Number | None = None,
     currency: str | None = None,
     amount: Number | None = None,
-) -> Receipt[UnitsTransfer | CashTransfer]:
-    """Move units (by default all), or cash, out of the options' account. Cost and dates stay."""
+    everything: bool = False,
+) -> Receipt[UnitsTransfer | CashTransfer | AccountMoved]:
+    """Move units (by default all), or cash, out of the options' account. Cost and dates stay.
+
+    With `everything`, all its holdings, cash and debts move, as one transaction.
+    """
     options = options or WriteOptions()
     target = to_account.strip()
-    if not target or target == options.account.strip():
-        hint = Message(
-            "Give {source} and {target}.", source=Flag("account"), target=Flag("to_account")
-        )
-        raise InvestError(Message("a transfer needs two accounts"), hint)
+    transfers.require_two_accounts(options.account.strip(), target)
     manager = PortfolioManager(workspace)
+
+    def whole_account(tx: Transaction) -> AccountMoved:
+        if symbol or currency or units is not None or amount is not None:
+            hint = Message("Leave out either {flag} or what to move.", flag=Flag("all"))
+            raise InvestError(Message("it is not clear what to move"), hint)
+        return transfers.move_everything(tx, target)
+
+    if everything:
+        return manager.write(options, whole_account)
     if symbol and not currency and amount is None:
         typed = without_alias(symbol)
         count = optional_number(units, Message("units"))
-        return manager.write(options, lambda tx: _transfer_units(tx, typed, count, target))
+        return manager.write(options, lambda tx: transfers.move_units(tx, typed, count, target))
     if currency and amount is not None and not symbol:
         code = parse_currency(currency)
         size = parse_positive(amount, Message("amount"))
-        return manager.write(options, lambda tx: _transfer_cash(tx, code, size, target))
+        return manager.write(options, lambda tx: transfers.move_cash(tx, code, size, target))
     hint = Message(
         "Give {symbol}, or else {currency} and {amount}.",
         symbol=Flag("symbol"),
@@ -155,56 +170,13 @@ def delete_holding(
     return PortfolioManager(workspace).write(options, change)
 
 
-def _transfer_units(
-    tx: Transaction, typed: str, units: Decimal | None, target: str
-) -> UnitsTransfer:
-    symbol = symbols_of(tx.before).resolve(typed)
-    currency = holdings.held(tx, symbol).currency
-    units = units or _all_in_source(tx, symbol)
-    tx.add(Activity(Action.TRANSFER, tx.day, currency, symbol, units, to_account=target))
-    value = appraise_units(symbol, units, tx.before.quotes, tx.day).value
-    flows = _account_flows(tx, target, value, currency)
-    return UnitsTransfer(symbol=symbol, units=units, currency=currency, account_flows=flows)
-
-
-def _transfer_cash(tx: Transaction, currency: str, amount: Decimal, target: str) -> CashTransfer:
-    tx.add(Activity(Action.TRANSFER, tx.day, currency, amount=amount, to_account=target))
-    flows = _account_flows(tx, target, amount, currency)
-    return CashTransfer(amount=amount, currency=currency, account_flows=flows)
-
-
-def _all_in_source(tx: Transaction, symbol: str) -> Decimal:
-    """Count the units in the options' account, or else those that have no label."""
-    source = tx.options.account.strip()
-    held = holdings.held(tx, symbol)
-    units = held.accounts.get(source) or held.units - sum(held.accounts.values())
-    if source:
-        what = Message("the {symbol} held in {account}", symbol=symbol, account=source)
-    else:
-        what = Message("the {symbol} held in no account", symbol=symbol)
-    return parse_positive(units, what)
-
-
-def _account_flows(
-    tx: Transaction, target: str, value: Decimal | None, currency: str
-) -> dict[str, Decimal | None]:
-    source = tx.options.account.strip()
-    if value is None:
-        return {source: None, target: None}
-    return {source: round_cash(-value, currency), target: round_cash(value, currency)}
-
-
 def _require_no_open_order(tx: Transaction, symbol: str) -> None:
     for order in tx.state.pending_fund_orders():
         if order.symbol == symbol:
-            raise InvestError(
-                Message("{symbol} has the open fund order {id}", symbol=symbol, id=order.order_id),
-                Message(
-                    "Run {confirm} or {cancel} first.",
-                    confirm=Command("confirm_fund_order"),
-                    cancel=Command("cancel_fund_order"),
-                ),
+            message = Message(
+                "{symbol} has the open fund order {id}", symbol=symbol, id=order.order_id
             )
+            raise transfers.open_order_error(message)
 
 
 def _market_price(tx: Transaction, symbol: str, currency: str) -> Decimal | None:

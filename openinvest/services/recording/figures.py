@@ -224,6 +224,17 @@ class CashTransfer(Figures):
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
+class AccountMoved(Figures):
+    """All of an account moved to another: units by symbol, and cash, where a debt is negative."""
+
+    action: Action = Action.TRANSFER
+    from_account: str | None
+    to_account: str
+    holdings: dict[str, Decimal]
+    cash: dict[str, Decimal]
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Deletion(Figures):
     """A holding taken off portfolio.md. `deleted` is its symbol."""
 

@@ -86,7 +86,7 @@ def amend(
                 _rebook(tx, row, new)
             else:
                 _rebook_other(tx, row, following(row, target, new, len(kept)))
-        tx.summary = Message("amend {old} to {new}", old=narrate(target), new=narrate(new))
+        tx.summary = _amend_summary(tx, target, new)
         return Amended(voided=target.transaction_id)
 
     return PortfolioManager(workspace).write(options, change)
@@ -135,6 +135,12 @@ def _target(rows: list[Activity], given: str) -> Activity:
         hint = Message("Undo it instead, or edit portfolio.md.")
         raise InvestError(Message("{row} cannot be amended", row=cite(target)), hint)
     return target
+
+
+def _amend_summary(tx: Transaction, old: Activity, new: Activity) -> str:
+    if tx.before.accounts and replace(old, account=new.account) == new:
+        return Message("move {row} to {account}", row=narrate(old), account=new.account)
+    return Message("amend {old} to {new}", old=narrate(old), new=narrate(new))
 
 
 def _undo_summary(rows: list[Activity]) -> str:
