@@ -10,6 +10,8 @@ OWN_WAYS = {
     "config": "setup:config",
     "help": "helping:show_help",
     "daily_report": "report:daily_report",
+    "gains": "tax_year:gains",
+    "income": "tax_year:income",
     "serve": "serve:serve",
     "import": "importing:import_files",
     **{each.name: "exporting:export" for each in EXPORTS},

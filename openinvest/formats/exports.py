@@ -2,7 +2,7 @@
 
 import csv
 import uuid
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
@@ -33,12 +33,17 @@ class _Row(NamedTuple):
 
 
 def write_csv(activities: Sequence[Activity]) -> str:
-    """Write one row for each activity. No text cell starts a spreadsheet formula."""
+    """Write one row for each activity."""
+    return write_table(COLUMNS, map(fields_of, activities))
+
+
+def write_table(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
+    """Write rows as CSV. None is an empty cell, and no text cell starts a spreadsheet formula."""
     out = StringIO()
-    writer = csv.DictWriter(out, COLUMNS)
+    writer = csv.DictWriter(out, columns)
     writer.writeheader()
-    for activity in activities:
-        writer.writerow({name: _cell(value) for name, value in fields_of(activity).items()})
+    for row in rows:
+        writer.writerow({name: _cell(value) for name, value in row.items() if value is not None})
     return out.getvalue()
 
 

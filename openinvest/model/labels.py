@@ -131,6 +131,7 @@ _CHOICES = {
     "5y": Message("5Y"),
     "average": Message("average"),
     "fifo": Message("FIFO"),
+    "mixed": Message("each account's own"),
     "default": Message("default"),
     "environment": Message("environment"),
     "prices": Message("prices"),

@@ -1,10 +1,10 @@
 """History, gains and income, drawn for a terminal."""
 
 from collections.abc import Mapping, Sequence
-from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from rich.console import Console
+from rich.text import Text
 
 from openinvest.cli.tables import (
     Figures,
@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from openinvest.services.recording.income_suggest import Suggestion, Suggestions
     from openinvest.services.valuation.gains import Gains, LotGain
     from openinvest.services.valuation.history import History
-    from openinvest.services.valuation.income import Income
+    from openinvest.services.valuation.income import Income, IncomeRow
 
 
 def history(console: Console, result: "History") -> None:
@@ -49,38 +49,97 @@ def history(console: Console, result: "History") -> None:
 
 def gains(console: Console, result: "Gains") -> None:
     """Draw realised and unrealised gains, lot by lot."""
+    sales(console, result)
     base = result.base_currency
     method = label(result.method)
-    if result.year:
-        title = Message("Realised in {year} ({method} cost):", year=result.year, method=method)
-    else:
-        title = Message("Realised ({method} cost):", method=method)
-    _lots(console, title, result.realized, result.realized_total, base)
     title = Message("Unrealised on {day} ({method} cost):", day=result.as_of, method=method)
-    _lots(console, title, result.unrealized, result.unrealized_total, base)
+    console.print()
+    console.print(spaced(text(title, "bold"), cash_change(result.unrealized_total, base)))
+    headings = [
+        Message("Holding"),
+        Message("Lot"),
+        Figures(Message("Units")),
+        Message("Bought"),
+        Figures(Message("Days")),
+        Figures(Message("Gain")),
+    ]
+    if any(lot.currency != base for lot in result.unrealized):
+        headings.append(Figures(Message("In {currency}", currency=base)))
+    for account, lots in _by_account(result.unrealized):
+        rows = [_held_row(lot, base)[: len(headings)] for lot in lots]
+        console.print()
+        console.print(table(account, headings, rows))
+
+
+def sales(console: Console, result: "Gains") -> None:
+    """Draw each account's sales, and the subtotals of the short and the long term."""
+    base = result.base_currency
+    _scope(console, result)
+    method = label(result.method)
+    title = Message("Realised ({method} cost):", method=method)
+    if period := _period(result):
+        title = Message("Realised {period} ({method} cost):", period=period, method=method)
+    console.print(spaced(text(title, "bold"), cash_change(result.realized_total, base)))
+    if not result.realized:
+        return
+    figures = [Figures(Message("Proceeds")), Figures(Message("Cost")), Figures(Message("Gain"))]
+    headings = [
+        Joined("\n", [Message("Holding"), Message("Lot")]),
+        Figures(Joined("\n", [Message("Units"), Message("Term")])),
+        Joined("\n", [Message("Bought"), Message("Sold")]),
+        "",
+        *figures,
+    ]
+    for account, lots in _by_account(result.realized):
+        console.print()
+        console.print(table(account, headings, (_sale_row(lot, base) for lot in lots)))
+    terms = {
+        Message("Short term: a year or less"): result.short_term,
+        Message("Long term: over a year"): result.long_term,
+    }
+    rows = [
+        (name, amount(each.proceeds, base), amount(each.cost, base), amount_change(each.gain, base))
+        for name, each in terms.items()
+        if each
+    ]
+    console.print()
+    console.print(table("", [Message("In {currency}", currency=base), *figures], rows))
 
 
 def income(console: Console, result: "Income") -> None:
-    """Draw income by month and by holding."""
+    """Draw income before and after tax: by month, by holding and by account."""
     base = result.base_currency
-    say(console, Message("Income after tax: {total}", total=cash(result.total, base)), "bold")
+    _scope(console, result)
+    total = cash(result.total, base)
+    title = Message("Income after tax: {total}", total=total)
+    if period := _period(result):
+        title = Message("Income after tax {period}: {total}", period=period, total=total)
+    say(console, title, "bold")
+    if result.tax_withheld_total:
+        before = Message(
+            "{gross} gross, less {withheld} withheld",
+            gross=cash(result.gross_total, base),
+            withheld=cash(result.tax_withheld_total, base),
+        )
+        say(console, before)
     columns = [
-        Figures(Message("Received")),
-        Figures(Message("Tax withheld")),
-        Figures(Message("In {currency}", currency=base)),
+        "",
+        Figures(Message("Gross")),
+        Figures(Message("Withheld")),
+        Figures(Message("Net")),
+        Figures(Message("Net in {currency}", currency=base)),
     ]
-    groups = {Message("Month"): result.by_month, Message("Holding"): result.by_symbol}
-    for heading, group in groups.items():
-        rows = [
-            (
-                row.month or row.symbol or label("cash"),
-                _amounts(row.net),
-                _amounts(row.tax_withheld),
-                amount(row.net_base, base),
-            )
-            for row in group
+    groups = {
+        Message("Month"): [(row.month, row) for row in result.by_month],
+        Message("Holding"): [(row.symbol or label("cash"), row) for row in result.by_symbol],
+    }
+    if any(row.account for row in result.by_account):
+        groups[Message("Account")] = [
+            (row.account or Message("No account"), row) for row in result.by_account
         ]
-        if rows:
+    for heading, group in groups.items():
+        if group:
+            rows = [_income_row(name, row, base) for name, row in group]
             console.print()
             console.print(table("", [heading, *columns], rows))
 
@@ -120,34 +179,75 @@ def _history_row(row: Mapping[str, Any]) -> Sequence[object]:
     return row["trade_date"], row["id"], said, Joined("; ", remarks)
 
 
-def _lots(
-    console: Console, title: str, lots: "Sequence[LotGain]", total: Decimal | None, base: str
-) -> None:
-    console.print(spaced(text(title, "bold"), cash_change(total, base)))
-    headings = [
-        Message("Holding"),
-        Figures(Message("Units")),
-        Message("Bought"),
-        Message("Sold"),
-        Figures(Message("Days")),
-        Figures(Message("Gain")),
-        Figures(Message("In {currency}", currency=base)),
-    ]
-    rows = [
-        (
-            lot.symbol,
-            units_text(lot.units),
-            lot.acquired,
-            lot.sold or "",
-            f"{lot.holding_days:,}",
-            cash_change(lot.gain, lot.currency),
-            amount_change(lot.gain_base, base),
-        )
-        for lot in lots
-    ]
-    if rows:
-        console.print(table("", headings, rows))
-    console.print()
+def _scope(console: Console, result: "Gains | Income") -> None:
+    if result.scope:
+        say(console, Message("In {accounts}", accounts=listed(result.scope)), "dim")
+    elif result.taxable:
+        say(console, Message("In no declared account, which counts as taxable"), "dim")
+
+
+def _period(result: "Gains | Income") -> str:
+    """Word the days that were asked about. That is empty if they all were."""
+    words = []
+    if result.year:
+        words.append(Message("in {year}", year=result.year))
+    if result.start:
+        words.append(Message("from {day}", day=result.start))
+    if result.end:
+        words.append(Message("to {day}", day=result.end))
+    return Joined(" ", words)
+
+
+def _by_account(lots: "Sequence[LotGain]") -> "list[tuple[str, list[LotGain]]]":
+    """Group lots under their accounts' names. With no account at all, the one group has none."""
+    groups: dict[str, list[LotGain]] = {}
+    for lot in lots:
+        groups.setdefault(lot.account or "", []).append(lot)
+    if list(groups) == [""]:
+        return list(groups.items())
+    return [(name or Message("No account"), groups[name]) for name in sorted(groups)]
+
+
+def _stacked(*lines: object) -> Text:
+    return Text("\n").join(text(line) for line in lines)
+
+
+def _sale_row(lot: "LotGain", base: str) -> Sequence[object]:
+    """Make two lines: the second has the base currency's figures, where those differ."""
+    money = {lot.currency: (lot.value, lot.cost, lot.gain)}
+    money[base] = (lot.value_base, lot.cost_base, lot.gain_base)
+    codes = list(money)
+    term = Message("long") if lot.long_term else Message("short")
+    return (
+        _stacked(lot.symbol, text(lot.lot_id, "dim")),
+        _stacked(units_text(lot.units), text(term, "dim")),
+        _stacked(lot.acquired, lot.sold),
+        _stacked(*codes),
+        _stacked(*(amount(money[code][0], code) for code in codes)),
+        _stacked(*(amount(money[code][1], code) for code in codes)),
+        _stacked(*(amount_change(money[code][2], code) for code in codes)),
+    )
+
+
+def _held_row(lot: "LotGain", base: str) -> Sequence[object]:
+    return (
+        lot.symbol,
+        lot.lot_id,
+        units_text(lot.units),
+        lot.acquired,
+        f"{lot.holding_days:,}",
+        cash_change(lot.gain, lot.currency),
+        amount_change(lot.gain_base, base),
+    )
+
+
+def _income_row(name: object, row: "IncomeRow", base: str) -> Sequence[object]:
+    """Make a line for each currency."""
+    figures = (
+        _stacked(*(amount(by_currency[code], code) for code in row.net))
+        for by_currency in (row.gross, row.tax_withheld, row.net)
+    )
+    return name, _stacked(*row.net), *figures, amount(row.net_base, base)
 
 
 def _suggestion_row(event: "Suggestion") -> Sequence[object]:
@@ -157,7 +257,3 @@ def _suggestion_row(event: "Suggestion") -> Sequence[object]:
         what = Message("dividend of {amount} a unit", amount=quantity(event.per_unit))
     gross = cash(event.amount, event.currency) if event.amount else ""
     return event.trade_date, event.symbol, quantity(event.units), what, gross
-
-
-def _amounts(by_currency: Mapping[str, Decimal]) -> str:
-    return listed(cash(paid, currency) for currency, paid in by_currency.items() if paid)

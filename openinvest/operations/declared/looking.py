@@ -1,5 +1,7 @@
 """Reading the books."""
 
+from msgspec.structs import replace
+
 from openinvest.model.messages import Flag, Message
 from openinvest.operations.argument import Argument, Door, Kind
 from openinvest.operations.declared import shared
@@ -7,6 +9,19 @@ from openinvest.operations.operation import Effect, Group, Operation, Paging, To
 
 _YEAR = Argument(
     "year", Kind.COUNT, Message("Only this calendar year."), metavar="YEAR", obvious=True
+)
+_TAX_YEAR = (
+    shared.START,
+    replace(shared.END, flags=("--to",), query=("to",)),
+    *shared.SCOPE,
+    Argument("taxable", Kind.SWITCH, Message("Only taxable accounts."), obvious=True),
+    Argument(
+        "csv",
+        Kind.SWITCH,
+        Message("Print CSV, for a spreadsheet."),
+        passed=False,
+        left_out={Door.MCP: Message("An agent reads the same rows as JSON.")},
+    ),
 )
 
 STATUS = Operation(
@@ -100,13 +115,20 @@ GAINS = Operation(
         Argument(
             "method",
             Kind.TEXT,
-            Message("How sales are costed."),
-            default="average",
+            Message("How sales are costed. Default: each account's own method, or average."),
             choices=("average", "fifo"),
             obvious=True,
         ),
         shared.ANY_SYMBOL,
         shared.AS_OF,
+        *_TAX_YEAR,
+        Argument(
+            "unrealized",
+            Kind.SWITCH,
+            Message("List the lots still held too, with a period or in CSV."),
+            passed=False,
+            left_out={Door.MCP: Message("JSON always has them.")},
+        ),
     ),
     online=True,
     tool=Tool("Realised and unrealised gains, by lot.", paging=Paging(("realized", "unrealized"))),
@@ -119,11 +141,11 @@ INCOME = Operation(
     example="income --year 2024",
     service="valuation.income.income",
     view="books.income",
-    arguments=(_YEAR, shared.ANY_SYMBOL, shared.AS_OF),
+    arguments=(_YEAR, shared.ANY_SYMBOL, shared.AS_OF, *_TAX_YEAR),
     online=True,
     tool=Tool(
         "Dividends and interest received, by month and symbol.",
-        paging=Paging(("by_month", "by_symbol", "rows")),
+        paging=Paging(("by_month", "by_symbol", "rows", "payments")),
     ),
 )
 

@@ -72,7 +72,7 @@ class Purchase(Figures):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Sale(Figures):
-    """Units sold. `realized_gain` is over average cost, and None when that is unknown."""
+    """Units sold. `realized_gain` is over the cost of its lots, and None when that is unknown."""
 
     action: Action = Action.SELL
     symbol: str

@@ -1,5 +1,6 @@
 """Buying and selling."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from functools import partial
@@ -8,11 +9,11 @@ from typing import Any, Literal
 from openinvest.calc.ledger.instruments import described
 from openinvest.calc.ledger.trades import trade_total
 from openinvest.calc.prices.conversion import convert
-from openinvest.model.activity import Action, Activity, Funding
+from openinvest.model.activity import Action, Activity, Funding, LotPick
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.listings import without_alias
 from openinvest.model.messages import Command, Flag, Message
-from openinvest.model.money import Number, parse_positive, round_price, tidy
+from openinvest.model.money import ZERO, Number, parse_positive, round_price, tidy
 from openinvest.model.options import WriteOptions
 from openinvest.model.snapshot import parse_kind
 from openinvest.services.books import holdings
@@ -25,6 +26,7 @@ from openinvest.services.books.workspace import Workspace
 from openinvest.services.recording import reviewed
 from openinvest.services.recording.cash import balance
 from openinvest.services.recording.figures import Purchase, Sale
+from openinvest.services.recording.picking import pick_lots
 from openinvest.services.recording.terms import (
     Terms,
     optional_currency,
@@ -32,6 +34,7 @@ from openinvest.services.recording.terms import (
     realized_gain,
 )
 from openinvest.services.recording.terms import with_fee_rate as with_fee_rate
+from openinvest.services.valuation.lot_book import gain_on, lots_of, missed_picks, pooled_labels
 
 MAX_UNIT_LABEL = 8
 
@@ -62,7 +65,10 @@ class BuyRequest:
 
 @dataclass(frozen=True, slots=True)
 class SellRequest:
-    """A sale. `units` of None sells all that is held that day, in the options' account if any."""
+    """A sale. `units` of None sells all that its account holds that day, or all of its `lots`.
+
+    Each of `lots` is a purchase's id or date, perhaps followed by `=UNITS`.
+    """
 
     symbol: str
     units: Number | None
@@ -73,6 +79,7 @@ class SellRequest:
     accrued_interest: Number = 0
     details: dict[str, Any] | None = None
     judgment: str | None = None
+    lots: Sequence[str] = ()
 
 
 @keyed("buy")
@@ -109,7 +116,7 @@ def check_buy(
 def sell(
     workspace: Workspace, request: SellRequest, options: WriteOptions | None = None
 ) -> Receipt[Sale]:
-    """Book a sale and report its gain over average cost. The risk gate never refuses one."""
+    """Book a sale and report its gain over its account's cost. The risk gate never refuses one."""
     details = _details(workspace, request)
     terms = _terms(request, may_be_free=True)
     typed = without_alias(request.symbol)
@@ -119,10 +126,17 @@ def sell(
         symbol = symbols_of(tx.before).resolve(typed)
         position = holdings.held(tx, symbol)
         currency = holdings.trade_currency(tx.before, symbol, terms.currency or position.currency)
-        units = stated_units or _everything(tx, symbol)
+        intended = Activity(Action.SELL, tx.day, currency, symbol, stated_units or ZERO)
+        account = tx.account_for(intended)
+        picks: tuple[LotPick, ...] = ()
+        if request.lots:
+            picks, units = pick_lots(tx, account, symbol, request.lots, stated_units)
+        else:
+            units = stated_units or _everything(tx, symbol, account)
         face = position.percent_of_face
         trade = terms.row(tx, Action.SELL, symbol, units, currency, percent_of_face=face)
-        sale = tx.add(replace(trade, details=_how_priced(tx, symbol) | details))
+        about = _how_priced(tx, symbol) | details
+        sale = tx.add(replace(trade, account=account, picked_lots=picks, details=about))
         return Sale(
             symbol=symbol,
             units_sold=units,
@@ -131,8 +145,8 @@ def sell(
             fee=sale.fee,
             proceeds=trade_total(sale),
             proceeds_cny_estimate=_total_in_cny(tx, sale),
-            realized_gain=realized_gain(tx.entry(sale).moves[0]),
-            remaining_units=tidy(tx.state.units(symbol)),
+            realized_gain=_gain(tx, sale),
+            remaining_units=tidy(tx.own_state.units(symbol)),
             new_balance=balance(tx, currency),
         )
 
@@ -267,13 +281,28 @@ def _how_priced(tx: Transaction, symbol: str) -> dict[str, Any]:
     return described({"proxy_kind": holding.proxy_kind, "yfinance_proxy": holding.yfinance_proxy})
 
 
-def _everything(tx: Transaction, symbol: str) -> Decimal:
-    """Count the units held on the trade date, in the options' account if they have labels."""
-    state = tx.before.state
+def _gain(tx: Transaction, sale: Activity) -> Decimal | None:
+    """Give a sale's gain by its account's method, and note what is in doubt about its cost."""
+    books = tx.after.on(tx.before.today)
+    entry = tx.entry(sale)
+    if not entry.account:
+        tx.problems += pooled_labels(books)
+    if not books.accounts and not any(a.picked_lots for a in books.activities):
+        return realized_gain(entry.moves[0])
+    book = lots_of(books)
+    tx.problems += [each for each in missed_picks(book) if each.symbol == sale.symbol]
+    return gain_on(book, sale)
+
+
+def _everything(tx: Transaction, symbol: str, label: str) -> Decimal:
+    """Count the units held on the trade date: in a declared account, or under a label if any is."""
+    declared = tx.before.accounts.name_of(label)
+    state = tx.before.states[declared]
     position = state.positions.get(symbol)
-    label = tx.options.account.strip()
-    if position and label and position.accounts:
-        units = position.accounts.get(label)
+    if declared or (position and label and position.accounts):
+        units: Decimal | None = state.units(symbol)
+        if position and not declared:
+            units = position.accounts.get(label)
         message = Message(
             "no {symbol} is held in {account} on {day}", symbol=symbol, account=label, day=tx.day
         )

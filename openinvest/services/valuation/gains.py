@@ -1,6 +1,7 @@
 """`gains`: realised and unrealised, lot by lot."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
 from typing import TYPE_CHECKING
@@ -19,7 +20,8 @@ from openinvest.services.books.data_gaps import is_complete, valuation_problems
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.symbols import never_held, symbols_of
 from openinvest.services.books.workspace import Workspace
-from openinvest.services.valuation.lot_book import lots_of
+from openinvest.services.valuation.lot_book import lots_of, missed_picks, pooled_labels
+from openinvest.services.valuation.tax_year import is_within, narrowed, period
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -31,6 +33,7 @@ class LotGain:
 
     `value` is the proceeds of a lot that was `sold`, or the market value of one still held.
     Base-currency cost is at the rate of its own day. `long_term` means held for over a year.
+    `id` is the sale's and `lot_id` the purchase's. `picked` says that the seller chose the lot.
     """
 
     symbol: str
@@ -47,6 +50,18 @@ class LotGain:
     value_base: Decimal | None
     gain_base: Decimal | None
     id: str | None = None
+    account: str | None = None
+    lot_id: str | None = None
+    picked: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Subtotal:
+    """Some sales added up in the base currency, without those whose gain cannot be known."""
+
+    proceeds: Decimal | None
+    cost: Decimal | None
+    gain: Decimal | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -54,7 +69,8 @@ class Gains:
     """Realised and unrealised gains.
 
     The totals are in the base currency, and leave out lots whose gain cannot be known. A total is
-    None if that leaves nothing to add up.
+    None if that leaves nothing to add up. `method` is `mixed` if the accounts have different ones.
+    `scope` names the accounts measured, and is None for the whole portfolio.
     """
 
     status: str = "ok"
@@ -68,6 +84,12 @@ class Gains:
     realized: list[LotGain]
     unrealized: list[LotGain]
     problems: list[Problem] = field(default_factory=list)
+    start: date | None = None
+    end: date | None = None
+    scope: list[str] | None = None
+    taxable: bool = False
+    short_term: Subtotal | None = None
+    long_term: Subtotal | None = None
 
     def to_frame(self) -> "DataFrame":
         """Make a pandas table with a row for each lot. One still held has no `sold` date."""
@@ -85,6 +107,14 @@ class _ValuedLot:
     value: Decimal
     value_base: Decimal
     sale: str | None = None
+    account: str = ""
+    picked: bool = False
+
+    @property
+    def long_term(self) -> bool:
+        day = self.day
+        bought = self.lot.acquired
+        return (day.year - 1, day.month, day.day) > (bought.year, bought.month, bought.day)
 
     @property
     def gain_base(self) -> Decimal:
@@ -95,46 +125,56 @@ def gains(
     workspace: Workspace,
     *,
     year: int | None = None,
-    method: str = "average",
+    method: str | None = None,
     symbol: str | None = None,
     as_of: date | str | None = None,
+    start: date | str | None = None,
+    end: date | str | None = None,
+    account: str | Sequence[str] | None = None,
+    owner: str | None = None,
+    taxable: bool = False,
 ) -> Gains:
-    """Work out the gains, lot by lot. With `year`: its sales, and the unrealised at its end."""
-    day = workspace.day(as_of, "as-of date")
+    """Work out the gains, lot by lot. With a period: its sales, and the unrealised at its end.
+
+    Without a `method`, each account is costed by its own, or else at average cost.
+    """
+    first, last, day = period(workspace, start, end, as_of)
     if year is not None and not 1900 <= year <= day.year:
         raise InvestError(
             Message("there are no gains in {year} yet", year=year),
             Message("Give a year up to {year}.", year=day.year),
         )
     portfolio = reading.read(workspace, min(day, date(year or day.year, 12, 31)))
-    return gains_of(portfolio, year=year, method=method, symbol=symbol)
+    portfolio = narrowed(portfolio, account, owner, taxable)
+    result = gains_of(portfolio, year=year, method=method, symbol=symbol, start=first)
+    return replace(result, end=last, taxable=taxable)
 
 
 def gains_of(
     portfolio: Portfolio,
     *,
     year: int | None = None,
-    method: str = "average",
+    method: str | None = None,
     symbol: str | None = None,
+    start: date | None = None,
 ) -> Gains:
     """Do as `gains` does, for a portfolio that is already loaded."""
-    method = method.lower()
     book = lots_of(portfolio, method)
-    sold = _sold_lots(book)
+    sold = [each for each in _sold_lots(book) if is_within(each.day, year, start)]
     held = _held_lots(portfolio, book)
-    if year is not None:
-        sold = [each for each in sold if each.day.year == year]
+    missed = missed_picks(book)
     misnamed = []
     if symbol:
         wanted = symbols_of(portfolio).resolve_past(symbol)
         misnamed = never_held(portfolio, wanted)
         sold = [each for each in sold if each.symbol == wanted]
         held = [each for each in held if each.symbol == wanted]
+        missed = [each for each in missed if each.symbol == wanted]
     unknown = sorted({each.symbol for each in (*sold, *held) if each.gain_base.is_nan()})
     problems = valuation_problems(portfolio) + [_unknown(name) for name in unknown]
     base = portfolio.base
     return Gains(
-        method=method,
+        method=_method(portfolio, book),
         year=year,
         as_of=portfolio.day,
         base_currency=base,
@@ -143,8 +183,21 @@ def gains_of(
         complete=not unknown and is_complete(problems),
         realized=[_row(each, base) for each in sold],
         unrealized=[_row(each, base) for each in held],
-        problems=problems + misnamed,
+        problems=problems + misnamed + missed + pooled_labels(portfolio),
+        start=start,
+        scope=portfolio.scope_names,
+        short_term=_subtotal([each for each in sold if not each.long_term], base),
+        long_term=_subtotal([each for each in sold if each.long_term], base),
     )
+
+
+def _method(portfolio: Portfolio, book: LotBook) -> str:
+    """Name the method of the measured accounts that have had any lots."""
+    names = {part.account for part in portfolio.parts if part.moves} & portfolio.measured
+    methods = {book.method(name) for name in names or {min(portfolio.measured, default="")}}
+    if len(methods) > 1:
+        return "mixed"
+    return methods.pop()
 
 
 def _sold_lots(book: LotBook) -> list[_ValuedLot]:
@@ -157,6 +210,8 @@ def _sold_lots(book: LotBook) -> list[_ValuedLot]:
             value=disposal.proceeds,
             value_base=disposal.proceeds_base,
             sale=disposal.activity.id,
+            account=disposal.account or disposal.activity.account,
+            picked=disposal.picked,
         )
         for disposal in book.disposals
     ]
@@ -165,7 +220,7 @@ def _sold_lots(book: LotBook) -> list[_ValuedLot]:
 def _held_lots(portfolio: Portfolio, book: LotBook) -> list[_ValuedLot]:
     found = []
     for held in portfolio.appraise().holdings:
-        for lot in book.lots(held.symbol):
+        for account, lot in book.by_account(held.symbol):
             share = lot.units / held.units
             valued = _ValuedLot(
                 symbol=held.symbol,
@@ -174,6 +229,7 @@ def _held_lots(portfolio: Portfolio, book: LotBook) -> list[_ValuedLot]:
                 day=portfolio.day,
                 value=(held.value or UNKNOWN) * share,
                 value_base=(held.value_base or UNKNOWN) * share,
+                account=account,
             )
             found.append(valued)
     return found
@@ -190,7 +246,7 @@ def _row(valued: _ValuedLot, base: str) -> LotGain:
         acquired=bought,
         sold=None if valued.sale is None else day,
         holding_days=(day - bought).days,
-        long_term=(day.year - 1, day.month, day.day) > (bought.year, bought.month, bought.day),
+        long_term=valued.long_term,
         cost=round_cash_or_none(lot.cost, valued.currency),
         value=round_cash_or_none(valued.value, valued.currency),
         gain=round_cash_or_none(valued.value - lot.cost, valued.currency),
@@ -198,6 +254,20 @@ def _row(valued: _ValuedLot, base: str) -> LotGain:
         value_base=round_cash_or_none(valued.value_base, base),
         gain_base=round_cash_or_none(valued.gain_base, base),
         id=valued.sale,
+        account=valued.account or None,
+        lot_id=lot.id or None,
+        picked=valued.picked,
+    )
+
+
+def _subtotal(sold: list[_ValuedLot], base: str) -> Subtotal:
+    if sold and all(each.gain_base.is_nan() for each in sold):
+        return Subtotal(None, None, None)
+    counted = [each for each in sold if not each.gain_base.is_nan()]
+    return Subtotal(
+        proceeds=round_cash_or_none(known_total(each.value_base for each in counted), base),
+        cost=round_cash_or_none(known_total(each.lot.cost_base for each in counted), base),
+        gain=_total(counted, base),
     )
 
 

@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Any
 
 from openinvest.calc.ledger.instruments import GOLD_BY_GRAM
-from openinvest.calc.ledger.lots import UNKNOWN, LotBook
+from openinvest.calc.ledger.lots import UNKNOWN, LotBook, known
 from openinvest.calc.prices.alerts import Alert, check_alerts
 from openinvest.calc.prices.conversion import convert
 from openinvest.calc.prices.day_move import DayMove
@@ -106,7 +106,7 @@ def holding_status(
         kind=about.kind,
         units=tidy(value.units),
         unit_label=typed.unit_label,
-        avg_cost=_price_or_none(average),
+        avg_cost=_price_or_none(_cost_of_lots(portfolio, symbol, lots, average)),
         cost_currency=about.currency,
         channel=typed.channel,
         proxy_kind=about.proxy_kind,
@@ -147,6 +147,18 @@ def average_cost(portfolio: Portfolio, symbol: str) -> Decimal | None:
     if typed := portfolio.books.snapshot.holding(symbol):
         return typed.avg_cost
     return None
+
+
+def _cost_of_lots(
+    portfolio: Portfolio, symbol: str, lots: LotBook, average: Decimal | None
+) -> Decimal | None:
+    """Give the average cost of the lots that are left, which FIFO or a picked lot can change."""
+    if not (portfolio.accounts or lots.picks) or _is_rebought(portfolio, symbol):
+        return average
+    left = lots.total(symbol)
+    if not left.units or left.units != portfolio.state.units(symbol):
+        return average
+    return known(left.cost / (left.units * portfolio.state.positions[symbol].scale))
 
 
 def _is_rebought(portfolio: Portfolio, symbol: str) -> bool:

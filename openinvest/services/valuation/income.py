@@ -1,8 +1,8 @@
 """`income`: dividends and interest received, after tax withheld and net of reversals."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from decimal import Decimal
 from typing import NamedTuple
@@ -22,6 +22,7 @@ from openinvest.services.books import reading
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.symbols import never_held, symbols_of
 from openinvest.services.books.workspace import Workspace
+from openinvest.services.valuation.tax_year import is_within, narrowed, period
 
 
 @dataclass(frozen=True, slots=True)
@@ -36,7 +37,7 @@ class RecentIncome:
 
 @dataclass(frozen=True, slots=True)
 class IncomeRow:
-    """The income of a month, of a symbol, or of a symbol in a month, by currency.
+    """The income of a month, a symbol, a symbol in a month, or an account, by currency.
 
     `net_base` is at each payment day's rate, and None if one is missing.
     """
@@ -47,13 +48,33 @@ class IncomeRow:
     tax_withheld: dict[str, Decimal]
     net: dict[str, Decimal]
     net_base: Decimal | None
+    account: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Payment:
+    """One dividend or payment of interest. Base-currency figures are at its day's rate."""
+
+    paid: date
+    account: str | None
+    action: Action
+    symbol: str | None
+    currency: str
+    gross: Decimal
+    tax_withheld: Decimal
+    net: Decimal
+    gross_base: Decimal | None
+    tax_withheld_base: Decimal | None
+    net_base: Decimal | None
+    id: str | None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Income:
     """Dividends and interest received. Interest on cash has no symbol.
 
-    `total` is in the base currency, and None if no payment has a rate.
+    `total` is in the base currency, and None if no payment has a rate. It is `gross_total`
+    less `tax_withheld_total`. `scope` names the accounts measured, and is None for the portfolio.
     """
 
     status: str = "ok"
@@ -64,13 +85,23 @@ class Income:
     by_symbol: list[IncomeRow]
     rows: list[IncomeRow]
     problems: list[Problem] = field(default_factory=list)
+    year: int | None = None
+    start: date | None = None
+    end: date | None = None
+    scope: list[str] | None = None
+    taxable: bool = False
+    gross_total: Decimal | None = None
+    tax_withheld_total: Decimal | None = None
+    by_account: list[IncomeRow] = field(default_factory=list)
+    payments: list[Payment] = field(default_factory=list)
 
 
 class _Payment(NamedTuple):
-    """One payment, and what was received of it in the base currency: None with no rate."""
+    """One payment, after and before tax in the base currency, unrounded: None with no rate."""
 
     activity: Activity
     net_base: Decimal | None
+    gross_base: Decimal | None
 
 
 def income(
@@ -79,37 +110,54 @@ def income(
     year: int | None = None,
     symbol: str | None = None,
     as_of: date | str | None = None,
+    start: date | str | None = None,
+    end: date | str | None = None,
+    account: str | Sequence[str] | None = None,
+    owner: str | None = None,
+    taxable: bool = False,
 ) -> Income:
-    """Add up the dividends and interest received, by month and by symbol."""
-    return income_of(reading.read(workspace, as_of), year=year, symbol=symbol)
+    """Add up the dividends and interest received, by month, by symbol and by account."""
+    first, last, day = period(workspace, start, end, as_of)
+    portfolio = narrowed(reading.read(workspace, day), account, owner, taxable)
+    result = income_of(portfolio, year=year, symbol=symbol, start=first)
+    return replace(result, end=last, taxable=taxable)
 
 
 def income_of(
-    portfolio: Portfolio, *, year: int | None = None, symbol: str | None = None
+    portfolio: Portfolio,
+    *,
+    year: int | None = None,
+    symbol: str | None = None,
+    start: date | None = None,
 ) -> Income:
     """Do as `income` does, for a portfolio that is already loaded."""
-    paid = _income_activities(portfolio)
-    if year is not None:
-        paid = [a for a in paid if a.day.year == year]
+    paid = [a for a in _income_activities(portfolio) if is_within(a.day, year, start)]
     misnamed = []
     if symbol:
         wanted = symbols_of(portfolio).resolve_past(symbol)
         misnamed = never_held(portfolio, wanted)
         paid = [a for a in paid if a.symbol == wanted]
-    payments = [
-        _Payment(a, convert(portfolio.quotes, _net(a), a.currency, a.day).amount) for a in paid
-    ]
+    payments = [_converted(portfolio, a) for a in paid]
     unconverted = sorted({each.activity.currency for each in payments if each.net_base is None})
     problems = [_missing_rate(currency) for currency in unconverted]
     base = portfolio.base
+    total = round_cash_or_none(known_total(each.net_base for each in payments), base)
+    gross = round_cash_or_none(known_total(each.gross_base for each in payments), base)
     return Income(
         base_currency=base,
-        total=round_cash_or_none(known_total(each.net_base for each in payments), base),
+        total=total,
         complete=not problems and not portfolio.books.ledger.unreadable,
         by_month=_rows(payments, base, lambda a: (f"{a.day:%Y-%m}", "")),
         by_symbol=_rows(payments, base, lambda a: ("", a.symbol)),
         rows=_rows(payments, base, lambda a: (f"{a.day:%Y-%m}", a.symbol)),
         problems=portfolio.problems + problems + misnamed,
+        year=year,
+        start=start,
+        scope=portfolio.scope_names,
+        gross_total=gross,
+        tax_withheld_total=_withheld(gross, total),
+        by_account=_by_account(payments, base),
+        payments=[_listed(each, base) for each in payments],
     )
 
 
@@ -156,10 +204,54 @@ def _income_activities(portfolio: Portfolio) -> list[Activity]:
         a = entry.activity
         if a.accrued:
             received = a.accrued if a.action is Action.SELL else -a.accrued
-            paid.append(Activity(Action.INTEREST, a.day, a.currency, a.symbol, amount=received))
+            interest = Activity(Action.INTEREST, a.day, a.currency, a.symbol, amount=received)
+            paid.append(replace(interest, account=entry.account or a.account, id=a.id))
         elif a.action in (Action.DIVIDEND, Action.INTEREST):
+            if entry.account not in ("", a.account):
+                a = replace(a, account=entry.account)
             paid.append(a)
     return paid
+
+
+def _converted(portfolio: Portfolio, a: Activity) -> _Payment:
+    net = convert(portfolio.quotes, _net(a), a.currency, a.day).amount
+    gross = convert(portfolio.quotes, a.amount, a.currency, a.day).amount
+    return _Payment(a, net, gross)
+
+
+def _withheld(gross: Decimal | None, net: Decimal | None) -> Decimal | None:
+    if gross is None or net is None:
+        return None
+    return gross - net
+
+
+def _listed(payment: _Payment, base: str) -> Payment:
+    a = payment.activity
+    gross = round_cash_or_none(payment.gross_base, base)
+    net = round_cash_or_none(payment.net_base, base)
+    return Payment(
+        paid=a.day,
+        account=a.account or None,
+        action=a.action,
+        symbol=a.symbol or None,
+        currency=a.currency,
+        gross=a.amount,
+        tax_withheld=a.tax_withheld,
+        net=_net(a),
+        gross_base=gross,
+        tax_withheld_base=_withheld(gross, net),
+        net_base=net,
+        id=a.id or None,
+    )
+
+
+def _by_account(payments: list[_Payment], base: str) -> list[IncomeRow]:
+    groups: dict[str, list[_Payment]] = defaultdict(list)
+    for payment in payments:
+        groups[payment.activity.account].append(payment)
+    return [
+        replace(_row("", "", groups[name], base), account=name or None) for name in sorted(groups)
+    ]
 
 
 def _net(a: Activity) -> Decimal:

@@ -1,8 +1,14 @@
 """A portfolio's lots."""
 
+from decimal import Decimal
+
 from openinvest.calc.ledger.lots import LotBook
-from openinvest.model.errors import InvestError
-from openinvest.model.messages import Message
+from openinvest.calc.ledger.narration import cite
+from openinvest.model.accounts import UNDECLARED, label_key
+from openinvest.model.activity import Activity
+from openinvest.model.errors import InvestError, Problem
+from openinvest.model.messages import Command, Message, listed
+from openinvest.model.money import ZERO, round_cash_or_none
 from openinvest.services.books.portfolio import Portfolio
 
 
@@ -24,3 +30,41 @@ def lots_of(portfolio: Portfolio, method: str | None = None) -> LotBook:
         within=portfolio.measured,
         activities=portfolio.activities,
     )
+
+
+def gain_on(book: LotBook, row: Activity) -> Decimal | None:
+    """Give what a row's sales fetched over their lots' cost, or None if that is unknown."""
+    sold = [each for each in book.disposals if each.activity is row]
+    gain = sum((each.proceeds - each.lot.cost for each in sold), ZERO)
+    return round_cash_or_none(gain, row.currency)
+
+
+def pooled_labels(portfolio: Portfolio) -> list[Problem]:
+    """Say that labels share one cost, if several are in use that nobody has declared."""
+    if UNDECLARED not in portfolio.measured:
+        return []
+    rows = (part.activity for part in portfolio.parts)
+    labels: dict[str, str] = {}
+    for label in dict.fromkeys(label for a in rows for label in (a.account, a.to_account)):
+        if label.strip() and not portfolio.accounts.find(label):
+            labels.setdefault(label_key(label), label)
+    if len(labels) < 2:
+        return []
+    message = Message(
+        "Cost is pooled across {labels}, which are only labels", labels=listed(labels.values(), 6)
+    )
+    hint = Message("{command} gives each its own cash and lots.", command=Command("account adopt"))
+    return [Problem("pooled_cost", message, hint)]
+
+
+def missed_picks(book: LotBook) -> list[Problem]:
+    """Name each sale whose picked lots no longer hold all that it sold."""
+    hint = Message("Undo that sale and record it again, picking its lots anew.")
+    problems = []
+    for sale in book.missed:
+        message = Message(
+            "The lots picked for {row} do not hold all its units, so the rest are the oldest",
+            row=cite(sale),
+        )
+        problems.append(Problem("picked_lot_missing", message, hint, symbol=sale.symbol))
+    return problems
