@@ -129,7 +129,7 @@ def income(console: Console, result: "Income") -> None:
         Figures(Message("Net")),
         Figures(Message("Net in {currency}", currency=base)),
     ]
-    groups = {
+    groups: dict[str, list[tuple[object, IncomeRow]]] = {
         Message("Month"): [(row.month, row) for row in result.by_month],
         Message("Holding"): [(row.symbol or label("cash"), row) for row in result.by_symbol],
     }
