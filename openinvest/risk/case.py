@@ -49,6 +49,8 @@ class Order:
     `price` is what one of `units` costs. An order `by_amount` has its money as `units`, at a price
     of 1. `costs` are fees and the like, and `cash` is what there is to pay with. Only
     `foreign_fee`, a fee charged in another currency, is stated in the base currency.
+
+    A `margin_account` borrows what the order costs beyond its `own_cash`.
     """
 
     symbol: str
@@ -62,6 +64,8 @@ class Order:
     adv: float | None = None
     by_amount: bool = False
     foreign_fee: float = 0.0
+    margin_account: str = ""
+    own_cash: Decimal = ZERO
 
 
 @dataclass(frozen=True, slots=True)
@@ -144,7 +148,7 @@ class Case:
 
     `total` is None when the portfolio's size is unknown. `cash` is a weight by currency. `targets`
     are the proposed weights of the assets, cash taking the rest. `gaps` are those met while the
-    case was gathered.
+    case was gathered. `debts` are what margin accounts owe, by name; `total` is net of them.
     """
 
     day: date
@@ -162,6 +166,7 @@ class Case:
     jurisdiction: str = ""
     gaps: tuple[DataGap, ...] = ()
     review: Review | None = None
+    debts: dict[str, float] = field(default_factory=dict)
 
     @property
     def outside_findings(self) -> tuple[Finding, ...]:

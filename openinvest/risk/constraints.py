@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from openinvest.model.listings import standard_key
 from openinvest.model.messages import Capitalised, Message, sentences
 from openinvest.risk.case import Asset, DataGap, Finding
+from openinvest.risk.leverage import leverage_findings
 from openinvest.risk.metrics import figure
 from openinvest.risk.portfolio import Move
 from openinvest.risk.quality import data_gaps, is_blind
@@ -23,6 +24,7 @@ def all_findings(move: Move) -> tuple[RuleFinding, ...]:
     found = [
         *_lists(move),
         *limit_findings(move),
+        *leverage_findings(move),
         *_quality(move, data_gaps(move)),
         *_outside(move),
     ]
@@ -41,7 +43,7 @@ def breaches(move: Move, severity: Decision = Decision.RESTRICT) -> Iterator[Rul
     """
     rules = move.board.case.rules
     by_name = {key for table in (*rules.symbols.values(), *rules.kinds.values()) for key in table}
-    for finding in (*_lists(move), *_quality(move, ()), *_outside(move)):
+    for finding in (*_lists(move), *leverage_findings(move), *_quality(move, ()), *_outside(move)):
         if finding.severity.refuses:
             yield finding
     for rule in RULES.values():

@@ -8,6 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from openinvest.calc.planning.schedules import Period
 from openinvest.memory.preferences.strategy_file import load_strategy_document
+from openinvest.model.accounts import label_key
 from openinvest.model.errors import did_you_mean
 from openinvest.model.fields import Currency, Day, Size, Symbol, checked
 from openinvest.model.messages import Message, listed
@@ -24,7 +25,7 @@ class RecurringPurchase(BaseModel):
     """A standing order for either an `amount`, which includes `fee`, or a number of `units`.
 
     `start` is the first due date, and sets the weekday or the day of the month. `name` tells two
-    plans for a symbol apart.
+    plans for a symbol in one account apart.
     """
 
     model_config = ConfigDict(frozen=True)
@@ -80,11 +81,12 @@ def load_recurring(path: Path) -> tuple[RecurringPurchase, ...]:
             raise document.error(
                 [*place, "end"], Message("the plan ends before it starts"), Message("Check both.")
             )
-        if plan.key in seen:
+        identity = (plan.key, label_key(plan.account))
+        if identity in seen:
             raise document.error(
                 place,
                 Message("{symbol} has two plans", symbol=plan.symbol),
                 Message("Give each its own name."),
             )
-        seen.add(plan.key)
+        seen.add(identity)
     return plans

@@ -20,6 +20,7 @@ from openinvest.model.money import grouped
 from openinvest.model.options import WriteOptions
 from openinvest.risk.result import RiskResult
 from openinvest.services.agent_policy.access import Call, agent_options
+from openinvest.services.books.loading import declared_accounts
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.receipt import Receipt
@@ -76,7 +77,7 @@ def require_no_refusal(call: Call, growth: Growth) -> None:
         if not order or units <= 0:
             continue
         currency = order["currency"]
-        held = PortfolioManager(call.workspace).read().state.positions.get(symbol)
+        held = PortfolioManager(call.workspace).read().history.state.positions.get(symbol)
         if held and held.units:
             currency = held.currency
         risk = _as_if_owned(call, trading.BuyRequest(symbol, units, order["price"], currency))
@@ -137,7 +138,7 @@ def require_honest_order(call: Call, options: WriteOptions, write: Write, today:
     order = write(replace(options, dry_run=True)).figures
     if not isinstance(order, OrderPlaced) or standard_key(order.symbol) not in refusals:
         return
-    risk = today(agent_options(dry_run=True)).risk
+    risk = today(replace(agent_options(dry_run=True), account=options.account)).risk
     if risk and risk.refuses:
         reason = Message(
             "the risk gate refused {symbol} within the last day, and a backdated order would "
@@ -157,10 +158,11 @@ def require_safe_undo(call: Call, options: WriteOptions, write: Write) -> None:
     before = PortfolioManager(call.workspace).read()
     reopened = _orders_reopened(before, voided)
     require_unblocked(call, reopened)
-    revived = [symbol for symbol, units in trial.units_moved.items() if units > 0] + reopened
+    growth = trial.units_moved_inside
+    revived = [symbol for symbol, units in growth.items() if units > 0] + reopened
     undone = {each.action for each in before.activities if each.transaction_id == voided}
     if not revived or not undone & {Action.VOID, Action.FUND_ORDER_CANCELLED}:
-        require_no_refusal(call, trial.units_moved)
+        require_no_refusal(call, growth)
     elif not call.access.allow_override:
         raise InvestError(
             Message(
@@ -178,8 +180,8 @@ def _orders_reopened(before: Portfolio, voided: str) -> list[str]:
     seq = before.books.ledger.last_seq + 2
     void = Activity(Action.VOID, before.today, voids=voided, id="undo", seq=seq)
     after = before.with_activities([void])
-    waiting = {order.order_id for order in before.state.pending_fund_orders()}
-    orders = after.state.pending_fund_orders()
+    waiting = {order.order_id for order in before.history.state.pending_fund_orders()}
+    orders = after.history.state.pending_fund_orders()
     return [order.symbol for order in orders if order.order_id not in waiting]
 
 
@@ -189,7 +191,14 @@ def _as_if_owned(
     """Judge the units at their last close, with no cash paid. It fetches and logs nothing."""
     offline = Workspace(call.workspace.home.root, offline=True)
     owned = replace(request, existing_position=True, external=False)
-    return trading.buy(offline, owned, agent_options(dry_run=True, trade_date=day)).risk
+    options = replace(agent_options(dry_run=True, trade_date=day), account=_any_inside(offline))
+    return trading.buy(offline, owned, options).risk
+
+
+def _any_inside(workspace: Workspace) -> str:
+    """Name an open account of the portfolio. Units that cost no cash weigh the same in any."""
+    inside = (each for each in declared_accounts(workspace) if not (each.outside or each.closed))
+    return next((each.name for each in inside), "")
 
 
 def _reasons(risk: RiskResult) -> str:

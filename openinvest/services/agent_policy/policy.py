@@ -31,6 +31,7 @@ _RULES: dict[Callable[..., Any], Callable[[Attempt], Any]] = {
     trading.buy: writing.buy,
     fund_orders.place_fund_order: writing.place_fund_order,
     custody.record_gift: writing.add_units,
+    custody.transfer: writing.add_units,
     payments.record_dividend: writing.add_units,
     corporate_actions.rename: writing.add_units,
     corporate_actions.spinoff: writing.add_units,

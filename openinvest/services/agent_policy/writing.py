@@ -44,10 +44,10 @@ def amend(attempt: Attempt) -> Receipt:
         allowed = trial.risk and not trial.risk.refuses
         if allowed and not repriced and trial.trade_date == attempt.call.workspace.today():
             return {}
-        return trial.units_moved
+        return trial.units_moved_inside
 
     return guards.guarded(attempt.call, attempt.options, attempt.write, unjudged_units)
 
 
 def _units_moved(trial: Receipt) -> guards.Growth:
-    return trial.units_moved
+    return trial.units_moved_inside

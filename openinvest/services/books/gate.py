@@ -28,22 +28,30 @@ from openinvest.services.books.risk_inputs import (
 )
 from openinvest.services.books.workspace import Workspace
 
-__all__ = ["RiskResult", "assess_purchase", "record_check", "with_order_caps"]
+__all__ = ["RiskResult", "assess_purchase", "buyers", "record_check", "with_order_caps"]
 
 
 def assess_purchase(
-    workspace: Workspace, before: Portfolio, purchase: Activity, review: Review | None = None
+    workspace: Workspace,
+    before: Portfolio,
+    purchase: Activity,
+    review: Review | None = None,
+    *,
+    may_borrow: bool = True,
 ) -> RiskResult:
     """Judge a buy or a fund order. Reads only: `record_check` writes the audit.
 
     `before` is the portfolio on the purchase's day without it, at the previous close. `review`
-    adds findings from outside, which can only raise the decision.
+    adds findings from outside, which can only raise the decision. Advice sets `may_borrow` to
+    false, so that even on margin the largest order is within the account's cash.
     """
     before, split_gaps = with_true_units(before)
     rules = load_rules(workspace.home.rules)
     symbol = purchase.symbol
     quotes = _quotes_for(before, purchase)
     order = _order(before, quotes, purchase)
+    if purchase.funding is Funding.CASH:
+        order = _paid_from_cash(order, before, purchase.account, may_borrow=may_borrow)
     traded_at = {}
     if order.rate and not order.by_amount:
         traded_at[symbol] = float(order.price) * order.rate
@@ -58,6 +66,13 @@ def assess_purchase(
     if purchase.funding is not Funding.EXISTING:
         case = with_order_caps(workspace, before, case, [symbol])
     return replace(gathered, case=case).assess()
+
+
+def buyers(portfolio: Portfolio, currency: str) -> list[str]:
+    """Name the open accounts that advice could buy in, those with most of a currency first."""
+    closed = {each.name for each in portfolio.accounts if each.closed}
+    names = [name for name in portfolio.states if name in portfolio.measured - closed]
+    return sorted(names, key=lambda name: -portfolio.states[name].cash.get(currency, ZERO))
 
 
 def record_check(
@@ -166,9 +181,6 @@ def _order(before: Portfolio, quotes: Quotes, purchase: Activity) -> Order:
         foreign_fee = significant(float(fee or 0), 12)
     else:
         costs += purchase.fee
-    cash = None
-    if purchase.funding is Funding.CASH:
-        cash = _spare_cash(before, currency)
     rate = quotes.rate(currency, purchase.day)
     adv, _ = trading_of(before, quotes, purchase.symbol, currency)
     return Order(
@@ -179,7 +191,6 @@ def _order(before: Portfolio, quotes: Quotes, purchase: Activity) -> Order:
         rate=rate and significant(rate, 15),
         costs=costs,
         funding=purchase.funding,
-        cash=cash,
         adv=adv,
         by_amount=by_amount,
         foreign_fee=foreign_fee,
@@ -212,11 +223,26 @@ def _in_lots_of(order: Order, asset: Asset) -> Asset:
     return replace(asset, lot=lot_size(order.symbol, asset.kind, order.units))
 
 
-def _spare_cash(before: Portfolio, currency: str) -> Decimal:
-    """Find the least cash at the end of any day from this one on, until it is restated."""
-    balance = before.state.cash.get(currency, ZERO)
+def _paid_from_cash(order: Order, before: Portfolio, label: str, *, may_borrow: bool) -> Order:
+    """Give an order the cash of its own account. That is no bound on one that may borrow."""
+    name = before.accounts.name_of(label)
+    spare = _spare_cash(before, name, order.currency)
+    account = before.accounts.find(label)
+    if not (account and account.margin):
+        return replace(order, cash=spare)
+    balance = before.states[name].cash.get(order.currency, ZERO)
+    order = replace(order, margin_account=name, own_cash=max(balance, ZERO))
+    if may_borrow:
+        return order
+    return replace(order, cash=spare)
+
+
+def _spare_cash(before: Portfolio, account: str, currency: str) -> Decimal:
+    """Find an account's least cash at the end of any day from this one on, until it is restated."""
+    balance = before.states[account].cash.get(currency, ZERO)
     least = balance
-    later = (entry for entry in before.history.entries if entry.activity.day > before.day)
+    own = (part for part in before.history.parts if part.account == account)
+    later = (part for part in own if part.activity.day > before.day)
     for _, entries in groupby(later, key=lambda entry: entry.activity.day):
         for entry in entries:
             row = entry.activity

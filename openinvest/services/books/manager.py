@@ -180,6 +180,7 @@ class PortfolioManager:
             facts=_account_named(tx) | tx.facts,
             problems=problems,
             units_moved=tx.units_moved,
+            units_moved_inside=screening.units_moved_inside(tx),
         )
         if tx.added:
             receipt = replace(receipt, trade_date=tx.added[-1].day)

@@ -51,6 +51,7 @@ class Receipt(Generic[Own]):
     Any facts given to the constructor are added to those, and win over them.
 
     `units_moved` is the change in the units held today, by symbol. A dry run has it too.
+    `units_moved_inside` is the same without the outside accounts.
     """
 
     status: str = "ok"
@@ -63,6 +64,7 @@ class Receipt(Generic[Own]):
     risk: "RiskResult | None" = None
     problems: list[Problem] = field(default_factory=list)
     units_moved: Mapping[str, Decimal] = field(default_factory=dict, repr=False)
+    units_moved_inside: Mapping[str, Decimal] = field(default_factory=dict, repr=False)
 
     def __post_init__(self) -> None:
         given = self.facts

@@ -4,7 +4,7 @@ import math
 import secrets
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import Decimal
 
@@ -35,12 +35,16 @@ _OFF_EXCHANGE = ("gold_cny_per_gram", "eastmoney_fund", "fx_pair")
 
 @dataclass(frozen=True, slots=True)
 class Holdings:
-    """Values in the base currency, by symbol and by currency of cash. None cannot be valued."""
+    """Values in the base currency, by symbol and by currency of cash. None cannot be valued.
+
+    `debts` are what margin accounts owe, by name. `cash` is net of them.
+    """
 
     values: dict[str, float | None]
     cash: dict[str, float]
     units: dict[str, Decimal]
     gaps: tuple[DataGap, ...] = ()
+    debts: dict[str, float] = field(default_factory=dict)
 
     @property
     def total(self) -> float:
@@ -101,7 +105,19 @@ def holdings_of(
             message = Message("{symbol} has no price, so it is left out.", symbol=held.symbol)
             found.append(DataGap("no_price", message, held.symbol))
     units = {held.symbol: held.units for held in appraisal.holdings}
-    return Holdings(values, cash, units, (*gaps, *found))
+    return Holdings(values, cash, units, (*gaps, *found), _debts(portfolio))
+
+
+def _debts(portfolio: Portfolio) -> dict[str, float]:
+    """Add up each margin account's balances that are below zero, in the base currency."""
+    debts: dict[str, float] = defaultdict(float)
+    for account in portfolio.accounts:
+        if not account.margin or account.name not in portfolio.measured:
+            continue
+        for currency, balance in portfolio.states[account.name].cash.items():
+            if balance < 0 and (rate := portfolio.quotes.rate(currency, portfolio.day)):
+                debts[account.name] -= float(balance) * rate
+    return {name: significant(debt, 14) for name, debt in debts.items()}
 
 
 def missing_rate(currency: str, portfolio: Portfolio) -> DataGap:
@@ -158,6 +174,7 @@ def gather(
         assets=tuple(assets),
         stale_days=portfolio.settings.price_stale_days,
         gaps=tuple(gaps),
+        debts=holdings.debts,
     )
     return Gathered(case, returns)
 

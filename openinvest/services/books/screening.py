@@ -1,6 +1,8 @@
 """Putting a transaction's purchases through the risk gate, and keeping the verdicts."""
 
+from collections import defaultdict
 from dataclasses import dataclass
+from decimal import Decimal
 from typing import TYPE_CHECKING, Any
 
 from openinvest.calc.ledger.narration import narrate
@@ -8,6 +10,7 @@ from openinvest.model.accounts import PORTFOLIO
 from openinvest.model.activity import BALANCES, Action, Activity, Funding
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.messages import Flag, Message
+from openinvest.model.money import tidy
 from openinvest.model.options import WriteOptions
 from openinvest.services.books.receipt import Receipt, Refusal, RiskRefusal
 from openinvest.services.books.transaction import Transaction
@@ -48,11 +51,12 @@ def screen(workspace: Workspace, tx: Transaction) -> list[Verdict]:
     """Assess each purchase, and raise `RiskRefusal` for the first that may not be booked.
 
     What has already happened (an existing position, a reinvested dividend) is assessed but not
-    refused. Imported rows are history, and are left to the import's own report.
+    refused. Imported rows are history, and are left to the import's own report. A purchase in an
+    outside account is no part of the portfolio, and is not assessed.
     """
     verdicts = []
     for a in tx.added:
-        if a.action in _PURCHASES and a.units >= 0 and not a.source.startswith("import"):
+        if _is_gated(tx, a):
             verdict = _judge(workspace, tx, a)
             if verdict.outcome == "refused":
                 raise RiskRefusal(_refusal(tx, verdict, record(workspace, tx, [verdict])))
@@ -71,6 +75,20 @@ def refuse_if_blocklisted(workspace: Workspace, tx: Transaction) -> None:
         screen(workspace, tx)
 
 
+def units_moved_inside(tx: Transaction) -> dict[str, Decimal]:
+    """Give the change in the units held today, by symbol, leaving outside accounts out."""
+    accounts = tx.before.accounts
+    if not any(each.outside for each in accounts):
+        return tx.units_moved
+    moved: dict[str, Decimal] = defaultdict(Decimal)
+    for name in accounts.measured(PORTFOLIO):
+        for symbol, position in tx.after.history.states[name].positions.items():
+            moved[symbol] += position.units
+        for symbol, position in tx.before.history.states[name].positions.items():
+            moved[symbol] -= position.units
+    return {symbol: tidy(change) for symbol, change in moved.items() if change}
+
+
 def record(workspace: Workspace, tx: Transaction, verdicts: list[Verdict]) -> list[Problem]:
     """Add the verdicts to the audit trail. A dry run leaves none, unless it is a `check`."""
     if not verdicts or (tx.options.dry_run and not tx.is_check):
@@ -85,6 +103,13 @@ def record(workspace: Workspace, tx: Transaction, verdicts: list[Verdict]) -> li
             workspace, each.risk, outcome=outcome, transaction_id=booked_as, override=each.override
         )
     return problems
+
+
+def _is_gated(tx: Transaction, a: Activity) -> bool:
+    account = tx.before.accounts.find(a.account)
+    if account and account.outside:
+        return False
+    return a.action in _PURCHASES and a.units >= 0 and not a.source.startswith("import")
 
 
 def _judge(workspace: Workspace, tx: Transaction, a: Activity) -> Verdict:
@@ -130,12 +155,13 @@ def _refusal(tx: Transaction, verdict: Verdict, problems: list[Problem]) -> Rece
 
 
 def _refuse_blocked(workspace: Workspace, tx: Transaction) -> None:
-    """Catch every other way in: gifts, imports, renames, mergers and undone sales."""
+    """Catch every other way in: gifts, imports, renames, mergers, undone sales, transfers in."""
     from openinvest.memory.preferences.rules_file import is_blocklisted
 
     rules = workspace.home.rules
     splits = {a.symbol for a in tx.added if a.action in (Action.SPLIT, Action.FUND_ORDER_CONFIRMED)}
-    grown = {symbol for symbol, change in tx.units_moved.items() if change > 0} - splits
+    moved = [*tx.units_moved.items(), *units_moved_inside(tx).items()]
+    grown = {symbol for symbol, change in moved if change > 0} - splits
     adding = (*_PURCHASES, *BALANCES, Action.GIFT)
     grown |= {a.symbol for a in tx.added if a.action in adding and a.symbol and a.units >= 0}
     grown |= {a.to_symbol for a in tx.added if a.to_symbol}

@@ -1,6 +1,6 @@
 """Putting the amount of a committee's verdict through the risk gate."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import ROUND_DOWN, Decimal
 
 from openinvest.agents.transcript import ChairVerdict
@@ -9,7 +9,7 @@ from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.messages import Message, listed
 from openinvest.model.money import ONE, ZERO, as_decimal, cash_text, minor_unit, round_cash
-from openinvest.services.books.gate import RiskResult, assess_purchase, record_check
+from openinvest.services.books.gate import RiskResult, assess_purchase, buyers, record_check
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
 
@@ -62,7 +62,8 @@ def _gate_purchase(
 
     def assess(amount: Decimal) -> RiskResult:
         order = Activity(Action.BUY, portfolio.day, currency, symbol, ZERO, None, amount)
-        return assess_purchase(workspace, before, order)
+        order = replace(order, account=buyers(portfolio, currency)[0])
+        return assess_purchase(workspace, before, order, may_borrow=False)
 
     amount = _down(asked / rate, currency)
     risk = assess(amount)

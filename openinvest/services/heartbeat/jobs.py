@@ -83,7 +83,7 @@ def _fund_orders(turn: Round) -> str | None:
     workspace = turn.workspace
     confirmed = 0
     waiting = 0
-    for order in PortfolioManager(workspace).read().state.pending_fund_orders():
+    for order in PortfolioManager(workspace).read().history.state.pending_fund_orders():
         if str(order.details.get("expected_confirm_date") or "") > str(workspace.today()):
             continue
         receipt = confirm_fund_order(workspace, order.order_id, WriteOptions(source="heartbeat"))

@@ -9,6 +9,7 @@ from openinvest.memory.preferences.rules_file import load_rules
 from openinvest.model.errors import Problem
 from openinvest.risk.case import DataGap
 from openinvest.risk.headroom import Standing, standings
+from openinvest.risk.leverage import leverage_findings
 from openinvest.risk.metrics import describe
 from openinvest.risk.portfolio import Board
 from openinvest.risk.quality import data_gaps, data_quality
@@ -24,8 +25,8 @@ from openinvest.services.books.workspace import Workspace
 class RiskStatus:
     """The portfolio as it stands against each limit.
 
-    `state` is the worst of the limits', and at least warn when data is missing. `blocklisted` and
-    `watchlisted` are the holdings on those lists.
+    `state` is the worst of the limits', and at least warn when data is missing or a margin account
+    is in debt. `blocklisted` and `watchlisted` are the holdings on those lists.
     """
 
     as_of: date
@@ -67,7 +68,8 @@ def risk_status_of(
     gaps = data_gaps(move)
     assets = gathered.case.assets
     states = [Decision(each.state) for each in limits if each.state in ("warn", "restrict")]
-    if gaps or any(each.state == "no_data" for each in limits):
+    debts = [Problem(each.rule_id, each.message) for each in leverage_findings(move)]
+    if gaps or debts or any(each.state == "no_data" for each in limits):
         states.append(Decision.WARN)
     return RiskStatus(
         as_of=portfolio.day,
@@ -81,7 +83,7 @@ def risk_status_of(
         metrics=describe(move.before, gathered.case.cash, gathered.returns),
         data_quality=data_quality(move, gaps),
         data_gaps=gaps,
-        problems=portfolio.problems,
+        problems=[*debts, *portfolio.problems],
     )
 
 

@@ -16,7 +16,7 @@ from openinvest.model.messages import Command, Message, sentences
 from openinvest.model.money import ONE, ZERO, as_decimal, plain, round_cash, round_price
 from openinvest.model.symbols import is_fund
 from openinvest.risk.lots import lot_size, whole_lots
-from openinvest.services.books.gate import RiskResult, assess_purchase
+from openinvest.services.books.gate import RiskResult, assess_purchase, buyers
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
 
@@ -70,6 +70,17 @@ class Fill:
     exchanges: tuple[Conversion, ...] = ()
     risk: RiskResult | None = None
     refusal: str = ""
+
+    def plus(self, later: "Fill") -> "Fill":
+        """Add what the same order came to in another account."""
+        return Fill(
+            self.units + later.units,
+            self.amount + later.amount,
+            self.fee + later.fee,
+            self.exchanges + later.exchanges,
+            later.risk or self.risk,
+            later.refusal or self.refusal,
+        )
 
 
 def obstacle_to(portfolio: Portfolio, symbol: str) -> Problem | None:
@@ -143,32 +154,64 @@ class Trial:
         self.commands: list[str] = []
 
     def sell(self, terms: Terms, units: Decimal) -> Fill:
-        """Sell units at their last price."""
-        amount = terms.worth(units, terms.price)
-        if not amount:
-            return Fill()
-        fee = round_cash(amount * terms.sell_fee, terms.currency)
-        sale = replace(self._trade(Action.SELL, terms, units, terms.price), fee=fee)
-        self.account = self.account.with_activities([sale])
-        words = ["sell", terms.symbol, units, terms.price]
-        if fee:
-            words += ["--fee", fee]
-        self._say(*words)
-        return Fill(units, amount, fee)
+        """Sell units at their last price, from the accounts that hold the most first."""
+        portfolio = self.account
+        held = {
+            name: state.units(terms.symbol)
+            for name, state in portfolio.states.items()
+            if name in portfolio.measured
+        }
+        fill = Fill()
+        for name in sorted(held, key=lambda name: -held[name]):
+            if (share := min(units - fill.units, held[name])) > 0:
+                fill = fill.plus(self._sell_in(name, terms, share))
+        return fill
 
     def buy(self, terms: Terms, units: Decimal, reserved: Mapping[str, Decimal]) -> Fill:
         """Buy as much of `units` as the cash and the gate allow, changing money first if need be.
 
-        `reserved` is the cash that later purchases need, by currency.
+        Each account pays with its own cash, and none borrows. `reserved` is the cash that later
+        purchases need, by currency.
         """
+        fill = Fill()
+        for name in buyers(self.account, terms.currency):
+            if self.account.accounts and not self._can_buy_a_lot(name, terms):
+                continue
+            fill = fill.plus(self._buy_in(name, terms, units - fill.units, reserved))
+            if fill.refusal and self._can_buy_a_lot(name, terms):
+                break
+        return fill
+
+    def _can_buy_a_lot(self, name: str, terms: Terms) -> bool:
+        cash = self.account.states[name].cash
+        worth = sum(max(cash[code], ZERO) * rate for code, rate in self._rates(cash).items())
+        return worth >= terms.base_cost(terms.lot)
+
+    def _sell_in(self, name: str, terms: Terms, units: Decimal) -> Fill:
+        amount = terms.worth(units, terms.price)
+        if not amount:
+            return Fill()
+        fee = round_cash(amount * terms.sell_fee, terms.currency)
+        sale = replace(self._trade(Action.SELL, terms, units, terms.price), fee=fee, account=name)
+        self.account = self.account.with_activities([sale])
+        words = ["sell", terms.symbol, units, terms.price]
+        if fee:
+            words += ["--fee", fee]
+        self._say(name, *words)
+        return Fill(units, amount, fee)
+
+    def _buy_in(
+        self, name: str, terms: Terms, units: Decimal, reserved: Mapping[str, Decimal]
+    ) -> Fill:
         refusal: str = ""
         for _ in range(_GATE_ROUNDS):
             if not (cost := terms.worth(units, terms.ask)):
                 break
-            swaps = self._conversions(terms, cost, reserved)
-            funded = self.account.with_activities([self._exchange(swap) for swap in swaps])
-            purchase = self._purchase(terms, units)
-            risk = assess_purchase(self.workspace, funded.at_previous_close(), purchase)
+            swaps = self._conversions(name, terms, cost, reserved)
+            funded = self.account.with_activities([self._exchange(name, swap) for swap in swaps])
+            purchase = self._purchase(name, terms, units)
+            before = funded.at_previous_close()
+            risk = assess_purchase(self.workspace, before, purchase, may_borrow=False)
             cash = risk.case.order and risk.case.order.cash
             if not risk.refuses and cost <= (cash or ZERO):
                 self.account = funded.with_activities([purchase])
@@ -183,33 +226,33 @@ class Trial:
         return Fill(refusal=refusal)
 
     def _conversions(
-        self, terms: Terms, cost: Decimal, reserved: Mapping[str, Decimal]
+        self, name: str, terms: Terms, cost: Decimal, reserved: Mapping[str, Decimal]
     ) -> list[Conversion]:
-        portfolio = self.account
-        cash = self.account.state.cash
+        cash = self.account.states[name].cash
         if cost <= cash.get(terms.currency, ZERO):
             return []
-        known = {code: portfolio.quotes.rate(code, portfolio.day) for code in cash}
-        rates = {code: as_decimal(rate) for code, rate in known.items() if rate}
-        return conversions(
-            terms.currency, cost, cash, rates | {terms.currency: terms.rate}, reserved
-        )
+        rates = self._rates(cash) | {terms.currency: terms.rate}
+        return conversions(terms.currency, cost, cash, rates, reserved)
 
-    def _exchange(self, swap: Conversion) -> Activity:
+    def _rates(self, cash: Mapping[str, Decimal]) -> dict[str, Decimal]:
+        known = {code: self.account.quotes.rate(code, self.account.day) for code in cash}
+        return {code: as_decimal(rate) for code, rate in known.items() if rate}
+
+    def _exchange(self, name: str, swap: Conversion) -> Activity:
         sold = Activity(Action.EXCHANGE, self.account.day, swap.currency, amount=swap.amount)
-        return replace(sold, to_currency=swap.to_currency, to_amount=swap.to_amount)
+        return replace(sold, to_currency=swap.to_currency, to_amount=swap.to_amount, account=name)
 
     def _trade(self, action: Action, terms: Terms, units: Decimal, price: Decimal) -> Activity:
         figures = (units, price, terms.worth(units, price))
         trade = Activity(action, self.account.day, terms.currency, terms.symbol, *figures)
         return replace(trade, percent_of_face=terms.percent_of_face, seq=0)
 
-    def _purchase(self, terms: Terms, units: Decimal) -> Activity:
+    def _purchase(self, name: str, terms: Terms, units: Decimal) -> Activity:
         """Make the row that `buy` would book, or for an open-end fund, `place_fund_order`."""
-        trade = self._trade(Action.BUY, terms, units, terms.ask)
+        trade = replace(self._trade(Action.BUY, terms, units, terms.ask), account=name)
         if is_fund(terms.symbol):
             order = replace(trade, action=Action.FUND_ORDER_PLACED, units=ZERO, price=None)
-            return replace(order, order_id=f"plan-{terms.symbol}")
+            return replace(order, order_id=f"plan-{terms.symbol}-{name}")
         info = self.account.market.info(terms.symbol)
         direct = self.account.instrument(terms.symbol).proxy_kind == "direct"
         if info and direct:
@@ -217,15 +260,20 @@ class Trial:
         return trade
 
     def _say_purchase(self, terms: Terms, purchase: Activity, swaps: list[Conversion]) -> None:
+        name = purchase.account
         for swap in swaps:
             into = ("--to-currency", swap.to_currency, "--to-amount", swap.to_amount)
-            self._say("exchange", "-c", swap.currency, "-a", swap.amount, *into)
+            self._say(name, "exchange", "-c", swap.currency, "-a", swap.amount, *into)
         if purchase.action is Action.BUY:
-            self._say("buy", terms.symbol, purchase.units, terms.ask, "-c", terms.currency)
+            self._say(name, "buy", terms.symbol, purchase.units, terms.ask, "-c", terms.currency)
         else:
             money = ("-a", purchase.amount, "-c", terms.currency)
-            self._say("place_fund_order", "--symbol", terms.symbol, *money)
+            self._say(name, "place_fund_order", "--symbol", terms.symbol, *money)
 
-    def _say(self, *words: object) -> None:
+    def _say(self, account: str, *words: object) -> None:
+        if account.startswith("-"):
+            words = (*words, f"--account={account}")
+        elif account:
+            words = (*words, "--account", account)
         spelt = (plain(word) if isinstance(word, Decimal) else str(word) for word in words)
         self.commands.append(shlex.join(["openinvest", *spelt]))

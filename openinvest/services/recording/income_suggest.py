@@ -1,17 +1,19 @@
 """`income suggest`: the provider's dividends and splits that the ledger lacks."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date, timedelta
 from decimal import Decimal
 
 from openinvest.calc.ledger.trades import parse_ratio
 from openinvest.calc.prices.price_checks import held_overnight, symbols_in, unrecorded_splits
+from openinvest.model.accounts import EVERYTHING
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import Problem
 from openinvest.model.listings import without_alias
 from openinvest.model.money import ZERO, as_decimal, round_cash, round_price, tidy
 from openinvest.model.options import WriteOptions
+from openinvest.model.state import Entry
 from openinvest.services.books.keys.request import keyed
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
@@ -31,7 +33,8 @@ SOURCE = "provider"
 class Suggestion:
     """A split or a dividend that the ledger lacks.
 
-    A dividend is gross and dated on its ex-date: the provider knows no tax or payment day.
+    A dividend is gross and dated on its ex-date: the provider knows no tax or payment day. It is
+    for the units of one declared `account`, or of none. A split is for them all.
     """
 
     action: Action
@@ -42,6 +45,7 @@ class Suggestion:
     per_unit: Decimal | None = None
     amount: Decimal | None = None
     ratio: float | None = None
+    account: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -65,18 +69,20 @@ def suggest_income(
 ) -> Suggestions:
     """List what is missing, from stored events; with `commit`, book it."""
     typed = symbol and without_alias(symbol)
+    label = (options or WriteOptions()).account
     manager = PortfolioManager(workspace)
     if not commit:
-        portfolio = manager.read()
-        missing = _missing_for(portfolio, typed)
+        portfolio = manager.read().within(EVERYTHING)
+        missing = _missing_for(portfolio, typed, label)
         return Suggestions(suggestions=missing, problems=portfolio.problems + _misdated(portfolio))
     booked: list[Suggestion] = []
 
     def change(tx: Transaction) -> Figures:
-        booked.extend(_missing_for(tx.before, typed))
+        booked.extend(_missing_for(tx.before, typed, label))
         tx.problems += _misdated(tx.before)
         for each in booked:
-            tx.add(_activity(each))
+            row = replace(_activity(each), note=tx.options.note)
+            tx.add(row, as_is=bool(tx.before.accounts))
         return Figures()
 
     receipt = manager.write(options, change)
@@ -91,6 +97,7 @@ def suggest_income(
 
 def missing_income(portfolio: Portfolio, symbol: str | None = None) -> list[Suggestion]:
     """List what the ledger lacks, by date. Dividends allow for the splits that it lacks."""
+    portfolio = portfolio.within(EVERYTHING)
     splits = [
         Suggestion(
             action=Action.SPLIT,
@@ -115,55 +122,95 @@ def _misdated(portfolio: Portfolio) -> list[Problem]:
     return [split.problem for split in splits if split.misdated]
 
 
-def _missing_for(portfolio: Portfolio, typed: str | None) -> list[Suggestion]:
-    if not typed:
-        return missing_income(portfolio)
-    return missing_income(portfolio, symbols_of(portfolio).resolve(typed))
+def _missing_for(portfolio: Portfolio, typed: str | None, label: str) -> list[Suggestion]:
+    """List what is missing of one symbol or of all. A declared account has only its dividends."""
+    symbol = None
+    if typed:
+        symbol = symbols_of(portfolio).resolve(typed)
+    missing = missing_income(portfolio, symbol)
+    if not (portfolio.accounts and label.strip()):
+        return missing
+    name = portfolio.accounts.named(label).name
+    return [each for each in missing if each.action is Action.SPLIT or each.account == name]
 
 
 def _dividends(portfolio: Portfolio, symbol: str) -> Iterator[Suggestion]:
+    """Find the stored dividends on units held that the ledger lacks.
+
+    Each recorded payout accounts for the latest ex-date before it that its account still lacks.
+    """
+    due = _due(portfolio, symbol)
+    unpaid = {day: dict(by_account) for day, by_account in due.items()}
+    names = portfolio.quotes.names(symbol)
+    for part in portfolio.parts if due else ():
+        a = part.activity
+        if a.action not in _PAYOUTS or a.symbol not in names or a.amount <= 0:
+            continue
+        near = [
+            day for day in due if unpaid[day] and -_RECORDED_EARLY <= a.day - day <= PAID_WITHIN
+        ]
+        own = [day for day in near if part.account in unpaid[day]]
+        days = own or [day for day in near if part.account not in due[day]]
+        if days:
+            owed = unpaid[max(days)]
+            for name in _paid_for(part, owed):
+                del owed[name]
+    for by_account in unpaid.values():
+        yield from (each for each in by_account.values() if each.amount)
+
+
+def _due(portfolio: Portfolio, symbol: str) -> dict[date, dict[str, Suggestion]]:
+    """Work out each stored dividend, by ex-date and by the account that held the units."""
     quotes = portfolio.quotes
-    for day, adjusted in _unpaid(portfolio, symbol).items():
-        currency = quotes.quote_currency(symbol)
-        units = held_overnight(quotes, symbol, day)
+    stored = quotes.stored(symbol)
+    if stored is None or not stored.dividends:
+        return {}
+    moves = [
+        (part, move) for part in portfolio.parts for move in part.moves if move.symbol == symbol
+    ]
+    currency = quotes.quote_currency(symbol)
+    due: dict[date, dict[str, Suggestion]] = {}
+    for day, adjusted in stored.dividends:
+        held = {part.account: move.held for part, move in moves if part.activity.day < day}
+        holders = {name: units for name, units in held.items() if units > 0}
+        if day > portfolio.day or not holders:
+            continue
         per_unit = round_price(quotes.prices(symbol).as_paid(adjusted, day))
-        amount = round_cash(units * per_unit, currency)
-        if amount:
-            yield Suggestion(
+        due[day] = {
+            name: Suggestion(
                 action=Action.DIVIDEND,
                 symbol=symbol,
                 trade_date=day,
                 units=tidy(units),
                 currency=currency,
                 per_unit=per_unit,
-                amount=amount,
+                amount=round_cash(units * per_unit, currency),
+                account=name or None,
             )
-
-
-def _unpaid(portfolio: Portfolio, symbol: str) -> dict[date, float]:
-    """Find the stored dividends on units held that the ledger lacks, by ex-date.
-
-    Each recorded payout accounts for the latest ex-date before it that has none yet.
-    """
-    quotes = portfolio.quotes
-    stored = quotes.stored(symbol)
-    if stored is None:
-        return {}
-    due = {
-        day: amount
-        for day, amount in stored.dividends
-        if day <= portfolio.day and held_overnight(quotes, symbol, day) > 0
-    }
-    names = quotes.names(symbol)
-    for entry in portfolio.entries:
-        if not due:
-            break
-        a = entry.activity
-        if a.action in _PAYOUTS and a.symbol in names and a.amount > 0:
-            near = [day for day in due if -_RECORDED_EARLY <= a.day - day <= PAID_WITHIN]
-            if near:
-                del due[max(near)]
+            for name, units in holders.items()
+        }
     return due
+
+
+def _paid_for(payout: Entry, owed: dict[str, Suggestion]) -> list[str]:
+    """Name the accounts whose dividend a payout is: as a rule, its own.
+
+    One booked before accounts were declared may be for the whole holding, and one paid into an
+    account that held none is another's. The nearest amount tells which.
+    """
+    a = payout.activity
+    own = payout.account
+    if own in owed and a.account and a.source != SOURCE:
+        return [own]
+    choices = [[name] for name in owed if own not in owed or name == own] + [list(owed)]
+    if any(each.currency != a.currency for each in owed.values()):
+        return [own] if own in owed else list(owed)
+    gross = payout.cash_effect + a.tax_withheld
+
+    def distance(names: list[str]) -> Decimal:
+        return abs(gross - sum(owed[name].amount or ZERO for name in names))
+
+    return min(choices, key=distance)
 
 
 def _activity(each: Suggestion) -> Activity:
@@ -178,4 +225,5 @@ def _activity(each: Suggestion) -> Activity:
         amount=each.amount or ZERO,
         ratio=ratio,
         source=SOURCE,
+        account=each.account or "",
     )

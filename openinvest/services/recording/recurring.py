@@ -1,6 +1,6 @@
 """Booking strategy.md's recurring purchases, as estimates, once for each due date."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from decimal import ROUND_DOWN, Decimal
@@ -8,6 +8,8 @@ from decimal import ROUND_DOWN, Decimal
 from openinvest.calc.judgments.rules import figure
 from openinvest.calc.planning.schedules import due_dates
 from openinvest.memory.preferences.recurring import RecurringPurchase, load_recurring
+from openinvest.model.accounts import Accounts, label_key
+from openinvest.model.activity import Activity
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import FileError, InvestError
 from openinvest.model.messages import Command, Message, sentences
@@ -54,16 +56,19 @@ def book_recurring(workspace: Workspace, settled: Mapping[str, date]) -> Iterato
     meant, unclear = _resolved(workspace, plans)
     wanted = dict.fromkeys(meant.values(), today - CATCH_UP - LONGEST_CLOSURE)
     charts = Charts(workspace, wanted, closed_only=True)
-    for plan in plans:
-        after = max(settled.get(plan.key, date.min), _last_booked(charts.account, plan))
+    booked = _booked(charts.account)
+    for plan, key in zip(
+        plans, _keys(plans, charts.account.accounts, booked, settled), strict=True
+    ):
+        after = max([settled.get(key, date.min), *map(_due_date, booked.get(key, ()))])
         every_date = due_dates(plan.start, plan.every, min(today, plan.end or today))
         dates = [due for due in every_date if due > after]
         if plan.symbol in meant:
-            yield from _Run(workspace, charts, plan, meant[plan.symbol]).instalments(dates)
+            yield from _Run(workspace, charts, plan, meant[plan.symbol], key).instalments(dates)
         elif dates:
             error = unclear[plan.symbol]
             said = Message("waiting, since {reason}.", reason=error.message)
-            yield _outcome(plan, plan.symbol, dates[0], "waiting", sentences(said, error.hint))
+            yield _outcome(key, plan.symbol, dates[0], "waiting", sentences(said, error.hint))
 
 
 @dataclass(frozen=True, slots=True)
@@ -74,6 +79,7 @@ class _Run:
     charts: Charts
     plan: RecurringPurchase
     symbol: str
+    key: str
 
     def instalments(self, dates: list[date]) -> Iterator[Instalment]:
         today = self.charts.account.today
@@ -101,7 +107,7 @@ class _Run:
         conflict = self.charts.account.books.conflict
         if conflict:
             raise InvestError(conflict.message, conflict.hint)
-        options = _options(self.plan, due, day)
+        options = _options(self.plan, self.key, due, day)
         try:
             request = self._request(due, day)
             buy(self.workspace, request, replace(options, dry_run=True))
@@ -141,7 +147,7 @@ class _Run:
         )
 
     def _outcome(self, due: date, status: str, said: str) -> Instalment:
-        return _outcome(self.plan, self.symbol, due, status, said)
+        return _outcome(self.key, self.symbol, due, status, said)
 
 
 def _resolved(
@@ -159,17 +165,17 @@ def _resolved(
     return meant, unclear
 
 
-def _outcome(plan: RecurringPurchase, symbol: str, due: date, status: str, said: str) -> Instalment:
+def _outcome(key: str, symbol: str, due: date, status: str, said: str) -> Instalment:
     message = Message("Recurring {symbol}: {outcome}", symbol=symbol, outcome=said)
-    return Instalment(plan.key, symbol, due, status, message)
+    return Instalment(key, symbol, due, status, message)
 
 
-def _options(plan: RecurringPurchase, due: date, day: date) -> WriteOptions:
+def _options(plan: RecurringPurchase, key: str, due: date, day: date) -> WriteOptions:
     return WriteOptions(
         trade_date=day,
         note=f"Recurring purchase due {due}, estimated at the close. {plan.note}".strip(),
         account=plan.account,
-        idempotency_key=f"{plan.key}:{due}",
+        idempotency_key=f"{key}:{due}",
         source="recurring",
         may_add_blocked=False,
     )
@@ -210,7 +216,52 @@ def _other_currency(currency: str) -> InvestError:
     return InvestError(message, Message("State the plan's amount in the currency of its prices."))
 
 
-def _last_booked(portfolio: Portfolio, plan: RecurringPurchase) -> date:
-    rows = (a.details for a in portfolio.books.ledger.activities if "due_date" in a.details)
-    own = (row for row in rows if row.get("idempotency_key") == f"{plan.key}:{row['due_date']}")
-    return max((parse_day(row["due_date"]) for row in own), default=date.min)
+def _booked(portfolio: Portfolio) -> dict[str, list[Activity]]:
+    """Find the purchases that plans have booked, undone or not, by their plan's key."""
+    booked: dict[str, list[Activity]] = {}
+    for a in portfolio.books.ledger.activities:
+        key, _, due = str(a.details.get("idempotency_key")).rpartition(":")
+        if due == a.details.get("due_date"):
+            booked.setdefault(key, []).append(a)
+    return booked
+
+
+def _due_date(purchase: Activity) -> date:
+    return parse_day(purchase.details["due_date"])
+
+
+def _keys(
+    plans: Sequence[RecurringPurchase],
+    accounts: Accounts,
+    booked: Mapping[str, Sequence[Activity]],
+    settled: Mapping[str, date],
+) -> list[str]:
+    """Give each plan the key that it goes by, whatever the plans' order.
+
+    Of plans that differ only by account, the one that has been booking under the plain key keeps
+    it. Each of the others has `@` and its account added, for good.
+    """
+    keys: dict[RecurringPurchase, str] = {}
+    for plan in plans:
+        own = (f"{plan.key}@{label}" for label in _labels(accounts, plan.account))
+        if used := next((key for key in own if key in booked or key in settled), None):
+            keys[plan] = used
+
+    def claim(plan: RecurringPurchase) -> tuple[bool, bool]:
+        labels = _labels(accounts, plan.account)
+        booked_last = any(label_key(a.account) in labels for a in booked.get(plan.key, ())[-1:])
+        return not plan.account.strip(), booked_last
+
+    for plan in sorted((each for each in plans if each not in keys), key=claim, reverse=True):
+        keys[plan] = plan.key
+        if list(keys.values()).count(plan.key) > 1:
+            keys[plan] = f"{plan.key}@{label_key(plan.account)}"
+    return [keys[plan] for plan in plans]
+
+
+def _labels(accounts: Accounts, typed: str) -> list[str]:
+    """List every label that an account has had."""
+    labels = [typed]
+    if account := accounts.find(typed):
+        labels += [account.name, *account.was]
+    return [label_key(label) for label in labels]
