@@ -255,5 +255,7 @@ def _suggestion_row(event: "Suggestion") -> Sequence[object]:
         what = Message("split {ratio:g} for 1", ratio=event.ratio)
     else:
         what = Message("dividend of {amount} a unit", amount=quantity(event.per_unit))
+    if event.account:
+        what = Message("{what}, in {account}", what=what, account=event.account)
     gross = cash(event.amount, event.currency) if event.amount else ""
     return event.trade_date, event.symbol, quantity(event.units), what, gross

@@ -10,6 +10,7 @@ from openinvest.calc.prices.quotes import Quotes
 from openinvest.memory.logs.audit import append_audit, audit_path
 from openinvest.memory.preferences.rules_file import load_rules
 from openinvest.memory.preferences.strategy_file import load_strategy
+from openinvest.model.accounts import UNDECLARED
 from openinvest.model.activity import BALANCES, Action, Activity, Funding
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.messages import Message
@@ -70,8 +71,8 @@ def assess_purchase(
 
 def buyers(portfolio: Portfolio, currency: str) -> list[str]:
     """Name the open accounts that advice could buy in, those with most of a currency first."""
-    closed = {each.name for each in portfolio.accounts if each.closed}
-    names = [name for name in portfolio.states if name in portfolio.measured - closed]
+    open_ = [each.name for each in portfolio.accounts if not each.closed]
+    names = [name for name in open_ if name in portfolio.measured] or [UNDECLARED]
     return sorted(names, key=lambda name: -portfolio.states[name].cash.get(currency, ZERO))
 
 

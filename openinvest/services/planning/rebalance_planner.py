@@ -6,9 +6,11 @@ from decimal import Decimal
 
 from openinvest.calc.planning.rebalancing import share_out
 from openinvest.calc.prices.staleness import age_in_days
+from openinvest.model.accounts import UNDECLARED
 from openinvest.model.errors import Problem
 from openinvest.model.messages import Command, Message, sentences
 from openinvest.model.money import ZERO, cash_text, grouped, rounded
+from openinvest.services.books.gate import buyers
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.planning.rebalance_drift import Drift, DriftRow, cash_value
@@ -79,6 +81,7 @@ class Planner:
         yield from self.drift.problems
         yield from self._targets_sum()
         yield from self.obstacles.values()
+        yield from self._cash_in_no_account()
         lots = {asset.symbol: asset.lot_size for asset in self.drift.strategy.target_assets}
         for symbol in (*self.excess, *self.needs):
             if symbol.endswith(_BOARD_LOT_MARKETS) and not lots[symbol]:
@@ -199,6 +202,14 @@ class Planner:
             )
             hint = Message("See {command}.", command=Command("strategy"))
             yield Problem("targets_sum", message, hint)
+
+    def _cash_in_no_account(self) -> Iterator[Problem]:
+        portfolio = self.portfolio
+        has_cash = any(amount > 0 for amount in portfolio.states[UNDECLARED].cash.values())
+        if has_cash and UNDECLARED not in buyers(portfolio, portfolio.base):
+            message = Message("Some cash is in no declared account, so the plan cannot spend it")
+            hint = Message("Run {command}.", command=Command("account adopt"))
+            yield Problem("cash_in_no_account", message, hint)
 
     def _stale_price(self, symbol: str) -> Iterator[Problem]:
         portfolio = self.portfolio

@@ -5,11 +5,13 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
 
+from openinvest.calc.ledger.account_labels import divided_units
 from openinvest.calc.ledger.instruments import described
 from openinvest.calc.ledger.trades import consideration
 from openinvest.calc.planning.rebalancing import Conversion, conversions
 from openinvest.calc.valuation.appraisal import appraise_units
 from openinvest.memory.preferences.strategy_file import TargetAsset
+from openinvest.model.accounts import UNDECLARED
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import Problem
 from openinvest.model.messages import Command, Message, sentences
@@ -155,14 +157,12 @@ class Trial:
 
     def sell(self, terms: Terms, units: Decimal) -> Fill:
         """Sell units at their last price, from the accounts that hold the most first."""
-        portfolio = self.account
-        held = {
-            name: state.units(terms.symbol)
-            for name, state in portfolio.states.items()
-            if name in portfolio.measured
-        }
+        held = {UNDECLARED: units}
+        if self.account.accounts:
+            held = divided_units(self.account.state, terms.symbol)
         fill = Fill()
-        for name in sorted(held, key=lambda name: -held[name]):
+        # Units with no label go last: a command can mean them only once no account holds any.
+        for name in sorted(held, key=lambda name: (name == UNDECLARED, -held[name])):
             if (share := min(units - fill.units, held[name])) > 0:
                 fill = fill.plus(self._sell_in(name, terms, share))
         return fill

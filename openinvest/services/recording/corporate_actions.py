@@ -6,13 +6,14 @@ from fractions import Fraction
 
 from openinvest.calc.ledger.trades import parse_ratio, ratio_number, scaled_units
 from openinvest.calc.prices.conversion import convert, rate_hint
+from openinvest.model.accounts import Account
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import InvestError
 from openinvest.model.listings import without_alias
 from openinvest.model.messages import Command, Flag, Message
 from openinvest.model.money import ZERO, Number, at_rate, parse_positive, round_cash, rounded, tidy
 from openinvest.model.options import WriteOptions
-from openinvest.model.state import Entry
+from openinvest.model.state import Entry, Position
 from openinvest.services.books import holdings
 from openinvest.services.books.keys.request import keyed
 from openinvest.services.books.manager import PortfolioManager
@@ -119,6 +120,7 @@ def spinoff(
     """Receive `units` of a new company, or `ratio` for each unit held.
 
     `cost_fraction` of the cost moves to it: by default, its share of the two's value that day.
+    It acts on the options' account if that is declared, and else on every holder in proportion.
     """
     typed = without_alias(symbol)
     typed_to = without_alias(to)
@@ -131,10 +133,9 @@ def spinoff(
 
     def change(tx: Transaction) -> Spinoff:
         old, new = _pair(tx, typed, typed_to, into)
-        held = holdings.held(tx, old)
-        event = Activity(
-            Action.SPINOFF, tx.day, held.currency, old, to_symbol=new, to_units=count, ratio=terms
-        )
+        held = held_in_scope(tx, old)
+        event = _event(tx, Action.SPINOFF, held)
+        event = replace(event, to_symbol=new, to_units=count, ratio=terms)
         moved = share
         if moved is None:
             moved = _share_of_value(tx, event, held.units)
@@ -168,6 +169,7 @@ def merger(
     """Give up a whole holding for shares of `to`, for cash, or both.
 
     Cash alone is a sale. With shares, cost and dates carry over, and any cash lowers the cost.
+    It acts on the options' account if that is declared, and else on every holder in proportion.
     """
     typed = without_alias(symbol)
     typed_to = ""
@@ -185,11 +187,11 @@ def merger(
 
     def change(tx: Transaction) -> Merger:
         old, new = _pair(tx, typed, typed_to, into)
-        held = holdings.held(tx, old)
+        held = held_in_scope(tx, old)
         amount = in_all
         if each is not None:
             amount = round_cash(each * held.units, held.currency)
-        event = Activity(Action.MERGER, tx.day, held.currency, old, amount=amount, price=each)
+        event = replace(_event(tx, Action.MERGER, held), amount=amount, price=each)
         event = _convert(tx, replace(event, to_symbol=new, to_units=count, ratio=terms), into)
         entry = tx.entry(event)
         total, average = holdings.position_facts(tx, new or old)
@@ -206,6 +208,36 @@ def merger(
         )
 
     return PortfolioManager(workspace).write(options, change)
+
+
+def held_in_scope(tx: Transaction, symbol: str) -> Position:
+    """Give the position that an event is about: the named account's, or else the whole holding."""
+    whole = holdings.held(tx, symbol)
+    account = _named_account(tx)
+    if account is None:
+        return whole
+    if position := tx.state_in(account.name, tx.day).positions.get(symbol):
+        return position
+    raise InvestError(
+        Message(
+            "no {symbol} is held in {account} on {day}",
+            symbol=symbol,
+            account=account.name,
+            day=tx.day,
+        ),
+        Message("Leave {flag} out to act on every account that holds it.", flag=Flag("account")),
+    )
+
+
+def _named_account(tx: Transaction) -> Account | None:
+    if not tx.options.account.strip():
+        return None
+    return tx.before.accounts.find(tx.options.account)
+
+
+def _event(tx: Transaction, action: Action, held: Position) -> Activity:
+    alone = _named_account(tx) is not None
+    return Activity(action, tx.day, held.currency, held.symbol, account_only=alone)
 
 
 def _unclear_merger() -> InvestError:

@@ -6,13 +6,14 @@ from datetime import date, timedelta
 from decimal import ROUND_DOWN, Decimal
 
 from openinvest.calc.judgments.rules import figure
+from openinvest.calc.ledger.account_choice import AccountNeeded
 from openinvest.calc.planning.schedules import due_dates
 from openinvest.memory.preferences.recurring import RecurringPurchase, load_recurring
 from openinvest.model.accounts import Accounts, label_key
 from openinvest.model.activity import Activity
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import FileError, InvestError
-from openinvest.model.messages import Command, Message, sentences
+from openinvest.model.messages import Command, Message, listed, sentences
 from openinvest.model.money import as_decimal, cash_text, tidy
 from openinvest.model.options import WriteOptions
 from openinvest.services.books.portfolio import Portfolio
@@ -32,7 +33,7 @@ class Instalment:
     """What became of one due date.
 
     `status` is booked, refused (by the gate), skipped, or waiting (for that day's close, or for
-    the plan to name one holding). All but `waiting` settle the plan up to `due`.
+    the plan to name one holding or account). All but `waiting` settle the plan up to `due`.
     """
 
     plan: str
@@ -100,7 +101,10 @@ class _Run:
                 said = Message("not booked for {due}: no close is stored near it.", due=due)
                 yield self._outcome(due, "skipped", said)
             else:
-                yield self._book(due, day)
+                instalment = self._book(due, day)
+                yield instalment
+                if instalment.status == "waiting":
+                    return
 
     def _book(self, due: date, day: date) -> Instalment:
         """Book one purchase. A dry run tells what can never be booked from a passing fault."""
@@ -113,6 +117,13 @@ class _Run:
             buy(self.workspace, request, replace(options, dry_run=True))
         except FileError:
             raise
+        except AccountNeeded as error:
+            said = Message(
+                "waiting, since the plan names no account. In strategy.md, give it an `account`: "
+                "one of {names}.",
+                names=listed(error.candidates),
+            )
+            return self._outcome(due, "waiting", said)
         except InvestError as error:
             said = Message("not booked for {due}: {reason}.", due=due, reason=error.message)
             return self._outcome(due, "skipped", sentences(said, error.hint))
