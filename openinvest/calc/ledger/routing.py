@@ -41,7 +41,7 @@ class Router:
         if a.action is Action.TRANSFER:
             parts = self._transfer(a)
         else:
-            steps = self._steps(a)
+            steps = self.steps(a)
             parts = [self._reducers[name].apply(own)._replace(activity=a) for name, own in steps]
         for part in parts:
             for symbol in dict.fromkeys(move.symbol for move in part.moves if move.units >= 0):
@@ -58,7 +58,8 @@ class Router:
         """Count the units of an activity's symbol in its own account."""
         return self.states[self.accounts.name_of(a.account)].units(a.symbol)
 
-    def _steps(self, a: Activity) -> list[_Step]:
+    def steps(self, a: Activity) -> list[_Step]:
+        """List the accounts that an activity would act on now, and what it is for each."""
         own = self.accounts.name_of(a.account)
         if a.order_id:
             return [(self._placed_in(a.order_id, own), a)]

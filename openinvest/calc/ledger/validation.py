@@ -45,15 +45,20 @@ _DEPENDS = Message(
 
 
 def require_sound(
-    before: Replay, after: Replay, added: Collection[str], today: date | None = None
+    before: Replay,
+    after: Replay,
+    added: Collection[str],
+    today: date | None = None,
+    excused: Collection[str] = (),
 ) -> None:
     """Refuse a change that adds a fault or deepens one. Faults that were there already may stay.
 
-    `added` holds the ids of the change's own rows. A remedy for `today` needs no date.
+    `added` holds the ids of the change's own rows, and `excused` those whose faults may stand.
+    A remedy for `today` needs no date.
     """
     known = {_key(fault): fault.short for fault in faults(before)}
     for fault in faults(after):
-        if fault.short <= known.get(_key(fault), -1):
+        if fault.short <= known.get(_key(fault), -1) or fault.activity.id in excused:
             continue
         hint: str = _DEPENDS
         if fault.activity.id in added:

@@ -1,8 +1,8 @@
-"""`import`, which reads standard input and asks which listing a search meant."""
+"""`import`, which reads standard input and asks about listings and new accounts."""
 
 import sys
 
-from typer import prompt
+from typer import confirm, prompt
 
 from openinvest.cli.call import Call
 from openinvest.cli.running import Values, perform, run_and_show
@@ -11,6 +11,7 @@ from openinvest.model.errors import UsageError
 from openinvest.model.messages import Message
 from openinvest.operations.operation import Operation
 from openinvest.services.importing import ImportResult, Upload, remember_aliases
+from openinvest.services.importing.accounts.declaring import UndeclaredAccounts
 
 _STANDARD_INPUT = "-"
 
@@ -22,7 +23,13 @@ def import_files(call: Call, operation: Operation, values: Values) -> None:
         preview, _ = perform(call, operation, {**values, "commit": False})
         remember_aliases(call.workspace, _chosen_listings(call, preview))
         values["search"] = False
-    run_and_show(call, operation, values)
+    try:
+        run_and_show(call, operation, values)
+    except UndeclaredAccounts as error:
+        question = Message("{reason}. Declare and go on?", reason=error.message)
+        if not call.can_ask or not confirm(question):
+            raise
+        run_and_show(call, operation, {**values, "declare": True})
 
 
 def _sources(paths: list[str], text: str | None) -> list[str | Upload]:

@@ -31,6 +31,8 @@ def imported(console: Console, result: "ImportResult") -> None:
     for unmapped in result.unmapped:
         if unmapped.candidates:
             candidates(console, unmapped)
+    if accounts := _accounts(result):
+        say(console, accounts)
     say(console, _verdict(result), "bold")
 
 
@@ -151,6 +153,25 @@ def _risk(result: "ImportResult") -> Table:
     return table(title, [Message("Limit"), Message("Of"), Message("State")], rows)
 
 
+def _accounts(result: "ImportResult") -> str:
+    """Say which accounts are declared along with the rows, or could be."""
+    if result.declared and result.committed:
+        return Message("Declared in accounts.md: {names}.", names=listed(result.declared))
+    if result.declared:
+        return Message("To be declared in accounts.md: {names}.", names=listed(result.declared))
+    if result.undeclared and not result.committed and not _must_declare(result):
+        return Message(
+            "Not declared: {names}. Add {flag} to give each its own cash and lots.",
+            names=listed(result.undeclared),
+            flag=Flag("declare"),
+        )
+    return ""
+
+
+def _must_declare(result: "ImportResult") -> bool:
+    return any(each.code == "undeclared_account" for each in result.problems)
+
+
 def _verdict(result: "ImportResult") -> str:
     if result.status == "duplicate":
         return Message("This request was made before, so nothing was booked.")
@@ -159,6 +180,8 @@ def _verdict(result: "ImportResult") -> str:
     if result.committed or not (result.rows["new"] or result.effect.unsupported_cash):
         return Message("There is nothing new to book.")
     flags = [Flag("commit")]
+    if _must_declare(result):
+        flags.append(Flag("declare"))
     if result.rows["unsupported"]:
         flags.append(Flag("skip_unsupported"))
     return Message("This is a preview. Add {flags} to book it.", flags=Joined(" ", flags))

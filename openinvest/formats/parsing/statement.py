@@ -5,7 +5,9 @@ from datetime import date, tzinfo
 from decimal import Decimal
 from enum import StrEnum
 from fractions import Fraction
+from typing import Any
 
+from openinvest.model.accounts import NO_ACCOUNTS, Accounts
 from openinvest.model.activity import Activity
 from openinvest.model.errors import Problem
 from openinvest.model.messages import Message
@@ -77,6 +79,7 @@ class Entry:
     as the file spells it, when `day` was moved into the user's time zone. `reason` says why the
     row is left out, and `caution` what the user should check about one that is not. `shorted` is
     the row's change in units sold short, and `repays_short` marks the part that returns them.
+    In our own export, a row `declares` an account by its keys, or is `unsound` as it was at home.
     """
 
     line: int
@@ -109,6 +112,8 @@ class Entry:
     parts: list["Entry"] = field(default_factory=list)
     shorted: Decimal = ZERO
     repays_short: bool = field(default=False, repr=False)
+    declares: dict[str, Any] | None = field(default=None, repr=False)
+    unsound: bool = field(default=False, repr=False)
 
     def leave_out(self, kind: Kind, reason: str) -> "Entry":
         """Mark the entry ignored or unsupported."""
@@ -150,7 +155,7 @@ class Statement:
     """A file's entries, oldest first.
 
     `account` labels those that name no account, `digest` stands for the file's bytes, and
-    `encoding` is what they were read as.
+    `encoding` is what they were read as. `accounts` are those that our own export declares.
     """
 
     file: str
@@ -160,3 +165,4 @@ class Statement:
     problems: list[Problem] = field(default_factory=list)
     digest: str = ""
     encoding: str = "utf-8"
+    accounts: Accounts = NO_ACCOUNTS

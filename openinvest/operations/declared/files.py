@@ -69,6 +69,12 @@ IMPORT = Operation(
         ),
         Argument("rows", Kind.SWITCH, Message("List every row with its outcome."), to="list_rows"),
         replace(shared.ACCOUNT, help=Message("Default: the file's own.")),
+        Argument(
+            "declare",
+            Kind.SWITCH,
+            Message("Declare the accounts that it names."),
+            left_out={Door.MCP: Message("Only the user declares accounts.")},
+        ),
         replace(shared.TRADE_DATE, help=Message("The day of a list of positions. Default: today.")),
         replace(shared.NOTE, help=Message("Kept on rows that have none.")),
         shared.IDEMPOTENCY_KEY,

@@ -19,10 +19,13 @@ def import_statements(attempt: Attempt) -> ImportResult:
     """Preview or book brokers' files. What would be booked is looked at first."""
     call = attempt.call
     files = [_statement(call, str(name)) for name in attempt.arguments["files"]]
-    options = replace(attempt.arguments["options"] or ImportOptions(), search=False)
+    options = replace(attempt.arguments["options"] or ImportOptions(), search=False, declare=False)
     guards.require_unblocked(call, options.aliases)
     if options.commit:
         preview = attempt.run(files=files, options=replace(options, commit=False))
+        if preview.declared:
+            reason = Message("an agent cannot import a file that declares accounts")
+            raise InvestError(reason, Message("Ask the user to import it."))
         growth = _units_added(preview)
         guards.require_unblocked(call, [symbol for symbol, units in growth.items() if units > 0])
         guards.require_no_refusal(call, growth)

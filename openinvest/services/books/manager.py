@@ -194,7 +194,7 @@ class PortfolioManager:
         """Refuse a change that the history cannot support, then put it through the gate."""
         try:
             added = {a.id for a in tx.added}
-            require_sound(tx.before.history, tx.after.history, added, tx.before.today)
+            require_sound(tx.before.history, tx.after.history, added, tx.before.today, tx.excused)
         except InvestError:
             screening.refuse_if_blocklisted(self.workspace, tx)
             raise

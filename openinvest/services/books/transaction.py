@@ -33,7 +33,8 @@ class Transaction:
 
     `day` is the trade date that was asked for. Put the write's own `figures`, or `facts`, here and
     anything worth saying in `problems`; they reach `receipt`, which is set once the block has
-    ended. `assess_only` holds the ids of purchases that the gate judges but may not refuse.
+    ended. `assess_only` holds the ids of purchases that the gate judges but may not refuse,
+    and `excused` those of rows that are restored as they were, with any fault that they had.
 
     `tx["cash"]` and `tx["holdings"]` are today's, as portfolio.md has them. Assigning to either,
     or changing it in place, edits the file and books the corrections that a hand edit would.
@@ -52,6 +53,7 @@ class Transaction:
         self.problems: list[Problem] = []
         self.receipt: Receipt = Receipt()
         self.assess_only: set[str] = set()
+        self.excused: set[str] = set()
         self.is_check = False
         self.summary = ""
         self.draft: Draft | None = None

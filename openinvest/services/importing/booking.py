@@ -70,7 +70,9 @@ class Booker:
 
     def emit(self, a: Activity) -> None:
         """Book an activity, first opening a position for any units that it lacks."""
-        if a.action is Action.SELL or (a.action is Action.GIFT and a.units < 0):
+        unsound = self._event.entry.unsound
+        leaves = a.action is Action.SELL or (a.action is Action.GIFT and a.units < 0)
+        if leaves and not unsound:
             self.walk.cover(a, abs(a.units))
         if not self.made and self._event.marks:
             a = replace(a, details={**a.details, MARKS: self._event.marks})
@@ -80,7 +82,7 @@ class Booker:
         if a.action in CORPORATE:
             self.done.append(a)
         self.made.append(a)
-        self.walk.book(a)
+        self.walk.book(a, unsound=unsound)
 
     def caution(self, code: str, message: str) -> None:
         """Note something for the user to check on the current row."""
@@ -105,7 +107,7 @@ class Booker:
         """Book interest, a dividend, or capital returned on a holding in that currency."""
         entry = event.entry
         action = Action.INTEREST if entry.kind is Kind.INTEREST else Action.DIVIDEND
-        position = self.walk.position(event.symbol)
+        position = self.walk.position_in(entry.account, event.symbol)
         repays = position and position.currency == entry.currency and entry.cash > 0
         if entry.kind is Kind.RETURN_OF_CAPITAL and repays and not entry.tax:
             self.emit(self.new(event, Action.RETURN_OF_CAPITAL, amount=entry.cash))
@@ -250,11 +252,11 @@ class Booker:
 
     def exact(self, event: Event) -> None:
         """Book a row of our own export as it is."""
-        a = event.entry.activity
-        assert a is not None
-        if not a.source.startswith("import"):
-            a = replace(a, source=f"import:{a.source or 'openinvest'}")
-        self.emit(replace(a, account=event.entry.account))
+        assert event.entry.activity is not None
+        for a in event.restored or [replace(event.entry.activity, account=event.entry.account)]:
+            if not a.source.startswith("import"):
+                a = replace(a, source=f"import:{a.source or 'openinvest'}")
+            self.emit(a)
 
 
 def at_no_cost(gift: Activity) -> Activity:

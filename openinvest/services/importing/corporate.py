@@ -6,7 +6,7 @@ from fractions import Fraction
 
 from openinvest.calc.ledger.trades import scaled_units
 from openinvest.formats.parsing.statement import Kind
-from openinvest.model.activity import Action
+from openinvest.model.activity import Action, Activity
 from openinvest.model.messages import Message
 from openinvest.model.money import ZERO
 from openinvest.services.importing.booking import Booker, at_no_cost
@@ -32,11 +32,13 @@ class AlreadyDone(Exception):
 def split(booker: Booker, event: Event, before: Decimal | None = None) -> None:
     """Book a split once, as a ratio, since it applies to every account."""
     entry = event.entry
-    _require_new(booker, event, Action.SPLIT)
     ratio = entry.ratio
     template = replace(booker.template(event), price=None)
     if before is None and ratio and ratio != 1 and entry.units:
         before = scaled_units(entry.units, 1 / (ratio - 1)).quantize(Decimal("1e-4"))
+    if done := _done_elsewhere(booker, event, Action.SPLIT):
+        _share_in_split(booker, event, done, before or ZERO)
+    _require_new(booker, event, Action.SPLIT)
     if before and before - booker.walk.units(entry.account, event.symbol) >= Decimal("0.001"):
         booker.walk.cover(template, before)
     held = booker.walk.units(entry.account, event.symbol)
@@ -56,6 +58,41 @@ def split(booker: Booker, event: Event, before: Decimal | None = None) -> None:
     booker.emit(booker.new(event, Action.SPLIT, currency=template.currency, ratio=ratio))
     if entry.units and (dust := after - booker.walk.units(entry.account, event.symbol)):
         booker.emit(at_no_cost(replace(template, units=dust)))
+
+
+def _share_in_split(booker: Booker, event: Event, done: Activity, before: Decimal) -> None:
+    """Bring an account into line with its broker's figures for a split that the books have.
+
+    `before` is what the row shows to have been held. The broker may have rounded the new units.
+    """
+    assert done.ratio is not None
+    walk = booker.walk
+    entry = event.entry
+    template = replace(booker.template(event), price=None)
+    held = walk.units(entry.account, event.symbol)
+    is_to_come = done.day > event.day
+    if not is_to_come:
+        held = ZERO
+        if move := walk.last_split(entry.account, event.symbol):
+            held = move.held - move.units
+    if not held and not before and done.ratio != 1:
+        before = scaled_units(entry.units, 1 / (done.ratio - 1)).quantize(Decimal("1e-4"))
+    if (lacking := before - held) >= Decimal("0.001"):
+        held = before
+        if not is_to_come:
+            lacking = scaled_units(lacking, done.ratio)
+        walk.open(template, lacking)
+    dust = held + entry.units - scaled_units(held, done.ratio)
+    if entry.units and dust:
+        if is_to_come:
+            dust = scaled_units(dust, 1 / done.ratio)
+        booker.emit(at_no_cost(replace(template, units=dust)))
+    if done.day != event.day:
+        message = Message(
+            "the books have this split on {day}, so check any trade between the two days",
+            day=done.day,
+        )
+        booker.caution("split_day", message)
 
 
 def swap(booker: Booker, event: Event) -> None:
@@ -89,6 +126,11 @@ def _convert(booker: Booker, event: Event, new: Event) -> None:
         if entry.units:
             split(booker, event, old_units)
     else:
+        if done := _done_elsewhere(booker, event, Action.RENAME):
+            held = new
+            if done.day > event.day:
+                held = event
+            booker.walk.cover(booker.template(held), abs(held.entry.units))
         _require_new(booker, event, Action.RENAME, Action.MERGER)
         _merge(booker, event, new)
     _cash_with(booker, new, cash)
@@ -110,8 +152,8 @@ def _merge(booker: Booker, event: Event, new: Event) -> None:
     a = booker.new(event, Action.MERGER, currency=template.currency, to_symbol=new.symbol)
     if old_units == new_units:
         a = replace(a, action=Action.RENAME)
-    elif booker.walk.state.units(event.symbol) == old_units:
-        a = replace(a, to_units=new_units)
+    elif booker.walk.state_of(a.account).units(event.symbol) == old_units:
+        a = replace(a, to_units=new_units, account_only=bool(booker.walk.accounts))
     else:
         a = replace(a, ratio=Fraction(new_units) / Fraction(old_units))
     booker.emit(replace(a, details=details))
@@ -138,11 +180,12 @@ def spinoff(booker: Booker, event: Event) -> None:
     message = Message("none of its parent's cost is moved to {symbol}", symbol=event.symbol)
     booker.caution("spinoff_cost", message)
     template = booker.template(event)
-    position = booker.walk.position(parent)
+    position = booker.walk.position_in(entry.account, parent)
     held = booker.walk.units(entry.account, parent)
     if position and held and entry.units > 0 and position.currency == template.currency:
         _require_new(booker, replace(event, symbol=parent), Action.SPINOFF)
         a = booker.new(event, Action.SPINOFF, symbol=parent, to_symbol=event.symbol)
+        a = replace(a, account_only=bool(booker.walk.accounts))
         units = scaled_units(entry.units, Fraction(position.units) / Fraction(held))
         booker.emit(replace(a, currency=position.currency, to_units=units, cost_fraction=ZERO))
     else:
@@ -160,14 +203,32 @@ def _cash_with(booker: Booker, event: Event, cash: Decimal) -> None:
 
 
 def _require_new(booker: Booker, event: Event, *actions: Action) -> None:
+    if a := _done(booker, event, *actions):
+        if event.entry.cash > 0 and event.other:
+            _cash_with(booker, event.other, event.entry.cash + event.other.entry.cash)
+        raise AlreadyDone(
+            Message("the books have this {action} on {day}", action=a.action, day=a.day)
+        )
+
+
+def _done(booker: Booker, event: Event, *actions: Action) -> Activity | None:
+    """Find this corporate action in the books, unless it was for another account only."""
+    accounts = booker.walk.accounts
     for a in booker.done:
         near = abs((a.day - event.day).days) <= SAME_ACTION_DAYS
-        if a.action in actions and a.symbol == event.symbol and near:
-            if event.entry.cash > 0 and event.other:
-                _cash_with(booker, event.other, event.entry.cash + event.other.entry.cash)
-            raise AlreadyDone(
-                Message("the books have this {action} on {day}", action=a.action, day=a.day)
-            )
+        is_ours = accounts.name_of(a.account) == accounts.name_of(event.entry.account)
+        applies = is_ours or not a.account_only
+        if a.action in actions and a.symbol == event.symbol and near and applies:
+            return a
+    return None
+
+
+def _done_elsewhere(booker: Booker, event: Event, action: Action) -> Activity | None:
+    """Find this corporate action, if it was not booked in the row's own declared account."""
+    a = _done(booker, event, action)
+    if a and booker.walk.accounts and a.account != event.entry.account:
+        return a
+    return None
 
 
 def _simple(ratio: Fraction) -> Fraction:

@@ -7,6 +7,7 @@ from datetime import date
 from decimal import Decimal
 
 from openinvest.formats.parsing.statement import Entry, Kind
+from openinvest.model.activity import Activity
 from openinvest.model.money import ZERO, round_price
 
 
@@ -17,7 +18,8 @@ class Event:
     `entry` is a private copy, and `rows` are the file's entries that it stands for.
     `other` is the side that receives, in an exchange, a swap or a move between accounts.
     `foreign_fee` is a trade's fee in another currency, with the rate that converts it. `shorted`
-    is the change in units sold short to note in the ledger.
+    is the change in units sold short to note in the ledger. `restored` is what a row of our own
+    export becomes among declared accounts.
     """
 
     entry: Entry
@@ -29,6 +31,7 @@ class Event:
     marks: list[str] = field(default_factory=list)
     absorbed: bool = False
     shorted: Decimal = ZERO
+    restored: list[Activity] = field(default_factory=list)
 
     def absorb(self, event: "Event") -> None:
         """Take over another event's rows."""

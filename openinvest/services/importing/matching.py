@@ -5,7 +5,7 @@ Each booked row leaves a mark in its ledger row's `imported` list, so an undo fo
 
 import hashlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
 
@@ -68,14 +68,19 @@ def marks_in(activity: Activity) -> list[str]:
 
 
 class Booked:
-    """The marks in the books. Each can be claimed once, so identical rows count one by one."""
+    """The marks in the books. Each can be claimed once, so identical rows count one by one.
 
-    def __init__(self, activities: Iterable[Activity]) -> None:
+    `same` gives, for the account in a mark, the one that it now goes by.
+    """
+
+    def __init__(
+        self, activities: Iterable[Activity], same: Mapping[str, str] | None = None
+    ) -> None:
         self._by_content: dict[tuple[str, ...], list[Mark]] = defaultdict(list)
         self._by_id: dict[tuple[str, str], list[Mark]] = defaultdict(list)
         for text in (each for activity in activities for each in marks_in(activity)):
             if len(parts := text.split("|", 5)) >= 4:
-                mark = Mark(*parts)
+                mark = Mark((same or {}).get(parts[0], parts[0]), *parts[1:])
                 self._by_content[mark.content].append(mark)
                 self._by_id[mark.account, mark.id].append(mark)
 
@@ -105,10 +110,13 @@ class Booked:
 
 
 def find_duplicates(
-    marks: dict[Entry, Mark], booked: Sequence[Activity]
+    marks: dict[Entry, Mark], booked: Sequence[Activity], spellings: Sequence[str] = ()
 ) -> tuple[set[Entry], list[Entry]]:
-    """Find the entries that are booked already, and those among them that now read differently."""
-    known = Booked(booked)
+    """Find the entries that are booked already, and those among them that now read differently.
+
+    `spellings` are the labels of one account. Rows marked with any of them count for the first.
+    """
+    known = Booked(booked, {_hash(each): _hash(spellings[0]) for each in spellings})
     same = {entry for entry, mark in marks.items() if known.claim_same(mark)}
     changed = [
         entry
@@ -129,6 +137,20 @@ def find_same_activities(entries: Iterable[Entry], booked: Sequence[Activity]) -
     for entry, activity in exact:
         if left[key := _bare(replace(activity, account=entry.account))] > 0:
             left[key] -= 1
+            found.add(entry)
+    return found
+
+
+def find_restored(
+    rows: Mapping[Entry, Sequence[Activity]], booked: Sequence[Activity]
+) -> set[Entry]:
+    """Find the rows of our own export for which the books hold all that they would become."""
+    left = Counter((*_bare(a), a.to_account) for a in booked)
+    found = set()
+    for entry, activities in rows.items():
+        needed = Counter((*_bare(a), a.to_account) for a in activities)
+        if all(left[key] >= count for key, count in needed.items()):
+            left.subtract(needed)
             found.add(entry)
     return found
 

@@ -16,7 +16,14 @@ from openinvest.model.messages import Command, Message
 from openinvest.model.money import EXACT, ZERO
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.symbols import symbols_of
-from openinvest.services.importing import corporate, matching, remarks, shorts, stated
+from openinvest.services.importing import corporate, remarks, shorts, stated
+from openinvest.services.importing.accounts.labels import (
+    declared_labels,
+    plain_labels,
+    rows_of,
+    under_its_name,
+)
+from openinvest.services.importing.accounts.repeats import find_booked, restored
 from openinvest.services.importing.booking import Booker
 from openinvest.services.importing.events import Event, copy_of, put_together
 from openinvest.services.importing.naming import Names
@@ -67,7 +74,13 @@ class Plan:
     def __post_init__(self) -> None:
         self.source = f"import:{self.statement.format}"
         self._booked = in_order(self.account.activities)
-        self._labels = self._account_labels()
+        self._restored: dict[Entry, list[Activity]] = {}
+        if accounts := self.account.accounts:
+            self._booked = [under_its_name(a, accounts) for a in self._booked]
+            self._labels = declared_labels(self.statement, self.label, accounts)
+            self._restored = restored(self.statement, self._labels, self.account.history)
+        else:
+            self._labels = plain_labels(self.statement, self.label, self._booked)
         self.statement = shorts.with_earlier_shorts(self.statement, self._booked, self._labels)
         self._shorted = shorts.to_note(self.statement.entries)
         self._assumed: list[Entry] = []
@@ -106,7 +119,7 @@ class Plan:
             ]
         halves = join_transfers(events, self._booked)
         first = min((each.day for each in (*history, *events, *positions)), default=self.listed_on)
-        self.walk = Walk(first, self.source, shrunk=dict(halves))
+        self.walk = Walk(first, self.source, shrunk=dict(halves), accounts=self.account.accounts)
         self._booker = Booker(self.walk, self.names, self._booked)
         self._is_list = not history
         closing, openings = self._running_balances()
@@ -121,27 +134,6 @@ class Plan:
         again = rebooked(self._booked, self.walk.shrunk, self.account.day, self.source)
         self.activities = [*voids_within(self.account.activities, again), *again, *self.walk.added]
         self.problems += remarks.of_plan(self, self._booker.cautions, self._assumed, self._booked)
-
-    def _account_labels(self) -> dict[str, str]:
-        """Choose the label for each of the file's accounts.
-
-        A list of positions joins the only account that this broker's files have been imported
-        to, whatever that was called.
-        """
-        entries = self.statement.entries
-        named = {each.account for each in entries if each.day or each.kind is Kind.POSITION}
-        several = len(named - {""}) > 1
-        fallback = self.label or self.statement.account
-        labels = dict.fromkeys(named, fallback)
-        if several or not self.label:
-            labels |= {name: name for name in named if name}
-        is_list = all(e.kind in (Kind.POSITION, Kind.IGNORED, Kind.UNSUPPORTED) for e in entries)
-        earlier = {a.account for a in self._booked if a.source.startswith(self.source)}
-        if is_list and not self.label and not several and len(earlier) == 1:
-            unnamed = self.statement.account in (*earlier, *labels.values())
-            if unnamed:
-                return dict.fromkeys(named, *earlier)
-        return labels
 
     def _sort_rows(self) -> tuple[list[Event], list[Event]]:
         """Give each row its outcome so far, and make the events and positions that are left."""
@@ -183,7 +175,10 @@ class Plan:
                     entry.note = entry.note or entry.security.name
             if not entry.currency and not entry.activity:
                 entry.currency = self._currency_for(symbol, row)
-            yield Event(entry, day, symbol, [row], shorted=self._shorted.get(part, ZERO))
+            shorted = self._shorted.get(part, ZERO)
+            yield Event(
+                entry, day, symbol, [row], shorted=shorted, restored=self._restored.get(row, [])
+            )
 
     def _currency_for(self, symbol: str, row: Entry) -> str:
         """Give a row that names no currency its holding's, its listing's, or else the base one."""
@@ -196,16 +191,10 @@ class Plan:
         currencies: dict[Entry, str] = {}
         for event in history:
             currencies.setdefault(event.rows[0], event.entry.currency)
-        rows = list(currencies)
-        unnamed = self._labels.get("", "")
-        self._marks = {
-            row: matching.mark_of(row, row.account or unnamed, currency)
-            for row, currency in currencies.items()
-            if not row.activity
-        }
-        self._duplicates, changed = matching.find_duplicates(self._marks, self._booked)
-        exact = {replace(r, account=self._labels.get(r.account, "")): r for r in rows if r.activity}
-        self._duplicates |= {exact[e] for e in matching.find_same_activities(exact, self._booked)}
+        found = find_booked(
+            currencies, self._labels, self._booked, self.account.history, self._restored
+        )
+        self._marks, self._duplicates, changed = found
         already = Message("it is in the books already")
         for row in self._duplicates:
             self.outcomes[row] = ("duplicate", already)
@@ -232,14 +221,18 @@ class Plan:
                 closing.append(stated.closing_cash(run, account, run.last.day))
         for row in self.statement.entries:
             if row.activity:
-                self.walk.exact.add((self._labels.get(row.account, ""), row.activity.currency))
+                label = self._labels.get(row.account, "")
+                self.walk.exact.add((label, row.activity.currency))
+                if label not in self.walk.together:
+                    self.walk.together.append(label)
         return closing, openings
 
     def _run(
         self, events: list[Event], positions: list[Event], openings: list[stated.Opening]
     ) -> None:
+        accounts = self.account.accounts
         booked = {
-            day: [entry.activity for entry in run]
+            day: [under_its_name(entry.activity, accounts) for entry in run]
             for day, run in groupby(self.account.history.entries, lambda entry: entry.activity.day)
         }
         new: dict[date, list[Event]] = defaultdict(list)
@@ -272,11 +265,7 @@ class Plan:
         seen = set()
         for each in openings:
             key = (each.account, each.subject)
-            if (
-                each.size > 0
-                and key not in seen
-                and not stated.is_known(self._booked, *key, by=first)
-            ):
+            if each.size > 0 and key not in seen and not self._is_known(*key, by=first):
                 if each.event is None:
                     self.walk.fund(first, key, each.size, OPENING)
                 else:
@@ -290,7 +279,10 @@ class Plan:
         A split of units held overnight comes first, and units that leave wait for those that
         arrive later in the day.
         """
-        events.sort(key=lambda e: not (e.entry.kind is Kind.SPLIT and self.walk.position(e.symbol)))
+        held = self.walk.position_in
+        events.sort(
+            key=lambda e: not (e.entry.kind is Kind.SPLIT and held(e.entry.account, e.symbol))
+        )
         waiting: list[Event] = []
         for event in events:
             waiting.append(event)
@@ -345,5 +337,10 @@ class Plan:
         """Tell whether a position is only to be checked: it has a history, or was typed by hand."""
         account = position.entry.account
         traded = any(a.account == account and a.source.startswith("import") for a in self._booked)
-        known = stated.is_known(self._booked, account, stated.subject(position), by=date.max)
+        known = self._is_known(account, stated.subject(position), by=date.max)
         return known or (traded and bool(account) and not position.symbol)
+
+    def _is_known(self, account: str, subject: str, *, by: date) -> bool:
+        if self.account.accounts:
+            return stated.is_known(rows_of(self.account.history, account), "", subject, by=by)
+        return stated.is_known(self._booked, account, subject, by=by)

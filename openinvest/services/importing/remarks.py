@@ -7,6 +7,7 @@ from typing import Protocol
 from openinvest.calc.ledger.narration import cite, narrate
 from openinvest.formats.parsing.sequence import Balances
 from openinvest.formats.parsing.statement import Entry, Statement
+from openinvest.model.accounts import UNDECLARED
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import Problem, located
 from openinvest.model.messages import Command, Counted, Flag, Message, listed, sentences
@@ -131,6 +132,16 @@ def _assumptions(plan: Planned) -> Iterator[Problem]:
             "Import the earlier history, before or after this file, and it replaces them."
         )
         yield Problem("implied_positions", located(file, None, message), hint, file)
+    if borrowed := walk.borrowed:
+        added = Counted(
+            "one account spends what is another's, so {count:,} transfer is added",
+            "one account spends what is another's, so {count:,} transfers are added",
+            len(borrowed),
+        )
+        hint = Message(
+            "The totals are not changed. {command} lists them.", command=Command("history")
+        )
+        yield Problem("implied_transfers", located(file, None, added), hint, file)
     if earlier := sorted({row_id.partition(".")[0] for row_id in walk.shrunk}):
         message = Message(
             "{file} shows what the import {ids} had to assume", file=file, ids=listed(earlier)
@@ -154,7 +165,11 @@ def _twins(plan: Planned, booked: Sequence[Activity]) -> Iterator[Problem]:
     stated = [
         a for a in plan.walk.added if IMPLIED not in a.details and a.action is not Action.SPLIT
     ]
-    twins = list(find_twins(stated, booked, plan.source))
+    accounts = plan.walk.accounts
+    # In another declared account, only the same broker's rows may be this file's.
+    ours = {UNDECLARED, *(accounts.name_of(a.account) for a in stated)}
+    near = [a for a in booked if accounts.name_of(a.account) in ours or a.source == plan.source]
+    twins = list(find_twins(stated, near, plan.source))
     for new, old in twins[:_TWINS_SHOWN]:
         line = lines.get(id(new))
         message = Message("{new} may be the same as {old}", new=narrate(new), old=cite(old))

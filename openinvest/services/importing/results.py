@@ -20,7 +20,8 @@ class ImportOptions:
 
     `format`, `date_order`, `decimal`, `currency` and `encoding` settle what a file leaves open.
     `aliases` map ids to symbols, and are saved by a commit. `search` asks Yahoo for the listings
-    of unmapped ids. `list_rows` puts every row in the result, not only those left out.
+    of unmapped ids. `list_rows` puts every row in the result, not only those left out. `declare`
+    lets a commit declare the accounts that the files name.
     """
 
     commit: bool = False
@@ -33,6 +34,7 @@ class ImportOptions:
     search: bool = field(default=False, metadata=NOT_ASKED)
     list_rows: bool = field(default=False, metadata=NOT_ASKED)
     encoding: str = ""
+    declare: bool = field(default=False, metadata=NOT_ASKED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -134,7 +136,10 @@ class FileResult:
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ImportResult:
-    """The sums over all the files. `format` is `mixed` when theirs differ, and `id` the last's."""
+    """The sums over all the files. `format` is `mixed` when theirs differ, and `id` the last's.
+
+    `declared` are the accounts that a commit declares, and `undeclared` those that it does not.
+    """
 
     status: str = "ok"
     committed: bool
@@ -150,6 +155,8 @@ class ImportResult:
     unmapped: list[Unmapped]
     risk: RiskReport | None
     problems: list[Problem]
+    declared: list[str] = field(default_factory=list)
+    undeclared: list[str] = field(default_factory=list)
 
 
 def add_to(totals: dict[str, Decimal], name: str, size: Decimal) -> None:

@@ -6,6 +6,7 @@ from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 
+from openinvest.calc.ledger.account_choice import open_account
 from openinvest.calc.ledger.narration import narrate
 from openinvest.calc.ledger.validation import absorbed, require_sound
 from openinvest.formats.parsing.statement import Statement
@@ -20,7 +21,9 @@ from openinvest.services.books.keys.request import keyed
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.receipt import AlreadyBooked, Receipt
+from openinvest.services.books.transaction import Transaction
 from openinvest.services.books.workspace import Workspace
+from openinvest.services.importing.accounts.declaring import newcomers
 from openinvest.services.importing.plan import Plan
 from openinvest.services.importing.results import (
     OUTCOMES,
@@ -56,6 +59,7 @@ def import_files(
     a list of positions that has no date. A commit that meets an unsupported row in any file books
     nothing, unless `options.skip_unsupported`. A preview writes nothing. A commit repeated with its
     `idempotency_key` books nothing, even after an undo, and has the status `duplicate`.
+    Where any account is declared, a commit stops at an undeclared one, unless `options.declare`.
     """
     options = options or ImportOptions()
     write = write or WriteOptions()
@@ -63,7 +67,10 @@ def import_files(
     run = _Import(workspace, options, write)
     statements = read_statements(workspace, files, options)
     commit = options.commit and not write.dry_run
-    if not commit or len(statements) > 1:
+    run.meet_accounts(statements)
+    if commit:
+        run.new.require_agreed()
+    if not commit or len(statements) > 1 or run.new.needed:
         run.rehearse(statements, strict=commit)
     if commit:
         contents = sorted(each.digest for each in statements)
@@ -101,10 +108,16 @@ class _Import:
         self.problems: list[Problem] = []
         self.repeated = False
 
+    def meet_accounts(self, statements: Sequence[Statement]) -> None:
+        """Read the books, and find the accounts that are `new` to them."""
+        portfolio = PortfolioManager(self.workspace).read()
+        label = self.write.account.strip()
+        self.new = newcomers(statements, portfolio, label, declare=self.options.declare)
+        self.after = self.new.pictured_in(portfolio)
+
     def rehearse(self, statements: Sequence[Statement], *, strict: bool) -> None:
         """Plan each file on the books as the files before it would leave them."""
-        self.after = PortfolioManager(self.workspace).read()
-        self.problems = list(self.after.books.problems)
+        self.problems = [*self.after.books.problems, *self.new.unsettled()]
         for number, statement in enumerate(statements, 1):
             before = self.after
             plan = self._plan(statement, before, strict=strict)
@@ -113,7 +126,10 @@ class _Import:
                 seq = before.books.ledger.last_seq + number
                 added = [replace(a, id=f"file{number}.{part}", seq=seq) for part, a in rows]
                 self.after = before.with_activities(added)
-                require_sound(before.history, self.after.history, {a.id for a in added})
+                _require_open(plan)
+                ids = {a.id for a in added}
+                excused = _excused(plan, added)
+                require_sound(before.history, self.after.history, ids, excused=excused)
                 self.problems += absorbed(before.history, self.after.history)
             except InvestError as error:
                 reason = Message("cannot be booked: {why}", why=error.message)
@@ -129,6 +145,8 @@ class _Import:
         self.plans = []
         self.ids = []
         self.problems = []
+        if self.new.needed:
+            self.problems += self.new.declare(self.workspace)
         for number, statement in enumerate(statements, 1):
             key = bound.idempotency_key
             if key and number > 1:
@@ -149,8 +167,8 @@ class _Import:
     def _book(self, statement: Statement, write: WriteOptions) -> None:
         with PortfolioManager(self.workspace).with_portfolio_tx(write) as tx:
             plan = self._plan(statement, tx.before, strict=True)
-            for activity in plan.activities:
-                tx.add(activity, as_is=bool(activity.replaces))
+            _require_open(plan)
+            tx.excused = _excused(plan, [_add(tx, each) for each in plan.activities])
             tx.summary = Counted(
                 "import {count:,} row from {file}",
                 "import {count:,} rows from {file}",
@@ -198,6 +216,11 @@ class _Import:
         risk = self._risk()
         problems = [problem for plan in self.plans for problem in plan.problems] + self.problems
         booked = any(plan.activities for plan in self.plans)
+        declared = []
+        undeclared = self.new.names
+        if self.new.agreed:
+            declared = undeclared
+            undeclared = []
         return ImportResult(
             status="duplicate" if self.repeated and not booked else "ok",
             committed=committed,
@@ -212,7 +235,9 @@ class _Import:
             differences=[found for plan in self.plans for found in plan.differences],
             unmapped=unmapped,
             risk=risk,
-            problems=list(dict.fromkeys(problems)),
+            problems=list(dict.fromkeys([*self.new.problems, *problems])),
+            declared=declared,
+            undeclared=undeclared,
         )
 
     def _rows(self, *outcomes: Outcome, most: int | None = None) -> list[RowOutcome]:
@@ -267,6 +292,30 @@ class _Import:
             self.problems.append(Problem("blocklisted", message, symbol=symbol))
         past = [each for each in status.limits if each.state in ("warn", "restrict")]
         return RiskReport(status.state.value, past, status.blocklisted)
+
+
+def _add(tx: Transaction, a: Activity) -> Activity:
+    """Add a row in the account that the plan chose for it."""
+    if not a.replaces:
+        a = replace(a, note=a.note or tx.options.note)
+    return tx.add(a, as_is=True)
+
+
+def _excused(plan: Plan, added: Sequence[Activity]) -> set[str]:
+    """Pick the ids of the rows that may be unsound. `added` are the plan's, with their ids."""
+    excused = {id(a) for a in plan.walk.excused}
+    pairs = zip(plan.activities, added, strict=True)
+    return {booked.id for planned, booked in pairs if id(planned) in excused}
+
+
+def _require_open(plan: Plan) -> None:
+    """Refuse a broker's rows in an account that was closed by then."""
+    accounts = plan.account.accounts
+    if plan.statement.accounts:
+        return
+    for a in plan.walk.added:
+        if a.account and accounts.find(a.account):
+            open_account(accounts, a.account, a.day)
 
 
 def _worded(why: str | Activity, line: int, told: dict[int, int]) -> str:

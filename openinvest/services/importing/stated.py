@@ -84,7 +84,7 @@ def unlisted(walk: Walk, positions: Sequence[Event], known: Set[str]) -> Iterato
     for each in (position for position in positions if position.symbol):
         listed[each.entry.account].add(each.symbol)
     for account, symbols in listed.items():
-        for symbol in sorted(walk.state.positions.keys() - symbols):
+        for symbol in sorted(walk.state_of(account).positions.keys() - symbols):
             if (account or symbols & known) and (held := walk.own_units(account, symbol)) > 0:
                 yield Difference(account, symbol, positions[0].day, ZERO, held)
 

@@ -8,11 +8,13 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
-from openinvest.calc.ledger.reducer import Reducer
+from openinvest.calc.ledger.combining import combined_state
+from openinvest.calc.ledger.routing import Router
 from openinvest.calc.ledger.trades import consideration, scaled_units
+from openinvest.model.accounts import NO_ACCOUNTS, UNDECLARED, Accounts
 from openinvest.model.activity import BALANCES, Action, Activity, Funding
 from openinvest.model.money import ZERO, round_price
-from openinvest.model.state import Entry, LedgerState, Position
+from openinvest.model.state import Entry, LedgerState, Move, Position
 from openinvest.services.importing.results import Effect, Implied, add_to
 
 IMPLIED = "implied"
@@ -22,11 +24,13 @@ OPENING = "opening"
 OVERDRAFT = "overdraft"
 UNSUPPORTED = "unsupported_row"
 LISTED = "position_list"
+BORROWED = "transfer"
 
 _NOTES = {
     FUNDING: "Implied funding: the file does not show where this money came from",
     OPENING: "Implied opening balance: held before the file starts",
     OVERDRAFT: "Implied funding of an overdraft, or its repayment",
+    BORROWED: "Implied transfer: the file spends in one account what it keeps in another",
 }
 _REPLACEABLE = (FUNDING, OPENING, LISTED)
 CORPORATE = (Action.SPLIT, Action.RENAME, Action.MERGER, Action.SPINOFF)
@@ -43,6 +47,9 @@ class Walk:
     `added` are the activities to book, and `shrunk` the earlier imports' implied rows that
     this file's real ones replace, by id, with what is left of each.
     `exact` are the purses whose true balance the file gives, so that an overdraft is repaid.
+    `together` are the labels of our own export, which draw on each other before anything is
+    implied: `borrowed` are the transfers for that. `excused` are its rows that were unsound at home
+    too, and are booked as they were. Each of the declared `accounts` has books of its own.
     """
 
     first_day: date
@@ -51,22 +58,35 @@ class Walk:
     effect: Effect = field(default_factory=Effect)
     implied: Implied = field(default_factory=Implied)
     shrunk: dict[str, Activity | None] = field(default_factory=dict)
+    accounts: Accounts = NO_ACCOUNTS
+    together: list[str] = field(default_factory=list)
+    excused: list[Activity] = field(default_factory=list)
+    borrowed: list[Activity] = field(default_factory=list)
 
     def __post_init__(self) -> None:
-        self._reducer = Reducer()
-        self._without = Reducer()
+        self._router = Router(self.accounts)
+        self._without = Router(self.accounts)
+        self._in_debt: set[Purse] = set()
+        self._last_split: dict[tuple[str, str], Move] = {}
         self._added: list[tuple[date, bool, Activity]] = []
         self._cash: dict[Purse, Decimal] = defaultdict(Decimal)
         self._brought: dict[Purse, Decimal] = defaultdict(Decimal)
         self._owed: dict[Purse, Decimal] = defaultdict(Decimal)
         self._splits: dict[str, Fraction] = {}
-        self._restated: set[str] = set()
+        self._restated: set[tuple[str, str]] = set()
         self._split_first_day: set[str] = set()
 
     @property
     def state(self) -> LedgerState:
-        """The balances so far."""
-        return self._reducer.state
+        """The balances so far, of all the accounts."""
+        states = self._router.states
+        if self.accounts:
+            return combined_state(states, states)
+        return states[UNDECLARED]
+
+    def state_of(self, account: str) -> LedgerState:
+        """Give the books that an account's rows go to. Labels that nobody declared share theirs."""
+        return self._router.states[self.accounts.name_of(account)]
 
     @property
     def added(self) -> list[Activity]:
@@ -74,33 +94,45 @@ class Walk:
         return [a for *_, a in sorted(self._added, key=lambda item: item[:2])]
 
     def position(self, symbol: str) -> Position | None:
-        """Give a symbol's position, if any units are held."""
-        position = self.state.positions.get(symbol)
+        """Give a symbol's position in any account that holds it. They all keep it alike."""
+        held = (self.position_in(name, symbol) for name in self._router.states)
+        return next(filter(None, held), None)
+
+    def position_in(self, account: str, symbol: str) -> Position | None:
+        """Give a symbol's position in an account's books, if any units are held."""
+        position = self.state_of(account).positions.get(symbol)
         if position and position.units > 0:
             return position
         return None
 
+    def last_split(self, account: str, symbol: str) -> Move | None:
+        """Give what a symbol's latest split did in an account, if it held any units then."""
+        return self._last_split.get((symbol, account))
+
     def own_units(self, account: str, symbol: str) -> Decimal:
         """Count the units under an account's own label."""
-        return _labelled(self.state, account, symbol)
+        return _labelled(self._router, account, symbol)
 
     def units(self, account: str, symbol: str) -> Decimal:
         """Count what the account can sell: its own units and those with no label."""
-        if not account:
-            return self.state.units(symbol)
+        if self.accounts or not account:
+            return self.state_of(account).units(symbol)
         return self.own_units(account, symbol) + self.own_units("", symbol)
 
     def own_cash(self, account: str, currency: str) -> Decimal:
         """Give the cash under an account's own label."""
-        return self._cash[account, currency]
+        return self._cash[self._holder(account), currency]
 
     def cash(self, account: str, currency: str) -> Decimal:
         """Give what the account can spend: its own cash and that with no label."""
-        total = self.state.cash.get(currency, ZERO)
-        spare = max(self._cash["", currency], ZERO)
-        if account:
-            return min(total, self._cash[account, currency] + spare)
-        return total
+        total = self.state_of(account).cash.get(currency, ZERO)
+        if self.accounts or not account:
+            return total
+        own = self._cash[account, currency]
+        if account in self.together:
+            shared = sum((self._cash[label, currency] for label in self.together if label), ZERO)
+            own = max(own, shared)
+        return min(total, own + max(self._cash["", currency], ZERO))
 
     def replay(self, a: Activity) -> None:
         """Apply an activity that the books have already."""
@@ -110,27 +142,42 @@ class Walk:
         if kept := self.shrunk.get(a.id, a):
             self._apply(kept)
 
-    def book(self, a: Activity) -> None:
-        """Add an activity that the file states."""
-        if a.action in CORPORATE and a.account:  # it applies to all accounts; count only this one
+    def book(self, a: Activity, *, unsound: bool = False) -> None:
+        """Add an activity that the file states. If `unsound`, what it overdraws is not funded."""
+        # A broker's corporate action may apply to all accounts; count only this one.
+        if a.action in CORPORATE and a.account and not (self.accounts and self.together):
             symbols = filter(None, (a.symbol, a.to_symbol))
             before = {symbol: self.units(a.account, symbol) for symbol in symbols}
-            entry = self._add(a, a.day, stated=True)
+            parts = self._add(a, a.day, stated=True)
             for symbol, held in before.items():
                 add_to(self.effect.units, symbol, self.units(a.account, symbol) - held)
         else:
-            entry = self._add(a, a.day, stated=True)
-            for move in entry.moves:
+            parts = self._add(a, a.day, stated=True)
+            for move in (move for part in parts for move in part.moves):
                 add_to(self.effect.units, move.symbol, move.units)
         tally = self.effect.cash
         if a.details.get(IMPLIED) == UNSUPPORTED:
             tally = self.effect.unsupported_cash
-        for currency, amount in entry.cash:
-            add_to(tally, currency, amount)
+        paid = set()
+        for part in parts:
+            for currency, amount in part.cash:
+                add_to(tally, currency, amount)
+                paid.add((part.account, currency))
+        if unsound:
+            self._in_debt |= paid
+        if unsound or paid & self._in_debt:
+            self.excused.append(a)
 
     def cover(self, template: Activity, units: Decimal) -> None:
         """Open a position if the template's account has under `units` of its symbol."""
-        if (short := units - self.units(template.account, template.symbol)) > 0:
+        account = template.account
+        symbol = template.symbol
+        for other in self._lenders(account):
+            lent = min(units - self.units(account, symbol), self.units(other, symbol))
+            if lent > 0:
+                move = Activity(Action.TRANSFER, template.day, template.currency, symbol, lent)
+                self._borrow(move, other, account)
+        if (short := units - self.units(account, symbol)) > 0:
             self.open(template, short)
 
     def open(self, template: Activity, units: Decimal) -> None:
@@ -138,7 +185,8 @@ class Walk:
         now = self._held_before(template, units, template.price)
         factor = self._splits.get(template.symbol, Fraction(1))
         then = scaled_units(units, 1 / factor)
-        if template.symbol in self._restated or scaled_units(then, factor) != units:
+        restated = (self.accounts.name_of(template.account), template.symbol) in self._restated
+        if restated or scaled_units(then, factor) != units:
             self._add(now, now.day, stated=True)
             add_to(self.implied.units, now.symbol, units)
             return
@@ -161,9 +209,18 @@ class Walk:
     def close_day(self, day: date) -> None:
         """Fund what the file has overdrawn, and repay an overdraft that it has since covered."""
         for purse, brought in list(self._brought.items()):
-            tolerated = min(self._without.state.cash.get(purse[1], ZERO), ZERO)
+            account, currency = purse
+            if self._may_owe(account, currency):
+                continue
+            without = self._without.states[self.accounts.name_of(account)]
+            tolerated = min(without.cash.get(currency, ZERO), ZERO)
             available = self.cash(*purse) - tolerated
             short = min(-available, -brought)
+            for other in self._lenders(account):
+                if (lent := min(short, self.cash(other, currency))) > 0:
+                    move = Activity(Action.TRANSFER, day, currency, amount=lent)
+                    self._borrow(move, other, account)
+                    short -= lent
             if short > 0 and purse in self.exact:
                 self.fund(day, purse, short, OVERDRAFT)
                 self._owed[purse] += short
@@ -172,17 +229,43 @@ class Walk:
             elif (repaid := min(self._owed[purse], self.cash(*purse))) > 0:
                 self.fund(day, purse, -repaid, OVERDRAFT)
                 self._owed[purse] -= repaid
+        states = self._router.states
+        self._in_debt = {each for each in self._in_debt if states[each[0]].cash[each[1]] < 0}
 
     def oversold(self, a: Activity) -> Iterator[Decimal]:
         """Give the units that an activity of the books lacks because the file sold them first."""
-        if a.action is Action.SELL or (a.action is Action.GIFT and a.units < 0):
-            could = self._without.state.units(a.symbol) >= abs(a.units)
-            if could and (short := abs(a.units) - self.state.units(a.symbol)) > 0:
+        moves_out = a.action is Action.TRANSFER and a.symbol and self.accounts
+        if moves_out or a.action is Action.SELL or (a.action is Action.GIFT and a.units < 0):
+            could = self._without.units_for(a) >= abs(a.units)
+            if could and (short := abs(a.units) - self._router.units_for(a)) > 0:
                 yield short
+
+    def _holder(self, label: str) -> str:
+        """Name whose cash a label's is: its declared account's, or where none is, its own."""
+        if self.accounts:
+            return self.accounts.name_of(label)
+        return label
+
+    def _may_owe(self, account: str, currency: str) -> bool:
+        if (self.accounts.name_of(account), currency) in self._in_debt:
+            return True
+        declared = self.accounts.find(account)
+        return bool(declared and declared.may_owe)
+
+    def _lenders(self, account: str) -> list[str]:
+        """List the other accounts of our own export, where each has books of its own."""
+        if not self.accounts:
+            return []
+        return [each for each in self.together if self._holder(each) != self._holder(account)]
+
+    def _borrow(self, move: Activity, source: str, target: str) -> None:
+        move = replace(move, account=source, to_account=target)
+        self.borrowed.append(move)
+        self._add(self._labelled_as(move, BORROWED), move.day, stated=True)
 
     def _shrink(self, a: Activity) -> None:
         """Cut an earlier import's implied row by what this file has since shown."""
-        purse = (a.account, a.currency)
+        purse = (self._holder(a.account), a.currency)
         if a.action is Action.DEPOSIT and (spare := min(self._brought[purse], a.amount)) > 0:
             self._brought[purse] -= spare
             self.shrunk[a.id] = None
@@ -190,7 +273,7 @@ class Walk:
                 self.shrunk[a.id] = replace(a, amount=a.amount - spare)
         elif a.action in (Action.BUY, Action.GIFT):
             spare = self.own_units(a.account, a.symbol)
-            spare -= _labelled(self._without.state, a.account, a.symbol)
+            spare -= _labelled(self._without, a.account, a.symbol)
             if spare > 0:
                 self.shrunk[a.id] = None
             if 0 < spare < a.units:
@@ -214,18 +297,29 @@ class Walk:
         labelled = (details or {}) | {IMPLIED: why}
         return replace(a, source=self.source, note=_NOTES[why], details=labelled)
 
-    def _add(self, a: Activity, day: date, *, stated: bool) -> Entry:
+    def _add(self, a: Activity, day: date, *, stated: bool) -> list[Entry]:
         self._added.append((day, stated, a))
-        entry = self._apply(a)
-        for currency, amount in entry.cash:
-            self._brought[a.account, currency] += amount
-        return entry
+        parts = self._apply(a)
+        for purse, amount in self._payments(parts):
+            self._brought[purse] += amount
+        return parts
 
-    def _apply(self, a: Activity) -> Entry:
-        entry = self._reducer.apply(a)
-        for currency, amount in entry.cash:
-            self._cash[a.account, currency] += amount
-        if a.action is Action.TRANSFER and not a.symbol:
+    def _payments(self, parts: list[Entry]) -> Iterator[tuple[Purse, Decimal]]:
+        for part in parts:
+            holder = part.activity.account
+            if self.accounts:
+                holder = part.account
+            for currency, amount in part.cash:
+                yield (holder, currency), amount
+
+    def _apply(self, a: Activity) -> list[Entry]:
+        parts = self._router.apply(a)
+        for purse, amount in self._payments(parts):
+            self._cash[purse] += amount
+        if a.action is Action.SPLIT:
+            self._last_split = {k: move for k, move in self._last_split.items() if k[0] != a.symbol}
+            self._last_split |= {(a.symbol, p.account): p.moves[0] for p in parts if p.moves}
+        if a.action is Action.TRANSFER and not a.symbol and not self.accounts:
             self._cash[a.account, a.currency] -= a.amount
             self._cash[a.to_account, a.currency] += a.amount
         if a.day >= self.first_day and a.action is Action.SPLIT and a.ratio:
@@ -233,14 +327,19 @@ class Walk:
             if a.day == self.first_day:
                 self._split_first_day.add(a.symbol)
         elif a.day >= self.first_day and a.action in _RESTATING:
-            self._restated.add(a.symbol)
-        return entry
+            restated = [part.account for part in parts]
+            if not a.account_only:
+                restated = list(self._router.states)
+            self._restated |= {(name, a.symbol) for name in restated}
+        return parts
 
 
-def _labelled(state: LedgerState, account: str, symbol: str) -> Decimal:
-    position = state.positions.get(symbol)
+def _labelled(router: Router, account: str, symbol: str) -> Decimal:
+    position = router.states[router.accounts.name_of(account)].positions.get(symbol)
     if position is None:
         return ZERO
+    if router.accounts:
+        return position.units
     if account:
         return position.accounts.get(account, ZERO)
     return max(position.units - sum(position.accounts.values()), ZERO)

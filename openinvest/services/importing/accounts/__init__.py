@@ -1,0 +1,1 @@
+"""Importing into declared accounts, and exporting some of them."""
