@@ -44,7 +44,7 @@ def test_a_buy_cannot_spend_another_accounts_cash_until_the_offered_transfer_is_
     assert (
         offered(error) == "transfer --currency USD --amount 600 --account Bank --to-account Schwab"
     )
-    two(offered(error))
+    assert two(offered(error))["account_balances"] == {"Bank": 9400, "Schwab": 600}
     receipt = two(f"{BUY} --account Schwab")
     assert (receipt["account"], receipt["new_balance"]) == ("Schwab", 0)
     assert held(two) == {"Bank": {"USD": 9400}, "Schwab": {"MSFT": 10}}
@@ -148,7 +148,8 @@ def test_a_backdated_oversale_is_offered_a_transfer_on_its_day(two):
     error = two(sale, code=1)
     assert "oversell MSFT in Schwab by 4 units" in error["error"]
     two(offered(error))
-    assert two(sale)["realized_gain"] == 40
+    sold = two(sale)
+    assert (sold["realized_gain"], sold["remaining_units"]) == (40, 0)
 
 
 def test_no_transfer_is_offered_of_cash_that_is_spent_later(two):
@@ -167,6 +168,12 @@ def test_undo_and_amend_cannot_overdraw_an_account(two):
     moved = two("amend", paid, "--account", "bank")
     assert (moved["summary"], moved["account"]) == ("move deposit 700.00 USD to Bank", "Bank")
     assert held(two) == {"Bank": {"USD": 10100}, "Schwab": {"MSFT": 10}}
+
+
+def test_a_buy_moved_in_from_an_outside_account_meets_the_gate(two):
+    declare(two, "Bank", Plan={"outside": True})
+    bought = two("buy MSFT 150 60 -c USD --account Plan --override test")["id"]
+    assert two("amend", bought, "--account", "Bank", code=3)["status"] == "refused"
 
 
 def test_a_whole_account_moves_with_its_debt_and_one_undo_takes_it_back(two):

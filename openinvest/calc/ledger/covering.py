@@ -95,7 +95,7 @@ def _margin(fault: Fault, after: Replay) -> str:
     if not on_credit or account.tax != "taxable":
         return ""
     return Message(
-        "If {account} may borrow, it needs {flag}: set margin: true for it in accounts.md.",
+        "If {account} may borrow, give it margin: true in accounts.md, as {flag} would.",
         account=account.name,
         flag=Flag("margin"),
     )

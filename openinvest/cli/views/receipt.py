@@ -53,6 +53,10 @@ def _rows(result: Receipt) -> Iterator[Row]:
     yield from _holding_rows(figures)
     yield from _order_rows(figures)
     yield from _cash_rows(figures)
+    for name, balance in result.facts.get("account_balances", {}).items():
+        if isinstance(figures, kinds.CashTransfer):
+            balance = cash(balance, figures.currency)
+        yield Message("Now in {account}", account=name), balance
     if isinstance(figures, kinds.AccountMoved):
         yield from figures.holdings.items()
         for currency, amount in figures.cash.items():

@@ -26,6 +26,7 @@ def move_units(tx: Transaction, typed: str, units: Decimal | None, target: str) 
     row = replace(row, units=units or _all_in_source(tx, row))
     _require_one_currency(tx, row)
     tx.add(row)
+    _report_both_ends(tx, row)
     value = appraise_units(symbol, row.units, tx.before.quotes, tx.day).value
     flows = _account_flows(row, value)
     return UnitsTransfer(symbol=symbol, units=row.units, currency=currency, account_flows=flows)
@@ -34,6 +35,7 @@ def move_units(tx: Transaction, typed: str, units: Decimal | None, target: str) 
 def move_cash(tx: Transaction, currency: str, amount: Decimal, target: str) -> CashTransfer:
     """Move an amount of cash."""
     row = tx.add(_between(tx, Activity(Action.TRANSFER, tx.day, currency, amount=amount), target))
+    _report_both_ends(tx, row)
     return CashTransfer(amount=amount, currency=currency, account_flows=_account_flows(row, amount))
 
 
@@ -135,6 +137,18 @@ def _require_one_currency(tx: Transaction, row: Activity) -> None:
             ),
             Message("Give one of them a symbol of its own, with {amend}.", amend=Command("amend")),
         )
+
+
+def _report_both_ends(tx: Transaction, row: Activity) -> None:
+    """Put on the receipt what each declared end of a transfer has today of what was moved."""
+    balances = {}
+    for name in filter(tx.before.accounts.find, filter(None, (row.account, row.to_account))):
+        state = tx.state_in(name)
+        balances[name] = state.cash.get(row.currency, ZERO)
+        if row.symbol:
+            balances[name] = tidy(state.units(row.symbol))
+    if balances:
+        tx.facts["account_balances"] = balances
 
 
 def _account_flows(row: Activity, value: Decimal | None) -> dict[str, Decimal | None]:

@@ -170,6 +170,8 @@ def _add_copy(tx: Transaction, a: Activity) -> Activity:
 def _rebook(tx: Transaction, old: Activity, new: Activity) -> Activity:
     """Add the copy of a row. The gate may refuse it only for what it adds to the original."""
     added = _add_copy(tx, new)
+    if _enters_the_portfolio(tx, old, new):
+        return added
     reason = _override_that_stands(old, new)
     if reason and not tx.options.override:
         tx.options = replace(tx.options, override=reason)
@@ -188,6 +190,13 @@ def _rebook_other(tx: Transaction, old: Activity, new: Activity) -> None:
             command=Command("amend", added.id, price="PRICE"),
         )
         tx.problems.append(Problem("kept_price", message, hint))
+
+
+def _enters_the_portfolio(tx: Transaction, old: Activity, new: Activity) -> bool:
+    """Tell whether a row moves in from an outside account, where the gate never saw it."""
+    accounts = tx.before.accounts
+    outside = {each.name for each in accounts if each.outside}
+    return accounts.name_of(old.account) in outside and accounts.name_of(new.account) not in outside
 
 
 def _override_that_stands(old: Activity, new: Activity) -> str | None:
