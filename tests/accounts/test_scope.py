@@ -7,10 +7,12 @@ from decimal import Decimal as D
 import pytest
 
 from openinvest.calc.valuation.totals import rounded_parts
+from openinvest.mcp.server import build_server
 from openinvest.services.books import reading
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.valuation.by_account import net_worth_curve
 from tests.accounts.household import declare
+from tests.mcp.client import connected
 
 END = "2024-03-01"
 
@@ -111,6 +113,13 @@ def test_what_if_moves_only_the_accounts_asked_about(moved):
     assert moved("what_if --pct -10 --owner Bob")["delta"] == -90
     replayed = moved(f"what_if --replay 2024-02-01..{END} --account B")
     assert (replayed["scope"], replayed["delta"]) == (["B"], 112.5)
+
+
+def test_an_agent_asks_about_accounts_too(moved):
+    with connected(build_server(moved.home)) as agent:
+        assert agent("status", account=["a", "b"])["total_assets"] == 1100
+        assert agent("performance", owner="Ann")["gain"] == 300
+        assert agent("history", account="B")["total"] == 2
 
 
 def test_history_has_both_sides_of_a_transfer_and_the_splits_that_reached_an_account(moved):
@@ -241,7 +250,7 @@ def without_accounts(result):
         return [without_accounts(each) for each in result]
     if not isinstance(result, dict):
         return result
-    dropped = ("scope", "account", "accounts", "by_account", "id", "problems")
+    dropped = ("scope", "account", "accounts", "by_account", "id", "lot_id", "sale_id", "problems")
     return {key: without_accounts(each) for key, each in result.items() if key not in dropped}
 
 
@@ -266,7 +275,10 @@ def test_accounts_add_up_and_one_with_no_transfers_is_a_home_of_its_own(cli, see
         )
     whole = cli(f"performance --to {END} --by account")
     assert sum(row["gain"] for row in whole["breakdown"]) == pytest.approx(whole["gain"], abs=0.021)
-    questions = [f"{name} --as-of {END}" for name in ("status", "what_if --pct -7")]
+    questions = [
+        f"{name} --as-of {END}"
+        for name in ("status", "what_if --pct -7", "gains", "gains --method fifo", "income")
+    ]
     questions += [f"performance --to {END} --by {by}" for by in ("holding", "month")]
     for question in questions:
         assert without_accounts(cli(f"{question} --account Apart")) == without_accounts(
