@@ -5,6 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 from openinvest.calc.ledger.narration import narrate
+from openinvest.calc.ledger.replay import Replay
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import Problem
 from openinvest.model.messages import Command, Message
@@ -16,13 +17,26 @@ _COMMON_SPLITS |= {1 / ratio for ratio in _COMMON_SPLITS} | {Fraction(3, 2)}
 
 
 def edit_notes(
-    edits: Sequence[Activity], before: LedgerState, *, booked: bool
+    edits: Sequence[Activity], before: LedgerState, *, booked: bool, books: Replay | None = None
 ) -> Iterator[tuple[Activity, Problem]]:
-    """Yield each edit with each note on it. `before` is the books without them."""
+    """Yield each edit with each note on it. `before` is the balances without them.
+
+    With the `books` that those add up, an edit in one account is compared with that account's.
+    """
     for a in edits:
-        yield a, _note(a, before, booked=booked)
-        for note in _lookalikes(a, edits, before):
+        own = before
+        if books:
+            own = state_before(a, books)
+        yield a, _note(a, own, booked=booked)
+        for note in _lookalikes(a, edits, own):
             yield a, note
+
+
+def state_before(a: Activity, books: Replay) -> LedgerState:
+    """Give the balances that an edit restates: one account's, or the totals."""
+    if a.account_only:
+        return books.states[books.accounts.name_of(a.account)]
+    return books.state
 
 
 def edit_summary(a: Activity, before: LedgerState) -> str:
@@ -36,9 +50,9 @@ def edit_summary(a: Activity, before: LedgerState) -> str:
     return Message("{row} (was {was}), dated {day}", row=narrate(a), was=was, day=a.day)
 
 
-def lookalikes(edits: Sequence[Activity], before: LedgerState) -> list[Problem]:
+def lookalikes(edits: Sequence[Activity], before: Replay) -> list[Problem]:
     """Warn of the edits that look like an unrecorded split or rename."""
-    return [note for a in edits for note in _lookalikes(a, edits, before)]
+    return [note for a in edits for note in _lookalikes(a, edits, state_before(a, before))]
 
 
 def common_split(before: Decimal, after: Decimal) -> Fraction | None:

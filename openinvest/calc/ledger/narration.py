@@ -41,6 +41,12 @@ def cite(a: Activity) -> str:
 
 def stated_balance(a: Activity) -> str:
     """Say what a correction or an opening balance states, such as `10 AAPL held`."""
+    if a.account_only and a.account:
+        return Message("{balance} in {account}", balance=_balance(a), account=a.account)
+    return _balance(a)
+
+
+def _balance(a: Activity) -> str:
     if a.balance is None:
         return Message(
             "{symbol} cost {cost} {currency} a unit",

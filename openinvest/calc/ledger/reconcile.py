@@ -1,6 +1,6 @@
 """Where portfolio.md and the ledger differ, and the rows that bring the ledger into line."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
@@ -68,13 +68,14 @@ def corrections(
     ]
     for holding in snapshot.holdings:
         about = replace(blank, symbol=holding.symbol, currency=currencies[holding.symbol])
-        found += _holding_corrections(about, holding, state.positions.get(holding.symbol))
+        found += holding_corrections(about, holding, state.positions.get(holding.symbol))
     return found + list(_order_corrections(blank, snapshot, state))
 
 
-def _holding_corrections(
+def holding_corrections(
     blank: Activity, holding: Holding, position: Position | None
 ) -> Iterator[Activity]:
+    """Fill in `blank` for the units, and then for the cost, that `position` has wrong."""
     units = holding.counted_units
     held = ZERO
     if position:
@@ -180,6 +181,21 @@ def openings(
             if row.balance:
                 found.append(row)
     return found
+
+
+def restated_openings(
+    snapshot: Snapshot,
+    currencies: Mapping[str, str],
+    replayed: Replay,
+    ledger: Sequence[Activity],
+    shown: Sequence[Activity],
+) -> list[Activity]:
+    """Restate the ledger's opening balances that were worked out without the rows now `shown`."""
+    opened = {a.symbol: a.day for a in ledger if a.action is Action.OPENING}
+    restated = [a.symbol for a in shown if a.symbol in opened]
+    if not restated:
+        return []
+    return openings(snapshot, currencies, replayed, opened[restated[0]], restated)
 
 
 def _cash_openings(blank: Activity, snapshot: Snapshot, state: LedgerState) -> Iterator[Activity]:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from contextlib import suppress
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
 from openinvest.memory.storage.markdown import BEGIN, END, table_lines
 from openinvest.model.errors import InvestError
@@ -12,9 +13,13 @@ from openinvest.model.money import amount_text, grouped, parse_number, round_cas
 from openinvest.model.snapshot import Holding, Snapshot
 from openinvest.model.state import FundOrder
 
+if TYPE_CHECKING:
+    from openinvest.calc.ledger.division import Division
+
 _CASH = "## Cash"
 _HOLDINGS = "## Holdings"
 _ORDERS = "## Pending fund orders"
+_BY_ACCOUNT = "## By account"
 _TRACKING_ONLY = "(tracking only)"
 _NOTHING = "Nothing yet."
 _NOTICE = "_These tables are generated. To change a figure, edit it at the top of this file._"
@@ -35,20 +40,22 @@ _OLD_LINE = (
 )
 
 
-def rewritten_body(body: str, snapshot: Snapshot, newline: str) -> str:
+def rewritten_body(
+    body: str, snapshot: Snapshot, newline: str, division: "Division | None" = None
+) -> str:
     """Redraw the tables between the markers, keeping every line of the user's.
 
     A note typed between the markers moves to just below them. A body with no markers gets them
     at its top, in place of the sections that 0.67 generates.
     """
-    block = newline.join([BEGIN, *_tables(snapshot), END])
+    block = newline.join([BEGIN, *_tables(snapshot, division), END])
     before, found, after = body.partition(END)
     above, begun, inside = before.rpartition(BEGIN)
     if not (found and begun):
         if own := _without_old_sections(body):
             return block + newline + newline + own
         return block + newline
-    ours = ("", _CASH, _HOLDINGS, _ORDERS, _NOTHING, _NOTICE)
+    ours = ("", _CASH, _HOLDINGS, _BY_ACCOUNT, _ORDERS, _NOTHING, _NOTICE)
     lines = inside.splitlines()
     notes = [line for line in lines if line.strip() not in ours and not line.startswith("|")]
     if notes:
@@ -71,16 +78,34 @@ def table_figures(body: str) -> list[tuple[str, bool, Decimal]]:
     return found
 
 
-def _tables(snapshot: Snapshot) -> list[str]:
+def _tables(snapshot: Snapshot, division: "Division | None") -> list[str]:
     cash = [(code, _money(amount, code)) for code, amount in snapshot.cash.items()]
     held = [_row(each) for each in snapshot.holdings if each.units or each.is_tracking_only]
     orders = [_order_row(order) for order in snapshot.pending_fund_orders()]
     lines = [_NOTICE]
     lines += _section(_CASH, ["Currency", ">Balance"], cash)
     lines += _section(_HOLDINGS, ["Symbol", "Name", ">Units", ">Average cost", "Currency"], held)
+    if division is not None:
+        headings = ["Account", "Cash or holding", ">Balance or units", ">Average cost"]
+        lines += _section(_BY_ACCOUNT, headings, _account_rows(division))
     if orders:
         lines += _section(_ORDERS, ["Fund", ">Amount", "Currency", "Expected", "Order"], orders)
     return [*lines, ""]
+
+
+def _account_rows(division: "Division") -> list[tuple[object, ...]]:
+    """List each account's cash and then its holdings."""
+    rows: dict[str, list[tuple[object, ...]]] = {}
+    for subject, parts in division.items():
+        for account, part in parts.items():
+            size = grouped(part.size)
+            if not subject.symbol:
+                size = _money(part.size, subject.currency)
+            cost = None
+            if part.avg_cost is not None:
+                cost = grouped(part.avg_cost)
+            rows.setdefault(account, []).append((account, subject.name, size, cost))
+    return [row for account in sorted(rows, key=str.casefold) for row in rows[account]]
 
 
 def _section(title: str, headings: list[str], rows: Sequence[Sequence[object]]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from openinvest.calc.ledger.instruments import description, rows_by_symbol
 from openinvest.calc.ledger.reconcile import same_cash, same_cost, same_units
-from openinvest.memory.books.portfolio_file import PortfolioFile
+from openinvest.memory.books.portfolio_file import PARTS, PortfolioFile
 from openinvest.memory.documents.document import Place
 from openinvest.model.activity import Action, Activity
 from openinvest.model.money import ZERO, round_cash, round_price, tidy
@@ -93,11 +93,11 @@ def _cash_changes(file: PortfolioFile, step: Advance) -> list[tuple[Place, objec
         if not unedited:
             new = tidy(shown + after - earlier[-1])
         if new != shown and any(after != each for each in earlier):
-            changes.append((["cash", file.cash_key(currency)], _padded(new, currency)))
+            changes.append((["cash", file.cash_key(currency)], padded(new, currency)))
     return changes
 
 
-def _padded(amount: Decimal, currency: str) -> Decimal:
+def padded(amount: Decimal, currency: str) -> Decimal:
     """Write 12.5 dollars as 12.50. A whole amount, or one with more digits, stays as it is."""
     padded = round_cash(amount, currency)
     if padded == amount and amount % 1:
@@ -183,18 +183,24 @@ def _is_spent(file: PortfolioFile, index: int, step: Advance) -> bool:
     holding = file.snapshot.holdings[index]
     rows = step.by_symbol.get(holding.symbol, ())
     ours = {*_BOOKED_KEYS, *description(holding.symbol, holding.cost_currency or "", rows)}
+    if file.is_divided:
+        ours.add(PARTS)
     typed = file.document.get(["holdings", index])
     own_keys = set(typed) - ours or set(typed.get("extra") or ()) - {"pending_orders"}
     commented = file.document.has_comments(["holdings", index])
     return not (own_keys or commented or _merged(holding, holding.symbol, step)[0])
 
 
-def _follow_renames(file: PortfolioFile, step: Advance) -> Advance:
-    """Rename holdings in place, so that they keep their lines. An undo renames them back."""
+def renames(step: Advance) -> list[tuple[str, str]]:
+    """List the symbols that a step renames, each with its new one. An undo renames them back."""
     pairs = [(a.symbol, a.to_symbol) for a in step.applied if a.action is Action.RENAME]
-    renames = (a for a in step.history if a.action is Action.RENAME)
-    pairs += [(a.to_symbol, a.symbol) for a in renames if a.transaction_id in step.undone]
-    for old, new in pairs:
+    earlier = (a for a in step.history if a.action is Action.RENAME)
+    return pairs + [(a.to_symbol, a.symbol) for a in earlier if a.transaction_id in step.undone]
+
+
+def _follow_renames(file: PortfolioFile, step: Advance) -> Advance:
+    """Rename holdings in place, so that they keep their lines."""
+    for old, new in renames(step):
         index = file.index(old)
         if index is not None and file.index(new) is None and old not in step.after.positions:
             file.document.set(["holdings", index, "symbol"], new)

@@ -13,6 +13,11 @@ from openinvest.model.money import parse_number
 from openinvest.model.snapshot import Holding, Snapshot
 from openinvest.model.symbols import GOLD
 
+DECLARED = "declared_accounts"
+"""The key that lists the accounts among which the file divides its totals."""
+PARTS = "accounts"
+"""The key under which a holding is divided. It is the user's own where none is declared."""
+
 _V1_CASH = {"cash_cny": "CNY", "aud_cash": "AUD"}
 _V1_HOLDINGS = {
     ("ndq_shares", "ndq_avg_cost_aud_per_share"): ("NDQ.AX", "AUD", {"kind": "etf"}),
@@ -39,6 +44,18 @@ class PortfolioFile:
         """The holding that old rows mean by `GOLD-CNY`."""
         holdings = self.snapshot.holdings
         return next((each.symbol for each in holdings if each.proxy_kind == GOLD_BY_GRAM), GOLD)
+
+    @property
+    def is_divided(self) -> bool:
+        """Whether the totals were last written with accounts declared."""
+        return bool(self.document.get([DECLARED]))
+
+    def as_saved(self) -> "PortfolioFile":
+        """Give the file without what was changed in memory, so that its lines are the user's."""
+        document = self.document
+        if document.content == document.original:
+            return self
+        return parse_portfolio(document.path, document.original)
 
     def index(self, symbol: str) -> int | None:
         """Find a holding's position in the list."""
@@ -87,9 +104,14 @@ def parse_portfolio(path: Path, content: bytes) -> PortfolioFile:
     if was_v1:
         _upgrade(document)
     snapshot = _snapshot(document)
-    warnings = document.near_misses((), Snapshot.model_fields)
+    keys = [*Snapshot.model_fields]
+    holding_keys = [*Holding.model_fields]
+    if document.get([DECLARED]):
+        keys.append("cash_accounts")
+        holding_keys.append(PARTS)
+    warnings = document.near_misses((), keys)
     for index in range(len(snapshot.holdings)):
-        warnings += document.near_misses(["holdings", index], Holding.model_fields)
+        warnings += document.near_misses(["holdings", index], holding_keys)
     return PortfolioFile(document, snapshot, was_v1, warnings)
 
 

@@ -147,6 +147,11 @@ class Document:
         for change in rest:
             self._edit(self._assign(*change))
 
+    def update_apart(self, changes: Sequence[tuple[Place, object]]) -> None:
+        """Write values of any shape with one parse. Each must be in another item of a list."""
+        if changes:
+            self._edit([splice for change in changes for splice in self._assign(*change)])
+
     def append(self, place: Place, *items: object) -> None:
         """Add items to the end of a list, creating it if need be."""
         node = self._find(place)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from openinvest.memory.documents.yaml_emit import block, inline
+from openinvest.memory.documents.yaml_emit import OneLine, block, inline
 from openinvest.memory.documents.yaml_tree import Node
 from openinvest.memory.storage.files import newline_of
 
@@ -153,6 +153,8 @@ def _scalars(node: Node) -> list[Node]:
 
 
 def _is_block(value: object) -> bool:
+    if isinstance(value, OneLine):
+        return False
     return isinstance(value, Mapping | list | tuple) and bool(value)
 
 

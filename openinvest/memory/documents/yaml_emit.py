@@ -11,6 +11,10 @@ _SAFE_BARE = re.compile(r"[^\W\d_][\w.=/-]*( [\w.=/-]+)*")
 _KEYWORDS = frozenset(["y", "n", "yes", "no", "on", "off", "true", "false", "null"])
 
 
+class OneLine(dict[str, object]):
+    """A mapping that is written on one line, wherever it stands."""
+
+
 def inline(value: object) -> str:
     """Write a value on one line."""
     if isinstance(value, bool):
@@ -43,7 +47,8 @@ def _dump(value: object, *, flow: bool) -> str:
     def node(item: Any) -> Any:
         if isinstance(item, Mapping):
             pairs = [(node(str(key)), node(inner)) for key, inner in item.items()]
-            return MappingNode("tag:yaml.org,2002:map", pairs, flow_style=flow)
+            one_line = flow or isinstance(item, OneLine)
+            return MappingNode("tag:yaml.org,2002:map", pairs, flow_style=one_line)
         if isinstance(item, list | tuple):
             return SequenceNode("tag:yaml.org,2002:seq", list(map(node, item)), flow_style=flow)
         if item is None:

@@ -83,6 +83,7 @@ SYNC = Operation(
             flags=("--from",),
         ),
         shared.DRY_RUN,
+        Argument("account", Kind.TEXT, Message("The account that an edited total is in.")),
     ),
 )
 

@@ -18,7 +18,9 @@ from openinvest.services.accounts.listing import (
 )
 from openinvest.services.books import reading
 from openinvest.services.books.backups import back_up_if_asked
+from openinvest.services.books.loading import load_books
 from openinvest.services.books.portfolio import Portfolio
+from openinvest.services.books.saving import save_declarations
 from openinvest.services.books.workspace import Workspace
 
 
@@ -127,9 +129,11 @@ def redeclare(
         for edit in wanted:
             put_account(document, *edit)
         after = replay(portfolio.activities, accounts=accounts_in(document))
+        load_books(workspace, portfolio.market, accounts=after.accounts)  # refuse before saving
         document.save()
+        saved = save_declarations(workspace)
     labels = undeclared_labels(portfolio.activities, after.accounts)
-    problems = _transfers_needed(portfolio.history, after)
+    problems = saved + _transfers_needed(portfolio.history, after)
     problems += undeclared_money(after.states[UNDECLARED], labels)
     problems += back_up_if_asked(workspace, summary)
     return Declared(summary, [edit.account.name for edit in wanted], str(path), problems)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from openinvest.calc.ledger.reconcile import corrections
 from openinvest.memory.books.portfolio_edit import Advance, advance
-from openinvest.memory.books.portfolio_file import PortfolioFile, parse_portfolio
+from openinvest.memory.books.portfolio_file import PARTS, PortfolioFile, parse_portfolio
 from openinvest.memory.documents.document import Document
 from openinvest.model.activity import Activity
 from openinvest.model.errors import FileError, InvestError, Problem
@@ -56,6 +56,8 @@ def holding_items(file: PortfolioFile, currencies: Mapping[str, str]) -> list[di
             item[key] = getattr(holding, key)
         item["units"] = holding.units
         item["cost_currency"] = holding.cost_currency or currencies[holding.symbol]
+        if file.is_divided and item.get(PARTS):
+            item[PARTS] = {name: _numbers(part) for name, part in item[PARTS].items()}
         items.append(item)
     return items
 
@@ -94,13 +96,21 @@ class Draft:
         advance(self.file, Advance([before], state, after.activities, rows))
         for symbol, position in state.positions.items():
             self.currencies.setdefault(symbol, position.currency)
+        if after.accounts:
+            from openinvest.services.books.divided.edits import draw
+
+            draw(self.file, after.history)
         self._refresh()
 
-    def take_edits(self, state: LedgerState, day: date, today: date) -> list[Activity]:
-        """Write the changes in `values` to the copy, and give the rows that make `state` agree."""
+    def take_edits(self, portfolio: Portfolio, day: date, account: str = "") -> list[Activity]:
+        """Write the changes in `values` to the copy, and give the rows that make the books agree.
+
+        Where accounts are declared, a total that was changed without its parts is in `account`.
+        """
+        state = portfolio.history.state
         if self.values == self._shown:
             return []
-        if day != today:
+        if day != portfolio.today:
             raise InvestError(
                 Message("cash and holdings are today's, so they cannot be set for {day}", day=day),
                 Message("Leave the trade date out, or add an activity instead."),
@@ -113,13 +123,38 @@ class Draft:
             _write_holdings(file, self._shown["holdings"], holdings)
             file = _copy(file)
             self._settle_currencies(file, state)
+            if portfolio.accounts:
+                rows = self._divided_corrections(file, portfolio, day, account)
+            else:
+                rows = corrections(file.snapshot, self.currencies, state, day)
         except FileError as error:
             message = Message("portfolio.md cannot hold that: {reason}", reason=error.reason)
             raise InvestError(message, error.hint) from None
         self.file = file
         self.edited = True
         self._refresh()
-        return corrections(file.snapshot, self.currencies, state, day)
+        return rows
+
+    def _divided_corrections(
+        self, file: PortfolioFile, portfolio: Portfolio, day: date, account: str
+    ) -> list[Activity]:
+        from openinvest.calc.ledger.account_choice import AccountNeeded, open_account
+        from openinvest.services.books.divided.edits import EditReader
+
+        accounts = portfolio.accounts
+        if account:
+            account = open_account(accounts, account, day)
+        reader = EditReader(
+            file, self.currencies, portfolio.history, portfolio.activities, day, always=account
+        )
+        found = reader.read()
+        if found.unsettled:
+            reason = Message(
+                "the total of {name} was changed, but not which account that is in",
+                name=found.unsettled[0].name,
+            )
+            raise AccountNeeded(reason, [each.name for each in accounts if not each.closed])
+        return found.rows
 
     def _settle_currencies(self, file: PortfolioFile, state: LedgerState) -> None:
         for holding in file.snapshot.holdings:
@@ -139,6 +174,10 @@ class Draft:
             _refresh_item(item, fresh)
             holdings.append(item)
         self._shown = deepcopy(self.values)
+
+
+def _numbers(part: Mapping[str, str | None] | None) -> dict[str, Decimal]:
+    return {key: parse_number(text) for key, text in (part or {}).items() if text is not None}
 
 
 def _refresh_item(item: dict[str, Any], fresh: dict[str, Any]) -> None:

@@ -8,14 +8,21 @@ from itertools import takewhile
 
 from openinvest.calc.ledger.edit_notes import edit_notes
 from openinvest.calc.ledger.instruments import GOLD_BY_GRAM
-from openinvest.calc.ledger.reconcile import ASSIGNED, corrections, openings, same_cash, same_units
+from openinvest.calc.ledger.reconcile import (
+    ASSIGNED,
+    corrections,
+    openings,
+    restated_openings,
+    same_cash,
+    same_units,
+)
 from openinvest.calc.ledger.replay import Replay, replay
 from openinvest.memory.books.ledger_file import Ledger, digest, read_ledger
 from openinvest.memory.books.portfolio_body import table_figures
 from openinvest.memory.books.portfolio_file import PortfolioFile, read_portfolio
 from openinvest.model.accounts import NO_ACCOUNTS, Accounts
-from openinvest.model.activity import BALANCES, Action, Activity
-from openinvest.model.errors import FileError, Problem, located
+from openinvest.model.activity import BALANCES, Activity
+from openinvest.model.errors import FileError, InvestError, Problem, located
 from openinvest.model.market import MarketData
 from openinvest.model.messages import Command, Message
 from openinvest.model.money import ZERO, grouped
@@ -39,6 +46,9 @@ class Books:
     `edits` are the opening balances and corrections that the next write will book; `replay`
     includes them, and `booked` does not. `behind` means that the file on disk lacks committed
     transactions. With a `conflict`, holdings are those of portfolio.md and writes are refused.
+
+    `redeclared` means that the file on disk is divided otherwise than accounts.md now has it.
+    `unsettled` are the edited totals whose account the user has yet to name.
     """
 
     file: PortfolioFile
@@ -50,6 +60,9 @@ class Books:
     conflict: Problem | None = None
     behind: bool = False
     notes: list[Problem] = field(default_factory=list)
+    redeclared: bool = False
+    unsettled: list[Problem] = field(default_factory=list)
+    _saved: PortfolioFile | None = None
 
     @property
     def snapshot(self) -> Snapshot:
@@ -98,7 +111,7 @@ class Books:
             )
             found.append(Problem("snapshot_behind", message, hint, str(self.file.document.path)))
         if not self.conflict:
-            found += self.describe_edits()
+            found += self.describe_edits() + self.unsettled
         return found + self.notes + self.file.warnings
 
     def describe_edits(self, *, booked: bool = False) -> list[Problem]:
@@ -106,21 +119,53 @@ class Books:
         if self.unopened and self.ledger.activities and not booked:
             return []  # an old home's differences are its starting point, not edits
         file = str(self.file.document.path)
-        return [
-            replace(note, file=file, line=self.file.line(a.symbol, a.currency))
-            for a, note in edit_notes(self.edits, self.booked.state, booked=booked)
-        ]
+        edits = [a for a in self.edits if not self.is_unsettled(a)]
+        notes = edit_notes(edits, self.booked.state, booked=booked, books=self.booked)
+        return [replace(note, file=file, line=self.line_of(a)) for a, note in notes]
+
+    def is_unsettled(self, edit: Activity) -> bool:
+        """Tell whether an edit is of a total whose account is yet to be named."""
+        name = edit.symbol or edit.currency
+        return any(name == (each.symbol or each.currency) for each in self.unsettled)
+
+    def line_of(self, edit: Activity) -> int:
+        """Find the line of portfolio.md that an edit was read from."""
+        if not self.accounts:
+            return self.file.line(edit.symbol, edit.currency)
+        from openinvest.services.books.divided.edits import edited_line
+
+        self._saved = self._saved or self.file.as_saved()
+        return edited_line(self._saved, edit)
 
 
-def load_books(workspace: Workspace, market: MarketData, shown: Sequence[Activity] = ()) -> Books:
+class UnsettledEdit(InvestError):
+    """A write was refused, since nobody has said which account an edited total is in."""
+
+    def __init__(self, books: Books) -> None:
+        super().__init__(books.unsettled[0].message, books.unsettled[0].hint)
+        self.accounts = books.accounts
+
+
+def load_books(
+    workspace: Workspace,
+    market: MarketData,
+    shown: Sequence[Activity] = (),
+    *,
+    accounts: Accounts | None = None,
+    edits_in: str = "",
+) -> Books:
     """Read the snapshot, then the ledger: in that order a reader needs no lock.
 
-    `shown` are activities about to be booked that the snapshot already reflects.
+    `shown` are activities about to be booked that the snapshot already reflects. `accounts` stand
+    in for accounts.md. `edits_in` names the account of edited totals that could be in several.
     """
     workspace.require_home()
     file = read_portfolio(workspace.home.portfolio)
     ledger = read_ledger(workspace.home.ledger, file.gold_symbol)
-    booked = replay([*ledger.activities, *shown], accounts=declared_accounts(workspace))
+    if accounts is None:
+        accounts = declared_accounts(workspace)
+    booked = replay([*ledger.activities, *shown], accounts=accounts)
+    require_declared(workspace, booked)
     books = Books(file, ledger, booked, booked, conflict=find_conflict(file, ledger))
     if not books.conflict and ledger.last_seq > (file.snapshot.ledger_seq or 0):
         roll_forward(file, ledger.activities, books.accounts)
@@ -130,8 +175,25 @@ def load_books(workspace: Workspace, market: MarketData, shown: Sequence[Activit
     for holding in file.snapshot.holdings:
         currency = holding_currency(file, booked.state, holding, market, books.notes)
         books.currencies[holding.symbol] = currency
-    _reconcile(books, _edit_day(workspace, books), shown)
+    day = _edit_day(workspace, books)
+    if edits_in:
+        from openinvest.calc.ledger.account_choice import open_account
+
+        edits_in = open_account(accounts, edits_in, day)
+    if accounts or file.is_divided:
+        _reconcile_divided(books, day, shown, edits_in)
+    else:
+        _reconcile(books, day, shown)
     return books
+
+
+def require_declared(workspace: Workspace, booked: Replay) -> None:
+    """Refuse a row that is about one account alone, if no account has its label any more."""
+    for a in (entry.activity for entry in booked.entries):
+        if a.account_only and a.account and not booked.accounts.find(a.account):
+            from openinvest.services.books.divided.catching_up import orphaned
+
+            raise orphaned(workspace.home.accounts, a)
 
 
 def declared_accounts(workspace: Workspace) -> Accounts:
@@ -187,12 +249,13 @@ def holding_currency(
 
 
 def roll_forward(
-    file: PortfolioFile, activities: Sequence[Activity], accounts: Accounts = NO_ACCOUNTS
+    file: PortfolioFile, activities: Sequence[Activity], accounts: Accounts | None = None
 ) -> None:
     """Apply our transactions after the snapshot's mark to it, keeping any hand edits.
 
     Rows without `seq` are another writer's and already in it. So are the balances booked right
-    after the mark, unless the file is an older copy that was put back.
+    after the mark, unless the file is an older copy that was put back. Without `accounts`, the
+    file stays divided as it was.
     """
     from openinvest.memory.books.portfolio_edit import Advance, advance
 
@@ -200,11 +263,16 @@ def roll_forward(
     reflected = [a for a in activities if a.seq is None or a.seq <= mark]
     later = [a for a in activities if a.seq is not None and a.seq > mark]
     shown = list(takewhile(_was_in_file, later))
-    before = [replay(reflected, accounts=accounts).state]
+    if accounts or file.is_divided:
+        from openinvest.services.books.divided.catching_up import catch_up
+
+        catch_up(file, accounts, activities, reflected, shown)
+        return
+    before = [replay(reflected).state]
     if shown:
         kept = {id(a) for a in (*reflected, *shown)}
-        before.append(replay([a for a in activities if id(a) in kept], accounts=accounts).state)
-    advance(file, Advance(before, replay(activities, accounts=accounts).state, activities, later))
+        before.append(replay([a for a in activities if id(a) in kept]).state)
+    advance(file, Advance(before, replay(activities).state, activities, later))
 
 
 def _mismatch(snapshot: Snapshot, ledger: Ledger) -> Message | None:
@@ -230,17 +298,41 @@ def _was_in_file(a: Activity) -> bool:
     return bool(a.details.get("ledger_only"))
 
 
+def _reconcile_divided(books: Books, day: date, shown: Sequence[Activity], edits_in: str) -> None:
+    """Follow the declarations, then work out the edits in each account."""
+    from openinvest.services.books.divided.edits import unsettled_problem
+    from openinvest.services.books.divided.reconciling import Reconciler
+
+    file = books.file
+    reconciler = Reconciler(
+        file,
+        books.currencies,
+        books.ledger.activities,
+        shown,
+        books.booked,
+        day,
+        unopened=books.unopened,
+        in_conflict=bool(books.conflict),
+    )
+    books.redeclared, opened = reconciler.follow_declarations()
+    if not books.accounts:
+        _reconcile(books, day, shown)
+        return
+    found = reconciler.edits(opened, edits_in)
+    books.edits = found.rows
+    books.replay = found.replay
+    books.unsettled = [unsettled_problem(file, each, books.booked) for each in found.unsettled]
+
+
 def _reconcile(books: Books, day: date, shown: Sequence[Activity]) -> None:
     """Work out the openings and corrections that make the ledger add up to the snapshot."""
     snapshot = books.snapshot
     ledger = books.ledger
     activities = [*ledger.activities, *shown]
-    opened = {a.symbol: a.day for a in ledger.activities if a.action is Action.OPENING}
-    restated = [a.symbol for a in shown if a.symbol in opened]
-    if restated:
-        first = opened[restated[0]]
-        books.edits = openings(snapshot, books.currencies, books.booked, first, restated)
-    elif books.unopened and not books.conflict:
+    books.edits = restated_openings(
+        snapshot, books.currencies, books.booked, ledger.activities, shown
+    )
+    if not books.edits and books.unopened and not books.conflict:
         first = min((a.day for a in activities), default=day)
         books.edits = openings(snapshot, books.currencies, books.booked, first)
     if books.edits:

@@ -26,7 +26,7 @@ from openinvest.model.state import FundOrder
 from openinvest.services.books import reading, screening
 from openinvest.services.books.draft import Draft, Holdings, holding_items, read_only
 from openinvest.services.books.keys.idempotency import digest_of, earlier_receipt, respelt
-from openinvest.services.books.loading import Books
+from openinvest.services.books.loading import Books, UnsettledEdit
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.receipt import AlreadyBooked, Figures, NotBooked, Receipt
 from openinvest.services.books.saving import prepare, save_transaction
@@ -79,6 +79,7 @@ class PortfolioManager:
         *,
         shown: Sequence[Activity] = (),
         despite_conflict: bool = False,
+        edits_in: str = "",
     ) -> Iterator[Transaction]:
         """Lock the books, yield a transaction, then validate, gate and commit it.
 
@@ -86,13 +87,14 @@ class PortfolioManager:
         An idempotency key is bound to `request`, or to the call of a `keyed` service. A repeat
         raises `AlreadyBooked`, and a refused purchase `RiskRefusal`. `shown` are activities to
         book that portfolio.md already reflects. Fetch prices before entering, never inside.
+        `edits_in` names the account of the hand-edited totals that could be in several.
         """
         options = options or WriteOptions()
         workspace = self.workspace
         workspace.require_home()
         with self._lock(options):
             day = workspace.day(options.trade_date, Message("trade date"))
-            portfolio = reading.load(workspace, day, shown).within(EVERYTHING)
+            portfolio = reading.load(workspace, day, shown, edits_in).within(EVERYTHING)
             conflict = portfolio.books.conflict
             if conflict and not despite_conflict:
                 raise InvestError(conflict.message, conflict.hint)
@@ -221,7 +223,9 @@ class PortfolioManager:
             step = Advance([after.state], after.state, tx.after.activities, ())
         else:
             step = Advance([in_file.state], after.state, tx.after.activities, tx.added)
-        return problems + save_transaction(books, rows, step, drafted=draft is not None)
+        return problems + save_transaction(
+            books, rows, step, drafted=draft is not None, after=after
+        )
 
 
 def _account_named(tx: Transaction) -> dict[str, Any]:
@@ -249,6 +253,8 @@ def _require_edits_read(books: Books) -> None:
     """Refuse to book hand edits while a line is unread, as what it holds would seem to be gone."""
     if not books.edits:
         return
+    if books.unsettled:
+        raise UnsettledEdit(books)
     for warning in books.file.warnings:
         if warning.code == "false_indent":
             why = Message("Nothing is booked until it can be read.")

@@ -30,11 +30,16 @@ def read_fresh(
     return replace(portfolio, market=open_market(workspace)), problems
 
 
-def load(workspace: Workspace, day: date, shown: Sequence[Activity] = ()) -> Portfolio:
-    """Load the files. `shown` are activities about to be booked that portfolio.md reflects."""
+def load(
+    workspace: Workspace, day: date, shown: Sequence[Activity] = (), edits_in: str = ""
+) -> Portfolio:
+    """Load the files. `shown` are activities about to be booked that portfolio.md reflects.
+
+    `edits_in` names the account of the edited totals that could be in several.
+    """
     market = open_market(workspace)
     settings = workspace.settings
-    books = load_books(workspace, market, shown)
+    books = load_books(workspace, market, shown, edits_in=edits_in)
     books.notes += workspace.settings_problems
     today = workspace.today()
     return Portfolio(books, market, settings, books.activities, books.replay, day, day, today)

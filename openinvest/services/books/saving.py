@@ -5,6 +5,7 @@ from datetime import date, datetime
 from typing import Any
 
 from openinvest.calc.ledger.reconcile import corrections
+from openinvest.calc.ledger.replay import Replay, replay
 from openinvest.calc.ledger.row_reader import read_row
 from openinvest.memory.books.ledger_file import digest
 from openinvest.memory.books.portfolio_body import rewritten_body
@@ -20,7 +21,9 @@ from openinvest.memory.storage.files import (
 from openinvest.model.errors import FileError, InvestError, Problem
 from openinvest.model.jsontext import dumps, loads
 from openinvest.model.messages import Command, Message
-from openinvest.services.books.loading import Books, roll_forward
+from openinvest.services.books.loading import Books, load_books, roll_forward
+from openinvest.services.books.prices import open_market
+from openinvest.services.books.workspace import Workspace
 
 _ATTEMPTS = 5
 
@@ -53,11 +56,25 @@ def prepare(books: Books, now: datetime, *, settled: bool = False) -> list[Probl
     redrawn = any(note.code == "table_edited" for note in books.notes)
     if upgraded or books.conflict or redrawn:
         problems.append(back_up_snapshot(file, now))
-    outdated = not books.conflict and (upgraded or books.behind)
+    outdated = not books.conflict and (upgraded or books.behind or books.redeclared)
     if (settled or outdated) and not save_snapshot(file, *_mark(books, settled=settled)):
         message = Message("{path} was saved just now", path=path)
         raise InvestError(message, Message("Nothing was booked. Try again."))
     return problems
+
+
+def save_declarations(workspace: Workspace) -> list[Problem]:
+    """Save portfolio.md as accounts.md now divides it. The caller holds the portfolio's lock.
+
+    Nothing is booked, and hand edits stay to be booked. A file that does not match the ledger, or
+    whose opening balances are not in it yet, is left for the next write.
+    """
+    books = load_books(workspace, open_market(workspace))
+    if books.conflict or (books.unopened and books.edits):
+        return []
+    if not (books.redeclared or books.behind):
+        return []
+    return prepare(books, workspace.now())
 
 
 def back_up_snapshot(file: PortfolioFile, now: datetime) -> Problem:
@@ -67,11 +84,17 @@ def back_up_snapshot(file: PortfolioFile, now: datetime) -> Problem:
 
 
 def save_transaction(
-    books: Books, rows: Sequence[dict[str, Any]], step: Advance, *, drafted: bool = False
+    books: Books,
+    rows: Sequence[dict[str, Any]],
+    step: Advance,
+    *,
+    drafted: bool = False,
+    after: Replay | None = None,
 ) -> list[Problem]:
     """Append the rows, which is the commit, then bring portfolio.md up to date.
 
     `drafted` says that the text to save has edits that the rows may not carry, such as a name.
+    `after` is the replay of the step's history, if the caller has it.
     """
     ledger = books.ledger
     file = books.file
@@ -79,6 +102,8 @@ def save_transaction(
     lines = [dumps(row) for row in rows]
     advance(file, step)
     _require_faithful(books, step)
+    if books.accounts:
+        _divide(file, after or replay(step.history, accounts=books.accounts))
     append_lines(ledger.path, lines)
     seq = rows[-1]["seq"]
     ledger_hash = digest([*ledger.texts, *(line.encode() for line in lines)])
@@ -107,7 +132,12 @@ def save_snapshot(file: PortfolioFile, seq: int, ledger_hash: str) -> bool:
     document = file.document
     marks = {"schema_version": 2, "ledger_seq": seq, "ledger_hash": ledger_hash}
     document.update([([key], new) for key, new in marks.items() if document.get([key]) != str(new)])
-    document.body = rewritten_body(document.body, file.snapshot, document.newline)
+    division = None
+    if file.is_divided:
+        from openinvest.memory.books.portfolio_parts import typed_division
+
+        division = typed_division(file)
+    document.body = rewritten_body(document.body, file.snapshot, document.newline, division)
     content = document.content
     path = document.path
     if content == document.original and path.exists():
@@ -160,6 +190,19 @@ def _require_faithful(books: Books, step: Advance) -> None:
         for each in snapshot.holdings
     }
     if wrong := corrections(snapshot, currencies, state, date.min):
-        line = books.file.line(wrong[0].symbol, wrong[0].currency)
-        hint = Message("Write that part in plain YAML, without anchors or aliases.")
-        raise FileError(books.file.document.path, line, Message("cannot be edited safely"), hint)
+        raise _not_editable(books.file, wrong[0].symbol, wrong[0].currency)
+
+
+def _divide(file: PortfolioFile, after: Replay) -> None:
+    """Redraw the totals' parts, and refuse any that the next command would take for an edit."""
+    from openinvest.services.books.divided.edits import draw, misdrawn
+
+    draw(file, after)
+    if wrong := misdrawn(file, after):
+        raise _not_editable(file, wrong.symbol, wrong.currency)
+
+
+def _not_editable(file: PortfolioFile, symbol: str, currency: str) -> FileError:
+    hint = Message("Write that part in plain YAML, without anchors or aliases.")
+    reason = Message("cannot be edited safely")
+    return FileError(file.document.path, file.line(symbol, currency), reason, hint)

@@ -183,11 +183,12 @@ class Transaction:
     def _book_assignments(self) -> None:
         if self.draft is None or self._closed:
             return
-        state = self._with_added().history.state
-        found = self.draft.take_edits(state, self.day, self.before.today)
+        before = self._with_added()
+        found = self.draft.take_edits(before, self.day, self.options.account.strip())
         for each in found:
-            self._append(replace(each, details={**each.details, ASSIGNED: True}))
-        self.problems += lookalikes(found, state)
+            row = replace(each, details={**each.details, ASSIGNED: True}, note=self.options.note)
+            self._append(row, as_is=bool(before.accounts))
+        self.problems += lookalikes(found, before.history)
 
     def _append(self, activity: Activity, *, as_is: bool = False) -> Activity:
         filled = replace(activity, source=activity.source or self.options.source)

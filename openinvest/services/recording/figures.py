@@ -339,6 +339,7 @@ class HandEdit:
     cash_effect: Decimal
     units_effect: Decimal
     summary: str
+    account: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

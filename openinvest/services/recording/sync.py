@@ -17,7 +17,7 @@ from openinvest.model.errors import InvestError
 from openinvest.model.messages import Command, Counted, Flag, Message
 from openinvest.model.options import WriteOptions
 from openinvest.model.state import Entry, LedgerState
-from openinvest.services.books.loading import declared_accounts
+from openinvest.services.books.loading import UnsettledEdit, declared_accounts, require_declared
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.receipt import Receipt
 from openinvest.services.books.saving import back_up_snapshot, save_snapshot
@@ -26,12 +26,17 @@ from openinvest.services.recording.figures import HandEdit, Rebuilt, Synced
 
 
 def sync(
-    workspace: Workspace, source: str | None = None, *, dry_run: bool = False
+    workspace: Workspace,
+    source: str | None = None,
+    *,
+    dry_run: bool = False,
+    account: str | None = None,
 ) -> Receipt[Synced | Rebuilt]:
     """Book the hand edits in portfolio.md.
 
     A `source` of `portfolio` does so even when the ledger has changed under it. `ledger` rewrites
-    the balances in portfolio.md from the ledger instead, after keeping a copy.
+    the balances in portfolio.md from the ledger instead, after keeping a copy. `account` is where
+    an edited total belongs, if several accounts could have it.
     """
     if source == "ledger":
         return _rebuild(workspace, dry_run=dry_run)
@@ -42,9 +47,24 @@ def sync(
             portfolio=Flag("from_", "portfolio"),
         )
         raise InvestError(Message("cannot sync from {source!r}", source=source), hint)
+    try:
+        return _book(workspace, account or "", despite_conflict=bool(source), dry_run=dry_run)
+    except UnsettledEdit as error:
+        from openinvest.calc.ledger.account_choice import AccountNeeded
+
+        names = [each.name for each in error.accounts if not each.closed]
+        more = Message("Or edit that account's own line too.")
+        raise AccountNeeded(error.message, names, more) from None
+
+
+def _book(
+    workspace: Workspace, account: str, *, despite_conflict: bool, dry_run: bool
+) -> Receipt[Synced | Rebuilt]:
     manager = PortfolioManager(workspace)
     options = WriteOptions(dry_run=dry_run)
-    with manager.with_portfolio_tx(options, despite_conflict=bool(source)) as tx:
+    with manager.with_portfolio_tx(
+        options, despite_conflict=despite_conflict, edits_in=account
+    ) as tx:
         edits = tx.books.edits
         entries = {e.activity.id: e for e in tx.before.history.entries}
         tx.figures = Synced(corrections=[_hand_edit(entries[a.id]) for a in edits])
@@ -70,6 +90,7 @@ def _hand_edit(entry: Entry) -> HandEdit:
         cash_effect=entry.cash_effect,
         units_effect=entry.units_effect,
         summary=narrate(a),
+        account=a.account or None,
     )
 
 
@@ -86,12 +107,18 @@ def _rebuild(workspace: Workspace, *, dry_run: bool) -> Receipt[Rebuilt]:
                 Message("the ledger has never held this portfolio's opening balances"),
                 Message("Run {command} to book them as opening balances.", command=Command("sync")),
             )
-        state = replay(ledger.activities, accounts=declared_accounts(workspace)).state
+        booked = replay(ledger.activities, accounts=declared_accounts(workspace))
+        require_declared(workspace, booked)
+        state = booked.state
         replaced: list[str] = []
         if existed:
             replaced = [stated_balance(a) for a in _differences(file, state)]
         shown = replay(_differences(file, LedgerState())).state
         advance(file, Advance([shown], state, ledger.activities, ()))
+        if booked.accounts or file.is_divided:
+            from openinvest.services.books.divided.catching_up import divide_afresh
+
+            divide_afresh(file, booked, ledger.activities)
         problems = list(ledger.unreadable)
         if not dry_run:
             if existed:

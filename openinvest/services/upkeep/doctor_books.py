@@ -5,7 +5,7 @@ from dataclasses import replace
 from datetime import date
 from decimal import Decimal
 
-from openinvest.calc.ledger.edit_notes import edit_notes, edit_summary
+from openinvest.calc.ledger.edit_notes import edit_notes, edit_summary, state_before
 from openinvest.calc.ledger.narration import cite
 from openinvest.calc.ledger.row_reader import read_row
 from openinvest.calc.ledger.validation import explain, faults
@@ -55,7 +55,16 @@ def check_books(exam: Examination, books: Books) -> None:
         hint = Message("Run {command}.", command=Command("migrate"))
         old = Problem("v1_format", message, hint, path, 1)
         exam.add("portfolio_schema", "warning", old, fixable=True)
-    exam.warn("books", [*_differences(books), *books.notes, *file.warnings, *_free_holdings(books)])
+    exam.warn(
+        "books",
+        [
+            *_differences(books),
+            *books.unsettled,
+            *books.notes,
+            *file.warnings,
+            *_free_holdings(books),
+        ],
+    )
     if not books.conflict:
         _check_history(exam, books)
     for entry in books.booked.entries:
@@ -137,15 +146,15 @@ def _differences(books: Books) -> Iterator[Problem]:
         a
         for a in books.edits
         if not starting or (a.action is Action.CORRECTION and a.balance is not None)
+        if not books.is_unsettled(a)
     ]
-    for a, note in edit_notes(edits, books.booked.state, booked=False):
+    for a, note in edit_notes(edits, books.booked.state, booked=False, books=books.booked):
         if books.conflict and note.code == "hand_edit":
-            edit = edit_summary(a, books.booked.state)
+            edit = edit_summary(a, state_before(a, books.booked))
             message = Message("It differs from the ledger: {edit}", edit=edit)
             hint = Message("{command} would book this.", command=Command("sync", from_="portfolio"))
             note = replace(note, code="differs", message=message, hint=hint)
-        line = books.file.line(a.symbol, a.currency)
-        yield replace(note, file=str(books.file.document.path), line=line)
+        yield replace(note, file=str(books.file.document.path), line=books.line_of(a))
 
 
 def _free_holdings(books: Books) -> Iterator[Problem]:
