@@ -6,6 +6,8 @@ from openinvest.model.errors import InvestError
 from openinvest.model.options import WriteOptions
 from openinvest.services.agent_policy import Access, Call, perform
 from openinvest.services.books.workspace import Workspace
+from openinvest.services.importing import ImportOptions
+from openinvest.services.importing.given import import_given
 from openinvest.services.recording import custody, trading, undo
 from tests.accounts.household import declare
 from tests.risk.homes import audit, rules_of, store, tripped
@@ -97,6 +99,15 @@ def test_an_agent_cannot_bring_refused_units_in_from_outside(home):
     assert as_agent(home, trading.buy, request, account="Away").status == "ok"
     with pytest.raises(InvestError, match="refused AAA within the last day"):
         as_agent(home, custody.transfer, "ISA", symbol="AAA", account="Away")
+    row = "date,action,symbol,units,currency,account,to_account\n"
+    row += "2025-06-30,transfer,AAA,90,USD,Away,ISA"
+    with pytest.raises(InvestError, match="refused AAA within the last day"):
+        perform(
+            Call(Workspace(home.home), Access()),
+            import_given,
+            text=row,
+            options=ImportOptions(commit=True),
+        )
     assert as_agent(home, custody.transfer, "ISA", symbol="AAA", units=5, account="Away").id
     assert as_agent(home, custody.transfer, "Pension", symbol="AAA", account="ISA").id
 

@@ -9,6 +9,8 @@ from openinvest.model.messages import Message, listed
 from openinvest.model.money import ZERO
 from openinvest.services.agent_policy import guards
 from openinvest.services.agent_policy.access import Attempt, Call
+from openinvest.services.books.loading import declared_accounts
+from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.importing import ImportOptions, ImportResult
 
 _ENDINGS = (".csv", ".tsv", ".txt", ".xls", ".xlsx", ".xml", ".ofx", ".qfx", ".json")
@@ -28,7 +30,7 @@ def import_statements(attempt: Attempt) -> ImportResult:
             raise InvestError(reason, Message("Ask the user to import it."))
         growth = _units_added(preview)
         guards.require_unblocked(call, [symbol for symbol, units in growth.items() if units > 0])
-        guards.require_no_refusal(call, growth)
+        guards.require_no_refusal(call, _added_inside(call, preview))
     result: ImportResult = attempt.run(files=files, options=options)
     return result
 
@@ -44,6 +46,15 @@ def _units_added(preview: ImportResult) -> guards.Growth:
     return {
         symbol: stated.get(symbol, ZERO) + implied.get(symbol, ZERO) for symbol in stated | implied
     }
+
+
+def _added_inside(call: Call, preview: ImportResult) -> guards.Growth:
+    """Count what the portfolio gains. A row may bring units in from an outside account."""
+    if not any(each.outside for each in declared_accounts(call.workspace)):
+        return _units_added(preview)
+    before = PortfolioManager(call.workspace).read().state
+    after = preview.units_held_inside
+    return {symbol: units - before.units(symbol) for symbol, units in after.items()}
 
 
 def _statement(call: Call, name: str) -> Path:

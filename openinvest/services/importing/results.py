@@ -157,6 +157,8 @@ class ImportResult:
     problems: list[Problem]
     declared: list[str] = field(default_factory=list)
     undeclared: list[str] = field(default_factory=list)
+    units_held_inside: dict[str, Decimal] = field(default_factory=dict, repr=False)
+    """The units that the portfolio holds with the files in it, outside accounts aside."""
 
 
 def add_to(totals: dict[str, Decimal], name: str, size: Decimal) -> None:

@@ -11,6 +11,7 @@ from openinvest.calc.ledger.narration import narrate
 from openinvest.calc.ledger.validation import absorbed, require_sound
 from openinvest.formats.parsing.statement import Statement
 from openinvest.memory.books.aliases import load_aliases, save_aliases
+from openinvest.model.accounts import PORTFOLIO
 from openinvest.model.activity import Activity
 from openinvest.model.errors import FileError, InvestError, Problem, located
 from openinvest.model.messages import Counted, Flag, Message, listed, sentences
@@ -214,6 +215,7 @@ class _Import:
             preview = self._rows("new", most=PREVIEW_ROWS)
         unmapped = self._unmapped()
         risk = self._risk()
+        inside = self.after.within(PORTFOLIO).state
         problems = [problem for plan in self.plans for problem in plan.problems] + self.problems
         booked = any(plan.activities for plan in self.plans)
         declared = []
@@ -238,6 +240,7 @@ class _Import:
             problems=list(dict.fromkeys([*self.new.problems, *problems])),
             declared=declared,
             undeclared=undeclared,
+            units_held_inside={symbol: each.units for symbol, each in inside.positions.items()},
         )
 
     def _rows(self, *outcomes: Outcome, most: int | None = None) -> list[RowOutcome]:
