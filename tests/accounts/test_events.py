@@ -2,6 +2,7 @@
 
 import pytest
 
+from openinvest.services.books.manager import PortfolioManager
 from tests.accounts.household import declare
 from tests.market.servers import weekdays
 from tests.services.report_homes import strategy
@@ -19,8 +20,6 @@ def home(cli):
 
 
 def states(cli):
-    from openinvest.services.books.manager import PortfolioManager
-
     return PortfolioManager(cli.home).read().states
 
 
@@ -51,7 +50,7 @@ def test_a_dividend_is_suggested_for_each_holder_and_a_split_once(home):
     assert suggested(home) == [(None, 40, 2), ("Taxable", 60, 30), ("ISA", 20, 10)]
     assert suggested(home, "--account isa --commit") == [(None, 40, 2), ("ISA", 20, 10)]
     assert suggested(home) == [("Taxable", 60, 30)]
-    home("record_dividend --symbol X -a 30 --account Taxable")
+    assert home("record_dividend --symbol X -a 30 --account Taxable")["problems"] == []
     assert suggested(home) == []
     assert cash(home) == {"Taxable": 30, "ISA": 10}
 
@@ -103,6 +102,14 @@ def test_a_merger_pays_every_holder_or_the_one_named(home, flags, paid, gain, le
     receipt = home(f"merger --symbol X --cash-per-unit 25 {flags}")
     assert receipt["cash"] == receipt["new_balance"] == sum(paid.values())
     assert (receipt["realized_gain"], cash(home), units(home, "X")) == (gain, paid, left)
+
+
+def test_capital_is_returned_in_proportion_or_to_the_holder_named(home):
+    assert home("record_return_of_capital --symbol X -a 480")["excess_over_cost"] == 60
+    home("record_return_of_capital --symbol X -a 5 --account ISA")
+    assert cash(home) == {"Taxable": 360, "ISA": 125}
+    refused = home("record_return_of_capital --symbol X -a 5 --account Bank", code=1)
+    assert "no X is held in Bank" in refused["error"]
 
 
 def test_a_fund_order_stays_in_its_account(home, monkeypatch):

@@ -92,8 +92,8 @@ class Router:
         if a.action is Action.MERGER and a.price is not None:
             scale = self.states[next(iter(holders))].positions[a.symbol].scale
             cash = round_cash(a.price * held * scale, a.currency)
-        amounts = _shares(holders, cash, cash_places(a.currency))
-        received = _shares(holders, a.to_units or ZERO, _UNIT_PLACES)
+        amounts = shares(holders, cash, cash_places(a.currency))
+        received = shares(holders, a.to_units or ZERO, _UNIT_PLACES)
         return [
             (name, replace(a, price=None, amount=amounts[name], to_units=received[name] or None))
             for name in holders
@@ -178,12 +178,12 @@ def _taken_up(
     return balances
 
 
-def _shares(holders: dict[str, Decimal], whole: Decimal, places: int) -> dict[str, Decimal]:
+def shares(holders: dict[str, Decimal], whole: Decimal, places: int) -> dict[str, Decimal]:
     """Divide cash or units by the units held. The last holder takes what rounding leaves."""
     held = sum(holders.values(), ZERO)
-    shares = {name: tidy(rounded(whole * units / held, places)) for name, units in holders.items()}
-    shares[next(reversed(shares))] += whole - sum(shares.values())
-    return shares
+    each = {name: tidy(rounded(whole * units / held, places)) for name, units in holders.items()}
+    each[next(reversed(each))] += whole - sum(each.values())
+    return each
 
 
 _ABOUT_THE_WHOLE: dict[Action, Callable[[Router, Activity, str], list[_Step]]] = {

@@ -1,11 +1,14 @@
 """Recording income and charges: dividends, interest, fees, tax, capital returned, reversals."""
 
+from dataclasses import replace
 from datetime import timedelta
 from decimal import Decimal
 
 from openinvest.calc.ledger.narration import cite
+from openinvest.calc.ledger.routing import shares
 from openinvest.calc.ledger.trades import UNIT_DECIMALS
 from openinvest.calc.prices.staleness import is_stale
+from openinvest.model.accounts import UNDECLARED
 from openinvest.model.activity import INCOME_AND_CHARGES, Action, Activity
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.listings import without_alias
@@ -13,6 +16,7 @@ from openinvest.model.messages import Command, Flag, Message, listed
 from openinvest.model.money import (
     ZERO,
     Number,
+    cash_places,
     grouped,
     parse_positive,
     round_cash,
@@ -29,6 +33,7 @@ from openinvest.services.books.symbols import symbols_of
 from openinvest.services.books.transaction import Transaction
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.recording.cash import balance
+from openinvest.services.recording.corporate_actions import held_in_scope
 from openinvest.services.recording.figures import (
     CapitalReturned,
     Charge,
@@ -73,13 +78,13 @@ def record_dividend(
 
     def change(tx: Transaction) -> Payout:
         name, code = _payer(tx, typed, given)
-        tx.problems += _suggested_already(tx, name)
         details = {}
         if action is Action.DIVIDEND:
             details["reinvest"] = reinvest
-        tx.add(
+        paid = tx.add(
             Activity(action, tx.day, code, name, amount=gross, tax_withheld=tax, details=details)
         )
+        tx.problems += _suggested_already(tx, paid)
         bought = None
         if reinvest:
             bought = _reinvest(tx, name, code, gross - tax, price)
@@ -172,7 +177,10 @@ def record_return_of_capital(
     currency: str | None = None,
     options: WriteOptions | None = None,
 ) -> Receipt[CapitalReturned]:
-    """Book cash that lowers the holding's cost. Only what exceeds the cost is a gain."""
+    """Book cash that lowers the holding's cost. Only what exceeds the cost is a gain.
+
+    With no account named, the accounts that hold the symbol share it by their units.
+    """
     typed = without_alias(symbol)
     size = parse_positive(amount, Message("amount"))
     given = optional_currency(currency)
@@ -180,11 +188,12 @@ def record_return_of_capital(
     def change(tx: Transaction) -> CapitalReturned:
         name = symbols_of(tx.before).resolve(typed)
         code = given or holdings.held(tx, name).currency
-        returned = tx.add(Activity(Action.RETURN_OF_CAPITAL, tx.day, code, name, amount=size))
-        repaid = tx.entry(returned).moves[0].cost
+        returned = Activity(Action.RETURN_OF_CAPITAL, tx.day, code, name, amount=size)
         excess = ZERO
-        if repaid is not None:
-            excess = round_cash(size - repaid, code)
+        for row in _add_for_holders(tx, returned):
+            repaid = tx.entry(row).moves[0].cost
+            if repaid is not None:
+                excess += round_cash(row.amount - repaid, code)
         _, average = holdings.position_facts(tx, name)
         return CapitalReturned(
             symbol=name,
@@ -207,13 +216,30 @@ def reinvested_units(cash: Decimal, price: Decimal) -> Decimal:
     return units
 
 
-def _suggested_already(tx: Transaction, symbol: str) -> list[Problem]:
+def _add_for_holders(tx: Transaction, returned: Activity) -> list[Activity]:
+    """Add a return of capital: one row for the account named, or else one for each holder."""
+    if tx.before.accounts and tx.options.account.strip():
+        held_in_scope(tx, returned.symbol)
+    held = {name: state.units(returned.symbol) for name, state in tx.before.states.items()}
+    holders = {name: units for name, units in held.items() if units > 0}
+    if tx.options.account.strip() or len(holders) < 2:
+        return [tx.add(returned)]
+    amounts = shares(holders, returned.amount, cash_places(returned.currency))
+    noted = replace(returned, note=tx.options.note)
+    rows = [replace(noted, account=name, amount=amount) for name, amount in amounts.items()]
+    return [tx.add(row, as_is=True) for row in rows if row.amount]
+
+
+def _suggested_already(tx: Transaction, paid: Activity) -> list[Problem]:
     """Warn that a dividend booked from the provider's ex-date may be this one, on its pay date."""
+    symbol = paid.symbol
+    accounts = tx.before.accounts
     for entry in reversed(tx.before.entries):
         a = entry.activity
         if tx.day - a.day > _PAID_WITHIN:
             break
-        if a.source == SUGGESTED and a.action is Action.DIVIDEND and a.symbol == symbol:
+        same = a.symbol == symbol and entry.account in (UNDECLARED, accounts.name_of(paid.account))
+        if same and a.source == SUGGESTED and a.action is Action.DIVIDEND:
             message = Message(
                 "This may be the same payment as {row}, which {command} booked",
                 row=cite(a),
