@@ -4,13 +4,25 @@ from typing import TYPE_CHECKING
 
 from rich.console import Console
 
-from openinvest.cli.tables import Figures, amount, cash, full_stop, pairs, say, table
-from openinvest.model.messages import Command, Joined, Message, Text, listed
+from openinvest.cli.tables import (
+    Figures,
+    amount,
+    cash,
+    full_stop,
+    pairs,
+    price,
+    quantity,
+    say,
+    table,
+)
+from openinvest.model.messages import Command, Flag, Joined, Message, Text, listed
 
 if TYPE_CHECKING:
+    from openinvest.services.accounts.adopting import Adoption, NeededTransfer
     from openinvest.services.accounts.declaring import Declared
     from openinvest.services.accounts.listing import AccountLine, AccountList
 
+_TRANSFERS_SHOWN = 20
 _NO_ACCOUNT = Message("(no account)")
 _TAX = {"deferred": Message("tax-deferred"), "exempt": Message("tax-exempt")}
 _METHODS = {"average": Message("average cost"), "fifo": Message("FIFO")}
@@ -35,6 +47,75 @@ def accounts(console: Console, result: "AccountList") -> None:
             adopt=Command("account adopt"),
         )
         say(console, labels)
+
+
+def adoption(console: Console, result: "Adoption") -> None:
+    """Show what adopting the labels changes, and how to go ahead."""
+    if not (result.command or result.accounts or result.transfers or result.unlabelled):
+        say(console, Message("There is nothing to adopt."))
+        return
+    names = listed(result.accounts)
+    if names and result.committed:
+        say(console, Message("Declared: {names}", names=names), "bold")
+    elif names:
+        say(console, Message("Would declare: {names}", names=names), "bold")
+    if result.unlabelled:
+        say(console, Message("Rows with no label belong to {name}.", name=result.unlabelled))
+    _transfers(console, result)
+    _changes(console, result)
+    console.print()
+    if result.command:
+        say(console, Message("Nothing is written yet. To do it: {command}", command=result.command))
+    elif result.id:
+        say(console, Message("The transfers are transaction {id}.", id=result.id))
+    else:
+        say(console, Message("No transfer is needed."))
+
+
+def _transfers(console: Console, result: "Adoption") -> None:
+    if not result.transfers:
+        return
+    headings = [Message("Date"), Message("From"), Message("To"), Figures(Message("What"))]
+    rows = [
+        (a.trade_date, a.from_account or _NO_ACCOUNT, a.to_account or _NO_ACCOUNT, _moved(a))
+        for a in result.transfers[:_TRANSFERS_SHOWN]
+    ]
+    console.print()
+    console.print(table(Message("Transfers that past rows need"), headings, rows))
+    if more := len(result.transfers) - len(rows):
+        note = Message("and {more:,} more; {flag} lists all", more=more, flag=Flag("json"))
+        say(console, note, "dim")
+
+
+def _moved(transfer: "NeededTransfer") -> str:
+    if transfer.symbol:
+        return Message("{units} {symbol}", units=quantity(transfer.units), symbol=transfer.symbol)
+    return cash(transfer.amount, transfer.currency)
+
+
+def _changes(console: Console, result: "Adoption") -> None:
+    compared = [Message("Symbol"), Figures(Message("Before")), Figures(Message("After"))]
+    gains = [
+        (each.year, each.symbol, cash(each.before, each.currency), cash(each.after, each.currency))
+        for each in result.gains
+    ]
+    costs = [
+        (
+            each.account or _NO_ACCOUNT,
+            each.symbol,
+            price(each.before, each.currency),
+            price(each.after, each.currency),
+        )
+        for each in result.costs
+    ]
+    if gains:
+        console.print()
+        console.print(table(Message("Realised gains"), [Message("Year"), *compared], gains))
+    if costs:
+        console.print()
+        console.print(table(Message("Average costs"), [Message("Account"), *compared], costs))
+    if not (gains or costs):
+        say(console, Message("No realised gain or average cost changes."))
 
 
 def _values(console: Console, result: "AccountList") -> None:

@@ -50,6 +50,25 @@ ACCOUNT_ADD = Operation(
     ),
 )
 
+ACCOUNT_ADOPT = Operation(
+    "account adopt",
+    Effect.CHANGES,
+    Message("Make accounts of the labels in use."),
+    details=Message(
+        "It shows the gains and costs that change, and the backdated transfers needed where one "
+        "label spent another's cash or sold its units."
+    ),
+    example="account adopt --unlabelled Main --commit",
+    service="accounts.adopting.adopt",
+    view="accounts.adoption",
+    arguments=(
+        Argument(
+            "unlabelled", Kind.TEXT, Message("The account for rows with no label."), metavar="NAME"
+        ),
+        Argument("commit", Kind.SWITCH, Message("Declare them, and book the transfers.")),
+    ),
+)
+
 ACCOUNT_BALANCE = Operation(
     "account balance",
     Effect.ADDS,
@@ -94,5 +113,5 @@ ACCOUNT_CLOSE = Operation(
 GROUP = Group(
     "accounts",
     Message("Accounts"),
-    (ACCOUNT_LIST, ACCOUNT_ADD, ACCOUNT_BALANCE, ACCOUNT_RENAME, ACCOUNT_CLOSE),
+    (ACCOUNT_LIST, ACCOUNT_ADD, ACCOUNT_ADOPT, ACCOUNT_BALANCE, ACCOUNT_RENAME, ACCOUNT_CLOSE),
 )

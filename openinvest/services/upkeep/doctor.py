@@ -9,13 +9,14 @@ from openinvest.agents.endpoint import ModelError, read_endpoint
 from openinvest.market.stored import Market
 from openinvest.memory.books.ledger_file import read_ledger
 from openinvest.memory.books.portfolio_file import read_portfolio
+from openinvest.memory.documents.document import Document
 from openinvest.memory.storage.files import locked
 from openinvest.memory.storage.home import Home
 from openinvest.model.errors import InvestError, Problem, from_os_error
 from openinvest.model.messages import Command, Flag, Message, sentences
 from openinvest.model.settings import Settings
 from openinvest.services.books.backups import backup
-from openinvest.services.books.loading import Books, load_books
+from openinvest.services.books.loading import Books, declared_accounts, load_books
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.prices import open_market
@@ -24,6 +25,7 @@ from openinvest.services.books.symbols import misspelt_holdings
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.recording.sync import sync
 from openinvest.services.report.notify import check_address
+from openinvest.services.upkeep.doctor_accounts import check_accounts
 from openinvest.services.upkeep.doctor_books import check_books, check_fund_orders, check_rows
 from openinvest.services.upkeep.doctor_findings import Examination, Finding
 from openinvest.services.upkeep.doctor_home import check_files
@@ -35,6 +37,7 @@ _CHECKS = {
     "portfolio_schema": Message("portfolio.md can be read"),
     "ledger": Message("every row of the ledger can be read"),
     "books": Message("portfolio.md and the ledger agree"),
+    "accounts": Message("accounts.md can be read, and all the money is in its open accounts"),
     "prices": Message("prices and rates are stored, recent and fit the trades"),
     "gold_booking": Message("no gold is booked in ounces"),
     "fund_orders": Message("no fund order is overdue"),
@@ -156,6 +159,8 @@ def _diagnose(workspace: Workspace) -> Diagnosis:
     usable = {"settings", "books"} <= exam.done
     model = _model_check(env)
     checks = [_check(name, findings, done=name in exam.done) for name in _CHECKS]
+    if not home.accounts.exists():
+        checks = [each for each in checks if each.name != "accounts"]
     step: str = Message("Nothing needs doing.")
     if findings:
         step = findings[0].hint
@@ -205,7 +210,9 @@ def _examine_books(exam: Examination, workspace: Workspace) -> None:
     exam.done.discard("prices")
     with exam.checking("portfolio_schema", home.portfolio):
         read_portfolio(home.portfolio)
-    if "portfolio_schema" in exam.done:
+    with exam.checking("accounts", home.accounts):
+        declared_accounts(workspace)
+    if {"portfolio_schema", "accounts"} <= exam.done:
         with exam.checking("books", home.portfolio):
             books = load_books(workspace, market)
             check_books(exam, books)
@@ -217,6 +224,9 @@ def _examine_books(exam: Examination, workspace: Workspace) -> None:
     if books:
         with exam.checking("fund_orders", home.portfolio):
             check_fund_orders(exam, books, today)
+    if books and books.accounts:
+        with exam.checking("accounts", home.accounts):
+            check_accounts(exam, books, Document.load(home.accounts))
     if books and has_prices:
         with exam.checking("prices", home.price_store):
             portfolio = _portfolio(workspace, books, market)

@@ -123,10 +123,16 @@ def _check_history(exam: Examination, books: Books) -> None:
     """Find the rows that the history before them cannot support."""
     for fault in faults(books.replay):
         row = fault.activity
-        hint = Message(
+        hint: str = Message(
             "Record what is missing before it, or correct it with {command}.",
             command=Command("amend", row.id),
         )
+        if books.accounts and fault.code in ("overdraft", "oversell"):
+            covered = Message(
+                "If another account covered it, {command} shows the transfer.",
+                command=Command("account adopt"),
+            )
+            hint = sentences(hint, covered)
         file = books.ledger.path
         line = row.line
         if not line:
