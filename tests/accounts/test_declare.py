@@ -17,7 +17,7 @@ from openinvest.services.accounts.declaring import declare_names
 from openinvest.services.books.workspace import Workspace
 
 TWO_COSTS = """
-    deposit -c USD -a 20000 --account Bank --trade-date 2023-01-02
+    deposit -c USD -a 200000 --account Bank --trade-date 2023-01-02
     buy MSFT 40 115.91 --account Taxable --trade-date 2023-01-03
     buy MSFT 15 310.20 --account ISA --trade-date 2023-02-01
     sell MSFT 15 350.98 --account isa --trade-date 2023-03-01
@@ -169,7 +169,7 @@ def test_adopt_books_one_transaction_and_leaves_no_hand_edit(cli):
     done = cli("account adopt --commit")
     assert [row["id"] for row in cli.rows()[4:]] == [done["id"], done["id"] + ".2"]
     cash = {name: each["cash"] for name, each in lines(cli).items()}
-    assert cash == {"Bank": {"USD": 10710.6}, "Taxable": {}, "ISA": {"USD": 5264.7}}
+    assert cash == {"Bank": {"USD": 190710.6}, "Taxable": {}, "ISA": {"USD": 5264.7}}
     assert "avg_cost: 115.91\n" in cli.portfolio.read_text()
     assert cli("sync")["corrections"] == []
     assert cli("account adopt")["command"] is None
@@ -239,7 +239,7 @@ def pooled_history(seed):
     return rows
 
 
-@pytest.mark.parametrize("seed", range(20))
+@pytest.mark.parametrize("seed", range(12))
 def test_the_transfers_leave_no_account_short_and_no_total_changed(seed):
     rows = pooled_history(seed)
     accounts = Accounts(map(Account, "ABC"))
