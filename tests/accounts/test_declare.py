@@ -17,10 +17,11 @@ from openinvest.services.accounts.declaring import declare_names
 from openinvest.services.books.workspace import Workspace
 
 TWO_COSTS = """
-    deposit -c USD -a 200000 --account Bank --trade-date 2023-01-02
+    deposit -c USD -a 150000 --account Bank --trade-date 2023-01-02
+    deposit -c USD -a 50000 --account bank --trade-date 2023-01-02
     buy MSFT 40 115.91 --account Taxable --trade-date 2023-01-03
     buy MSFT 15 310.20 --account ISA --trade-date 2023-02-01
-    sell MSFT 15 350.98 --account isa --trade-date 2023-03-01
+    sell MSFT 15 350.98 --account ISA --trade-date 2023-03-01
 """
 
 
@@ -167,7 +168,7 @@ def test_adopt_shows_what_changes_and_writes_nothing(cli):
 def test_adopt_books_one_transaction_and_leaves_no_hand_edit(cli):
     cli.script(TWO_COSTS)
     done = cli("account adopt --commit")
-    assert [row["id"] for row in cli.rows()[4:]] == [done["id"], done["id"] + ".2"]
+    assert [row["id"] for row in cli.rows()[5:]] == [done["id"], done["id"] + ".2"]
     cash = {name: each["cash"] for name, each in lines(cli).items()}
     assert cash == {"Bank": {"USD": 190710.6}, "Taxable": {}, "ISA": {"USD": 5264.7}}
     assert "avg_cost: 115.91\n" in cli.portfolio.read_text()
