@@ -14,6 +14,7 @@ from openinvest.operations.argument import Door
 from openinvest.operations.catalogue import operations_at
 from openinvest.services.accounts.covering import covering_transfers
 from openinvest.services.accounts.declaring import declare_names
+from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.workspace import Workspace
 
 TWO_COSTS = """
@@ -192,7 +193,7 @@ def test_a_hand_edit_survives_adopting(cli):
     cli.script(TWO_COSTS)
     cli.edit("units: 40", "units: 42")
     cli("account adopt --commit")
-    assert cli("status")["holdings"][0]["units"] == 42
+    assert PortfolioManager(cli.home).read().state.units("MSFT") == 42
     assert cli("sync")["corrections"] == []
 
 

@@ -21,6 +21,7 @@ from openinvest.services.books import reading
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
+from openinvest.services.recording.sync import sync
 from openinvest.services.valuation.lot_book import lots_of
 
 _SOURCE = "adopt"
@@ -88,7 +89,8 @@ def adopt(workspace: Workspace, *, unlabelled: str | None = None, commit: bool =
     `unlabelled` names the account, new or not, that takes the rows with no label. The accounts are
     declared before the transfers are booked, so running it again finishes an interrupted run.
     """
-    preview = _preview(reading.read(workspace).within(EVERYTHING), unlabelled)
+    before = reading.read(workspace).within(EVERYTHING)
+    preview = _preview(before, unlabelled)
     if not commit:
         return preview
     if any(None in (each.from_account, each.to_account) for each in preview.transfers):
@@ -98,6 +100,9 @@ def adopt(workspace: Workspace, *, unlabelled: str | None = None, commit: bool =
                 "Say which account they belong to, with {flag}.", flag=Flag("unlabelled", "NAME")
             ),
         )
+    if before.books.edits or before.books.conflict:
+        # Hand edits are booked as they were meant: before the totals were divided.
+        preview = replace(preview, problems=preview.problems + sync(workspace).problems)
     summary = Message("Declared the labels in use as accounts")
     declared = redeclare(workspace, lambda portfolio: _edits(portfolio, unlabelled), summary)
     seen = ("transfers_needed", "undeclared_money")

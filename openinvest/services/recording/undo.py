@@ -4,6 +4,7 @@ from dataclasses import asdict, dataclass, replace
 from decimal import Decimal
 
 from openinvest.calc.ledger.narration import cite, narrate
+from openinvest.calc.ledger.reconcile import ASSIGNED
 from openinvest.calc.ledger.replay import voided_ids
 from openinvest.calc.ledger.row_writer import own_details
 from openinvest.model.activity import BALANCES, Action, Activity
@@ -116,7 +117,9 @@ def _latest(tx: Transaction) -> str:
     activities = tx.books.ledger.activities
     voided = voided_ids(activities)
     for a in reversed(activities):
-        if a.action not in (*BALANCES, Action.VOID) and a.transaction_id not in voided:
+        stated_by_command = a.account_only and a.details.get(ASSIGNED)
+        set_aside = a.action in (*BALANCES, Action.VOID) and not stated_by_command
+        if not set_aside and a.transaction_id not in voided:
             return a.id
     hint = Message("To take back a hand edit, give its id.")
     raise InvestError(Message("there is nothing to undo"), hint)
