@@ -181,7 +181,7 @@ def test_adding_a_label_in_use_says_that_transfers_are_needed(cli):
     cli.script(TWO_COSTS)
     assert codes(cli("account add ISA")) == ["transfers_needed", "undeclared_money"]
     assert cli("sync --dry-run")["corrections"] == []
-    findings = {each["code"]: each for each in cli("doctor", code=1)["findings"]}
+    findings = {each["code"]: each for each in cli("doctor")["findings"]}
     assert "ISA" in findings["overdraft"]["message"]
     assert "account adopt" in findings["overdraft"]["hint"]
     assert "Bank, Taxable" in findings["undeclared_money"]["hint"]
