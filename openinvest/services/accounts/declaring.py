@@ -8,7 +8,7 @@ from openinvest.calc.ledger.replay import Replay, replay
 from openinvest.memory.books.accounts_file import MAX_NAME, accounts_in, open_accounts, put_account
 from openinvest.memory.storage.files import locked
 from openinvest.model.accounts import UNDECLARED, Account, Accounts, label_key
-from openinvest.model.errors import InvestError, Problem
+from openinvest.model.errors import InvestError, Problem, from_os_error
 from openinvest.model.messages import Command, Flag, Message, listed
 from openinvest.services.accounts.listing import (
     contents,
@@ -131,9 +131,9 @@ def redeclare(
         after = replay(portfolio.activities, accounts=accounts_in(document))
         load_books(workspace, portfolio.market, accounts=after.accounts)  # refuse before saving
         document.save()
-        saved = save_declarations(workspace)
+        problems = _follow(workspace)
     labels = undeclared_labels(portfolio.activities, after.accounts)
-    problems = saved + _transfers_needed(portfolio.history, after)
+    problems += _transfers_needed(portfolio.history, after)
     problems += undeclared_money(after.states[UNDECLARED], labels)
     problems += back_up_if_asked(workspace, summary)
     return Declared(summary, [edit.account.name for edit in wanted], str(path), problems)
@@ -150,6 +150,21 @@ def parse_name(typed: str) -> str:
             Message("Use up to {most} characters, all of them visible.", most=MAX_NAME),
         )
     return name
+
+
+def _follow(workspace: Workspace) -> list[Problem]:
+    """Bring portfolio.md up to date. The change stands already, so a failure is no error."""
+    try:
+        return save_declarations(workspace)
+    except InvestError as error:
+        reason = error.message
+    except OSError as error:
+        reason = from_os_error(error).message
+    message = Message(
+        "accounts.md is changed, but portfolio.md does not show it yet: {why}", why=reason
+    )
+    hint = Message("{command} brings the file up to date.", command=Command("sync"))
+    return [Problem("snapshot_behind", message, hint, str(workspace.home.portfolio))]
 
 
 def _optional_name(typed: str | None) -> str:
