@@ -122,6 +122,15 @@ def test_a_terminal_asks_which_account(two, monkeypatch):
     assert held(two)["Schwab"] == {"USD": 5}
 
 
+def test_a_terminal_asks_whose_an_edited_total_is(two, monkeypatch):
+    two("deposit -c USD -a 500 --account Schwab")
+    two.edit("USD: 10500", "USD: 10600")
+    monkeypatch.setattr(Call, "can_ask", True)
+    monkeypatch.setattr("typer.prompt", lambda question, default: "schwab")
+    two("sync")
+    assert held(two) == {"Bank": {"USD": 10000}, "Schwab": {"USD": 600}}
+
+
 def test_declaring_only_a_house_leaves_the_portfolio_as_it_was(cli):
     declare(cli, House={"outside": True})
     cli.script(f"deposit -c USD -a 1000\n{BUY}\ntransfer -c USD -a 100 --to house")
