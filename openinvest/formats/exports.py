@@ -3,6 +3,7 @@
 import csv
 import uuid
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date, datetime
 from decimal import Decimal
 from fractions import Fraction
@@ -12,11 +13,21 @@ from typing import Any, NamedTuple
 from openinvest.calc.ledger.instruments import Instrument
 from openinvest.calc.ledger.narration import narrate
 from openinvest.calc.ledger.trades import scaled_units
-from openinvest.formats.brokers.own import COLUMNS, FORMAT, FORMULA, fields_of
+from openinvest.formats.brokers.own import (
+    COLUMNS,
+    DECLARATION,
+    FORMAT,
+    FORMULA,
+    fields_of,
+    keys_of,
+    on_one_line,
+)
+from openinvest.model.accounts import NO_ACCOUNTS, Accounts
 from openinvest.model.activity import Action, Activity
 from openinvest.model.jsontext import dumps
 from openinvest.model.money import ONE, ZERO, plain, tidy
 from openinvest.model.state import Entry, MoveKind
+from openinvest.model.tables.rows import Line, clean_cell, swallows_rows
 
 _PRICE_DECIMALS = Decimal("1e-10")
 
@@ -32,9 +43,22 @@ class _Row(NamedTuple):
     fee: Decimal
 
 
-def write_csv(activities: Sequence[Activity]) -> str:
-    """Write one row for each activity."""
-    return write_table(COLUMNS, map(fields_of, activities))
+def write_csv(
+    activities: Sequence[Activity], accounts: Accounts = NO_ACCOUNTS, day: date | None = None
+) -> str:
+    """Write a row for each account and each activity. No text cell starts a spreadsheet formula.
+
+    The accounts' rows are dated as the first activity is, or with none, `day`.
+    """
+    if activities:
+        day = activities[0].day
+    rows = []
+    for account in accounts:
+        keys = keys_of(account)
+        row = {"date": day, "action": DECLARATION, "account": keys.pop("name"), "details": keys}
+        rows.append(row)
+    rows += [_with_note_kept(fields_of(activity)) for activity in activities]
+    return write_table(COLUMNS, rows)
 
 
 def write_table(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> str:
@@ -47,10 +71,23 @@ def write_table(columns: Sequence[str], rows: Iterable[Mapping[str, object]]) ->
     return out.getvalue()
 
 
-def write_json(activities: Sequence[Activity], base_currency: str, day: date) -> str:
-    """Write the activities as our own JSON."""
+def write_json(
+    activities: Sequence[Activity], base_currency: str, day: date, accounts: Accounts = NO_ACCOUNTS
+) -> str:
+    """Write the declared accounts and the activities as our own JSON."""
     head = {"format": FORMAT, "version": 1, "as_of": day, "base_currency": base_currency}
+    if accounts:
+        head["accounts"] = [keys_of(each) for each in accounts]
     return dumps(head | {"activities": [fields_of(a) for a in activities]}, indent=2) + "\n"
+
+
+def _with_note_kept(row: dict[str, Any]) -> dict[str, Any]:
+    """Keep a note in `details` too, if reading its cell would alter it or take it for more rows."""
+    note = row.get("note", "")
+    is_altered = clean_cell(note) != note or "\r" in note or "\0" in note
+    if not is_altered and not swallows_rows(Line(0, [note])):
+        return row
+    return row | {"note": on_one_line(note), "details": {**row.get("details", {}), "note": note}}
 
 
 def _cell(value: object) -> str:
@@ -73,7 +110,7 @@ def write_ghostfolio(
     """Write Ghostfolio's JSON.
 
     It has no splits or cash flows, so trades are restated in today's units, and each currency's
-    cash is the balance of an account.
+    cash is the balance of an account. `entries` may be each declared account's own parts.
     """
     activities = list(_ghostfolio_activities(entries, instruments))
     labels = sorted({each["accountId"] for each in activities})
@@ -100,9 +137,14 @@ def _ghostfolio_activities(
 ) -> Iterator[dict[str, Any]]:
     later: dict[str, Fraction] = {}
     rows: list[dict[str, Any]] = []
+    previous = None
     for entry in reversed(entries):
         a = entry.activity
-        if a.action is Action.SPLIT and a.ratio:
+        is_another_part = a is previous
+        previous = a
+        if entry.account:
+            a = replace(a, account=entry.account)
+        if a.action is Action.SPLIT and a.ratio and not is_another_part:
             later[a.symbol] = later.get(a.symbol, Fraction(1)) * a.ratio
         found = [*_ghostfolio_trades(entry, later), *_ghostfolio_payments(a)]
         for row in reversed(found):

@@ -1,17 +1,20 @@
 """The books as a double-entry journal, for Beancount or hledger.
 
 Units change hands at a total price (`@@`), as hledger does it, so both programs accept the same
-postings. Each journal ends by asserting our own balances.
+postings. Each journal ends by asserting our own balances. A declared account has a branch of its
+own under Assets, Income and Expenses, such as `Assets:ISA:Cash`.
 """
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from datetime import date, timedelta
 from decimal import Decimal
+from itertools import groupby
 
 from openinvest.calc.ledger.narration import narrate
+from openinvest.model.accounts import UNDECLARED
 from openinvest.model.activity import BALANCES, Action, Activity, Funding
 from openinvest.model.money import ZERO, is_currency, plain, round_cash, tidy
 from openinvest.model.state import Entry, LedgerState, Move, MoveKind
@@ -37,19 +40,38 @@ _OTHER_SIDE = {
 
 @dataclass(frozen=True, slots=True)
 class _Posting:
-    """One line of a transaction. `paid` is the whole price of the units, in `paid_in`."""
+    """One line of a transaction. `paid` is the whole price of the units, in `paid_in`.
+
+    `branch` is the journal's name for the declared account that it is in.
+    """
 
     account: str
     size: Decimal
     commodity: str
     paid: Decimal = ZERO
     paid_in: str = ""
+    branch: str = ""
+
+    @property
+    def full_name(self) -> str:
+        """The account as the journal names it. Equity is common to all the branches."""
+        root, _, rest = self.account.partition(":")
+        if not self.branch or root == "Equity":
+            return self.account
+        return f"{root}:{self.branch}:{rest}"
 
 
-def write_beancount(entries: Sequence[Entry], state: LedgerState, base: str, today: date) -> str:
-    """Write the books as a Beancount file."""
+def write_beancount(
+    entries: Sequence[Entry],
+    state: LedgerState,
+    base: str,
+    today: date,
+    states: Mapping[str, LedgerState] | None = None,
+) -> str:
+    """Write the books as a Beancount file. With each account's `states`, give its parts."""
+    states = states or {UNDECLARED: state}
     names = _beancount_names(entries)
-    transactions = _transactions(entries)
+    transactions = _transactions(entries, _branches(states))
     first = today
     if transactions:
         first = transactions[0][0].day
@@ -58,7 +80,7 @@ def write_beancount(entries: Sequence[Entry], state: LedgerState, base: str, tod
         'option "inferred_tolerance_default" "*:0.000000001"',
     ]
     lines += ['plugin "beancount.plugins.implicit_prices"', ""]
-    accounts = {posting.account for _, postings in transactions for posting in postings}
+    accounts = {posting.full_name for _, postings in transactions for posting in postings}
     lines += [f"{first} open {account}" for account in sorted(accounts)]
     for symbol, name in names.items():
         lines += [f"{first} commodity {name}", f'  symbol: "{symbol}"']
@@ -69,21 +91,29 @@ def write_beancount(entries: Sequence[Entry], state: LedgerState, base: str, tod
         lines += [_line(posting, names) for posting in postings]
     lines.append("")
     tomorrow = today + timedelta(days=1)
-    for each in _balances(state):
-        if each.account in accounts:
+    for each in _balances(states):
+        if each.full_name in accounts:
             name = _commodity(each, names)
-            lines.append(f"{tomorrow} balance {each.account} {plain(each.size)} {name}")
+            lines.append(f"{tomorrow} balance {each.full_name} {plain(each.size)} {name}")
     return "\n".join(lines) + "\n"
 
 
-def write_hledger(entries: Sequence[Entry], state: LedgerState, base: str, today: date) -> str:
-    """Write the books as an hledger journal."""
-    transactions = _transactions(entries)
+def write_hledger(
+    entries: Sequence[Entry],
+    state: LedgerState,
+    base: str,
+    today: date,
+    states: Mapping[str, LedgerState] | None = None,
+) -> str:
+    """Write the books as an hledger journal. With each account's `states`, give its parts."""
+    states = states or {UNDECLARED: state}
+    transactions = _transactions(entries, _branches(states))
     symbols = dict.fromkeys(move.symbol for entry in entries for move in entry.moves)
     names = {symbol: _hledger_name(symbol) for symbol in symbols}
     every = [posting for _, postings in transactions for posting in postings]
-    accounts = sorted({posting.account for posting in every})
-    currencies = {base, *(p.paid_in or p.commodity for p in every if p.paid_in or not _is_units(p))}
+    accounts = sorted({posting.full_name for posting in every})
+    currencies = {base, *(each.paid_in for each in every if each.paid_in)}
+    currencies |= {each.commodity for each in every if not _is_units(each)}
     lines = ["decimal-mark .", "", *(f"account {account}" for account in accounts), ""]
     places: dict[str, int] = defaultdict(lambda: 2)
     for posting in every:
@@ -95,17 +125,53 @@ def write_hledger(entries: Sequence[Entry], state: LedgerState, base: str, today
         lines += ["", f"{a.day} * ({a.id}) {_one_line(narrate(a)).replace(';', ',')}"]
         lines += [f"  ; {_comment(text)}" for text in (a.account, a.note) if text]
         lines += [_line(posting, names) for posting in postings]
-    if stated := [each for each in _balances(state) if each.account in accounts]:
+    if stated := [each for each in _balances(states) if each.full_name in accounts]:
         lines += ["", f"{today} * Balances in openinvest"]
         for each in stated:
             name = _commodity(each, names)
-            lines.append(f"  {each.account:<24}  0 {name} = {plain(each.size)} {name}")
+            lines.append(f"  {each.full_name:<24}  0 {name} = {plain(each.size)} {name}")
     return "\n".join(lines) + "\n"
 
 
-def _transactions(entries: Sequence[Entry]) -> list[tuple[Activity, list[_Posting]]]:
-    found = ((entry.activity, _balanced(entry)) for entry in entries)
-    return [(activity, postings) for activity, postings in found if postings]
+def _branches(states: Mapping[str, LedgerState]) -> dict[str, str]:
+    """Give each declared account a name that both programs accept and nothing else has."""
+    common = (CASH, SECURITIES, PENDING, *_OTHER_SIDE.values())
+    taken = {each.split(":")[1] for each in common}
+    branches = {}
+    for name in filter(None, states):
+        kept = [each if each.isalpha() or each.isdecimal() else " " for each in name]
+        stem = "-".join("".join(kept).split())
+        stem = stem[:1].upper() + stem[1:]
+        if not re.match(r"[A-Z0-9]", stem):
+            stem = f"X{stem}"
+        branch = stem
+        count = 1
+        while branch in taken:
+            count += 1
+            branch = f"{stem}-{count}"
+        taken.add(branch)
+        branches[name] = branch
+    return branches
+
+
+def _transactions(
+    entries: Sequence[Entry], branches: Mapping[str, str]
+) -> list[tuple[Activity, list[_Posting]]]:
+    """Make one transaction of each activity's parts. A transfer's two balance each other."""
+    transactions = []
+    for _, group in groupby(entries, key=lambda entry: id(entry.activity)):
+        parts = list(group)
+        a = parts[0].activity
+        postings = []
+        for part in parts:
+            if a.action is Action.TRANSFER and len(parts) > 1:
+                own = [each for each in _postings(part) if each.size]
+            else:
+                own = _balanced(part)
+            postings += [replace(each, branch=branches.get(part.account, "")) for each in own]
+        if postings:
+            transactions.append((a, postings))
+    return transactions
 
 
 def _balanced(entry: Entry) -> list[_Posting]:
@@ -162,7 +228,13 @@ def _price_paid(a: Activity, move: Move) -> Decimal:
     return ZERO
 
 
-def _balances(state: LedgerState) -> Iterator[_Posting]:
+def _balances(states: Mapping[str, LedgerState]) -> Iterator[_Posting]:
+    branches = _branches(states)
+    for name, state in states.items():
+        yield from (replace(each, branch=branches.get(name, "")) for each in _held(state))
+
+
+def _held(state: LedgerState) -> Iterator[_Posting]:
     yield from (_Posting(CASH, size, currency) for currency, size in sorted(state.cash.items()))
     for symbol, position in sorted(state.positions.items()):
         if position.units:
@@ -181,7 +253,7 @@ def _commodity(posting: _Posting, names: dict[str, str]) -> str:
 
 
 def _line(posting: _Posting, names: dict[str, str]) -> str:
-    line = f"  {posting.account:<24}  {plain(posting.size):>14} {_commodity(posting, names)}"
+    line = f"  {posting.full_name:<24}  {plain(posting.size):>14} {_commodity(posting, names)}"
     if posting.paid:
         return f"{line} @@ {plain(posting.paid)} {posting.paid_in}"
     return line

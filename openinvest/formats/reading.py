@@ -11,7 +11,7 @@ from openinvest.formats.parsing.encoding import Decoded, decode_file
 from openinvest.formats.parsing.profile import Profile, built_in
 from openinvest.formats.parsing.records import Table, find_tables, profile_of
 from openinvest.formats.parsing.sequence import cancel_round_trips, set_aside_shorts
-from openinvest.formats.parsing.statement import Hints, Statement
+from openinvest.formats.parsing.statement import Entry, Hints, Statement
 from openinvest.model.errors import FileError, InvestError, Problem, did_you_mean, located
 from openinvest.model.jsontext import loads
 from openinvest.model.messages import Flag, Message, listed, sentences
@@ -122,10 +122,19 @@ def _read_json(text: str, file: str, hints: Hints) -> Statement:
         numbered = enumerate(text.split("\n"), 1)
         places = iter([number for number, line in numbered if '"date":' in line])
         entries = [own.entry_of(item, next(places, 1)) for item in document["activities"]]
-        return Statement(file, own.FORMAT, entries)
+        return Statement(file, own.FORMAT, [*_declarations(document, text), *entries])
     profiles = [each for each in built_in() if each.name == "ghostfolio"]
     tables = find_tables(ghostfolio_lines(document, text), profiles)
     return read_tables(tables, file, hints, "")
+
+
+def _declarations(document: dict[str, object], text: str) -> list[Entry]:
+    """Read the accounts of our own JSON."""
+    declared = document.get("accounts") or []
+    if not isinstance(declared, list):
+        declared = [None]
+    places = iter([n for n, line in enumerate(text.split("\n"), 1) if '"name":' in line])
+    return [own.declaration_of(keys, next(places, 1)) for keys in declared]
 
 
 def _line_of(error: ValueError, text: str) -> int | None:

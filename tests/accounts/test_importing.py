@@ -4,6 +4,7 @@ import pytest
 
 from openinvest.services.books.manager import PortfolioManager
 from tests.accounts.household import declare
+from tests.support import SHARED, Cli
 
 HEAD = "date,action,symbol,units,price,amount,currency,account\n"
 SCHWAB = '"Date","Action","Symbol","Description","Quantity","Price","Fees & Comm","Amount"\n'
@@ -12,7 +13,9 @@ SCHWAB = '"Date","Action","Symbol","Description","Quantity","Price","Fees & Comm
 def books(cli, name):
     """An account's cash, and its units and cost by symbol."""
     state = PortfolioManager(cli.home).read().states[name]
-    held = {s: (p.units, round(p.cost, 2)) for s, p in state.positions.items() if p.units}
+    held = {
+        s: (p.units, p.cost and round(p.cost, 2)) for s, p in state.positions.items() if p.units
+    }
     return {code: size for code, size in state.cash.items() if size}, held
 
 
@@ -112,3 +115,17 @@ def test_each_brokers_merger_is_its_accounts_own(cli):
     bring(cli, SCHWAB + rows.format(old=25, new=8), "--commit --account Bob")
     assert books(cli, "Ann") == ({}, {"NEW": (3, 100)})
     assert books(cli, "Bob") == ({}, {"NEW": (8, 250)})
+
+
+@pytest.mark.realdata
+def test_real_histories_give_the_same_books_as_in_homes_of_their_own(cli, monkeypatch):
+    monkeypatch.setenv("INVEST_NOW", "2026-12-25T12:00:00+00:00")
+    files = {"Ann": "schwab/reds_brokerage_2022.csv", "Bob": "ofx/bi_buy_sell_income.ofx"}
+    declare(cli, *files)
+    for name, file in files.items():
+        alone = Cli(cli.home.parent / name)
+        alone("init --base-currency USD --benchmark none")
+        line = f"import --commit --skip-unsupported --account {name}"
+        ours, theirs = (home(line, SHARED / "data" / "brokers" / file) for home in (cli, alone))
+        assert ours["implied"] == theirs["implied"]
+        assert books(cli, name) == books(alone, "") != ({}, {})

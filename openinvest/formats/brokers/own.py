@@ -8,6 +8,7 @@ from decimal import Decimal
 from fractions import Fraction
 from typing import Any
 
+from openinvest.calc.ledger.lot_picks import read_picks, stored_picks
 from openinvest.calc.ledger.row_reader import read_row
 from openinvest.calc.ledger.row_writer import own_details, row_fields
 from openinvest.calc.ledger.trades import consideration, parse_ratio
@@ -18,12 +19,14 @@ from openinvest.formats.parsing.statement import (
     Entry,
     Kind,
 )
-from openinvest.model.activity import INCOME_AND_CHARGES, Action, Activity, Funding
+from openinvest.model.accounts import Account
+from openinvest.model.activity import BALANCES, INCOME_AND_CHARGES, Action, Activity, Funding
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError
 from openinvest.model.jsontext import loads
 from openinvest.model.messages import Message
 from openinvest.model.money import parse_currency, parse_number
+from openinvest.model.tables.rows import clean_cell
 
 FORMAT = "openinvest"
 COLUMNS = (
@@ -37,6 +40,11 @@ FORMULA = re.compile(r"'*\s*[=+\-@\t\r＝＋－＠]")
 
 OF_ONE_LEDGER = ("idempotency_key", "risk", "ledger_only")
 """The keys of a row that mean nothing in another home."""
+
+DECLARATION = "account"
+"""The action of a row of the CSV that declares an account."""
+UNSOUND = "unsound"
+"""The key in `details` of a row that overdrew or oversold at home, and is to be booked so again."""
 
 _NUMBERS = (
     *("units", "price", "amount", "fee", "tax_withheld", "to_amount", "fx_rate", "accrued"),
@@ -67,9 +75,34 @@ def fields_of(a: Activity) -> dict[str, Any]:
         found["funding"] = a.funding.value
     if a.percent_of_face:
         found["percent_of_face"] = True
-    if details := _portable(own_details(a)):
+    details = _portable(own_details(a))
+    if a.account_only:
+        details["account_only"] = True
+    if a.picked_lots:
+        details["picked_lots"] = stored_picks(pick._replace(id="") for pick in a.picked_lots)
+    if details:
         found["details"] = details
     return {name: found[name] for name in COLUMNS if name in found}
+
+
+def keys_of(account: Account) -> dict[str, Any]:
+    """Give an account's keys as accounts.md has them, without those left at their defaults."""
+    defaults = Account._field_defaults
+    return {key: value for key, value in account._asdict().items() if value != defaults.get(key)}
+
+
+def declaration_of(keys: object, line: int) -> Entry:
+    """Read one account of our export. Its keys are checked as those of accounts.md are."""
+    entry = Entry(line, Kind.UNSUPPORTED, reason=Message("the account is not a JSON object"))
+    if isinstance(keys, dict):
+        entry.declares = keys
+        entry.leave_out(Kind.IGNORED, Message("it declares an account"))
+    return entry
+
+
+def on_one_line(note: str) -> str:
+    """Give what stands in the cell for a note that the row's `details` hold exactly."""
+    return clean_cell(" ".join(note.replace("\0", " ").split()))
 
 
 def _spelt_ratio(ratio: Fraction) -> Decimal | str:
@@ -100,6 +133,9 @@ def read_exact_row(reading: Reading) -> None:
     record = reading.record
     exported = {"funding", "details"} <= {each.lower() for each in record.table.headings.cells}
     action = record.text("action").lower()
+    if exported and action == DECLARATION:
+        _read_declaration(reading)
+        return
     added_by_hand = not record.raw("source") and not record.raw("amount")
     ours = action in _ONLY_OURS or (action == Action.TRANSFER and record.raw("to_account"))
     if not ours and (not exported or (added_by_hand and action != Action.SPLIT)):
@@ -113,6 +149,19 @@ def read_exact_row(reading: Reading) -> None:
 
     _fill(reading.entry, reading.entry.day, cells, number)
     reading.word = DONE
+
+
+def _read_declaration(reading: Reading) -> None:
+    record = reading.record
+    try:
+        keys = dict(loads(record.raw("details") or "{}"))
+    except (ValueError, TypeError) as error:
+        raise InvestError(
+            Message("its details cannot be read: {error}", error=str(error))
+        ) from None
+    found = declaration_of({"name": _unguarded(record.raw("account")), **keys}, reading.entry.line)
+    reading.entry.declares = found.declares
+    reading.ignore(found.reason)
 
 
 def _fill(
@@ -139,12 +188,20 @@ def _fill(
         raise InvestError(message) from None
     if action is Action.VOID:
         raise InvestError(Message("an undo cannot be imported"))
+    values["account_only"] = details.pop("account_only", False) is True
+    values["picked_lots"] = read_picks(details.pop("picked_lots", []))
+    exact_note = str(details.pop("note", ""))
+    if exact_note and on_one_line(exact_note) == values.get("note", ""):
+        values["note"] = exact_note
+    entry.unsound = details.pop(UNSOUND, False) is True
     face = str(filled.get("percent_of_face", "")).lower() in ("true", "wahr", "1")
     activity = Activity(action, day, funding=funding, percent_of_face=face, **values)
     entry.kind = Kind.ACTIVITY
     entry.day = day
     entry.account = activity.account
     entry.activity = replace(activity, details=_portable(details))
+    if action in BALANCES and activity.balance is not None and activity.balance < 0:
+        entry.unsound = True
     _check(entry.activity, entry)
     return entry
 

@@ -98,7 +98,7 @@ def _export(format: str, summary: str, file: str) -> Operation:
         example=f"export {format} -o {file}",
         service="importing.exporting.export_books",
         view="importing.exported",
-        arguments=(_OUTPUT, shared.AS_OF),
+        arguments=(_OUTPUT, shared.AS_OF, *shared.SCOPE),
         fixed={"format": format},
     )
 

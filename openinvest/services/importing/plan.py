@@ -19,6 +19,7 @@ from openinvest.services.books.symbols import symbols_of
 from openinvest.services.importing import corporate, remarks, shorts, stated
 from openinvest.services.importing.accounts.labels import (
     declared_labels,
+    names_in,
     plain_labels,
     rows_of,
     under_its_name,
@@ -221,10 +222,10 @@ class Plan:
                 closing.append(stated.closing_cash(run, account, run.last.day))
         for row in self.statement.entries:
             if row.activity:
-                label = self._labels.get(row.account, "")
-                self.walk.exact.add((label, row.activity.currency))
-                if label not in self.walk.together:
-                    self.walk.together.append(label)
+                self.walk.exact.add((self._labels.get(row.account, ""), row.activity.currency))
+        if any(row.activity for row in self.statement.entries):
+            named = names_in(self.statement)
+            self.walk.together = list(dict.fromkeys(self._labels.get(n, n) for n in named))
         return closing, openings
 
     def _run(

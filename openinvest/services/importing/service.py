@@ -312,12 +312,12 @@ def _excused(plan: Plan, added: Sequence[Activity]) -> set[str]:
 
 
 def _require_open(plan: Plan) -> None:
-    """Refuse a broker's rows in an account that was closed by then."""
+    """Refuse a broker's rows in an account that was closed by then, or in none that exists."""
     accounts = plan.account.accounts
-    if plan.statement.accounts:
-        return
     for a in plan.walk.added:
-        if a.account and accounts.find(a.account):
+        if a.account and a.account_only:
+            accounts.named(a.account)
+        if a.account and accounts.find(a.account) and not plan.statement.accounts:
             open_account(accounts, a.account, a.day)
 
 

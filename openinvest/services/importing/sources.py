@@ -11,8 +11,10 @@ from openinvest.formats.brokers.rules import RULES
 from openinvest.formats.parsing.profile import Profile, built_in, inherit
 from openinvest.formats.parsing.statement import Hints, Kind, Statement
 from openinvest.formats.reading import MAX_BYTES, read_statement
+from openinvest.memory.books.accounts_file import accounts_in
 from openinvest.memory.documents.document import Document
 from openinvest.memory.storage.files import read_bytes
+from openinvest.model.accounts import NO_ACCOUNTS, Accounts
 from openinvest.model.errors import FileError, InvestError
 from openinvest.model.messages import Command, Message
 from openinvest.model.money import parse_currency
@@ -38,8 +40,24 @@ def read_statements(
     for each in map(_upload, files):
         statement = read_statement(each.content, each.name, hints, profiles)
         statement.digest = sha256(each.content).hexdigest()
+        statement.accounts = _declared_in(statement)
         statements.append(statement)
     return sorted(statements, key=_start)
+
+
+def _declared_in(statement: Statement) -> Accounts:
+    """Check the accounts that our own export declares, as if they stood in accounts.md."""
+    declared = []
+    accounts = NO_ACCOUNTS
+    for entry in statement.entries:
+        if entry.declares is None:
+            continue
+        declared.append(entry.declares)
+        try:
+            accounts = accounts_in(Document.new(Path("accounts.md"), {"accounts": declared}))
+        except FileError as error:
+            raise FileError(statement.file, entry.line, error.reason, error.hint) from None
+    return accounts
 
 
 def _hints(workspace: Workspace, options: ImportOptions) -> Hints:

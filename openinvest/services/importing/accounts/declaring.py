@@ -15,6 +15,7 @@ from openinvest.services.books.workspace import Workspace
 from openinvest.services.importing.accounts.labels import (
     declared_labels,
     is_relabelled,
+    names_in,
     plain_labels,
 )
 
@@ -100,8 +101,11 @@ def newcomers(
     for statement in statements:
         if not is_relabelled(statement, label):
             _take_declarations(found, statement, portfolio)
+        elif statement.accounts and not found.with_known.find(label):
+            found.accounts.append(_renamed(statement, label))
     restored = len(found.accounts)
-    has_accounts = bool(found.with_known) or declare
+    exact = [row.activity for each in statements for row in each.entries if row.activity]
+    has_accounts = bool(found.with_known) or declare or any(a.account_only for a in exact)
     for statement in statements:
         if has_accounts:
             labels = declared_labels(statement, label, found.with_known, declaring=declare)
@@ -136,6 +140,13 @@ def _take_declarations(found: Newcomers, statement: Statement, portfolio: Portfo
             hint = Message("If the file is right, change it in accounts.md.")
             where = located(statement.file, None, message)
             found.problems.append(Problem("account_differs", where, hint, statement.file))
+
+
+def _renamed(statement: Statement, label: str) -> Account:
+    """Give the one account of our own export under the name that the user chose for it."""
+    in_file = filter(None, map(statement.accounts.find, names_in(statement)))
+    account = next(in_file, Account(label))
+    return account._replace(name=parse_name(label), was=(), unlabelled=False)
 
 
 def _traits(account: Account) -> Account:

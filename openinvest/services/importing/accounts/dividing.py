@@ -14,8 +14,9 @@ DIVISIBLE = frozenset(
     (*BALANCES, Action.MERGER, Action.SPINOFF, Action.DELETE_HOLDING, Action.RETURN_OF_CAPITAL)
 )
 """The actions on a whole holding that can be told as one row for each account."""
-_OF_EVERY_HOLDER = (Action.SPLIT, Action.RENAME)
+OF_EVERY_HOLDER = (Action.SPLIT, Action.RENAME)
 _COST_PLACES = 12
+_NO_ACCOUNT = "(no account)"
 _ACROSS = "Transfer between {} and {}"
 
 
@@ -48,8 +49,8 @@ def standing_alone(
                 rows = [row for row in divided if accounts.name_of(row.account) in names]
             elif a.action is Action.TRANSFER and len(within) < len(parts):
                 rows = [_across_the_edge(within[0], whole, arrives=within[0] is parts[-1])]
-            elif a.action in _OF_EVERY_HOLDER or a.order_id:
-                rows = [_relabelled(whole, within[0].account, a)]
+            elif a.action in OF_EVERY_HOLDER or a.order_id:
+                rows = [replace(a, account=_label(whole, within[0].account))]
             else:
                 rows = [a]
             for row in rows:
@@ -61,20 +62,20 @@ def standing_alone(
 
 
 def _for(router: Router, name: str, a: Activity) -> Activity:
-    return replace(_relabelled(router, name, a), account_only=True)
+    return replace(a, account=_label(router, name), account_only=True)
 
 
-def _relabelled(router: Router, name: str, a: Activity) -> Activity:
-    """Label a row with an account's name. Among no declared account, a plain label stays."""
-    if name == UNDECLARED and not router.accounts.find(a.account):
-        return a
-    return replace(a, account=name)
+def _label(router: Router, name: str) -> str:
+    """Give a label that leads to an account's books, or to those of no declared account."""
+    if name == UNDECLARED and router.accounts.find(""):
+        return _NO_ACCOUNT
+    return name
 
 
 def _across_the_edge(part: Entry, router: Router, *, arrives: bool) -> Activity:
     """Tell one side of a transfer as money or units that came in or went out."""
     a = part.activity
-    note = a.note or _ACROSS.format(a.account or "no account", a.to_account or "no account")
+    note = a.note or _ACROSS.format(a.account or _NO_ACCOUNT, a.to_account or _NO_ACCOUNT)
     row = Activity(Action.WITHDRAW, a.day, a.currency, account=part.account, note=note)
     row = replace(row, source=a.source, id=a.id)
     if not a.symbol and arrives:

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from operator import attrgetter
 from typing import NamedTuple
 
 from openinvest.calc.ledger.replay import Replay
@@ -10,8 +11,9 @@ from openinvest.formats.parsing.statement import Entry, Statement
 from openinvest.model.accounts import UNDECLARED
 from openinvest.model.activity import Action, Activity
 from openinvest.services.importing import matching
-from openinvest.services.importing.accounts.dividing import DIVISIBLE, own_rows
+from openinvest.services.importing.accounts.dividing import DIVISIBLE, OF_EVERY_HOLDER, own_rows
 from openinvest.services.importing.accounts.labels import under_its_name
+from openinvest.services.importing.corporate import SAME_ACTION_DAYS
 from openinvest.services.importing.matching import Mark
 
 
@@ -64,7 +66,7 @@ def restored(
     """Give the rows of our own export as they are to be booked among declared accounts.
 
     What the file says of a whole holding is true of its own accounts. Where the books have others,
-    such a row is divided among the file's.
+    such a row is divided among the file's, and a split or rename that they have stands for its own.
     """
     accounts = history.accounts
     rows = {}
@@ -79,11 +81,21 @@ def restored(
     if not _has_others(rows, history):
         return rows
     router = Router(accounts)
+    shared = [a for a in booked if a.action in OF_EVERY_HOLDER and not a.account_only]
     for entry, (a,) in rows.items():
         if a.action in DIVISIBLE and entry not in as_they_are:
             rows[entry] = own_rows(router, a)
+        elif a.action in OF_EVERY_HOLDER and entry not in as_they_are:
+            rows[entry] = [next((each for each in shared if _is_same_action(each, a)), a)]
         router.apply(a)
     return rows
+
+
+def _is_same_action(one: Activity, other: Activity) -> bool:
+    """Tell whether two accounts' rows tell of one split or rename."""
+    terms = attrgetter("action", "symbol", "to_symbol", "ratio")
+    is_near = abs((one.day - other.day).days) <= SAME_ACTION_DAYS
+    return is_near and terms(one) == terms(other)
 
 
 def _has_others(rows: Mapping[Entry, Sequence[Activity]], history: Replay) -> bool:
