@@ -38,6 +38,14 @@ def net_worth(days: Sequence[date], worth: Sequence[float], currency: str) -> Fi
     return _shaded(_line(Message("Net worth"), days, worth, hover, "--accent"))
 
 
+def balance(curves: Curves, currency: str) -> Figure:
+    """Chart a balance that stands still until it is next stated."""
+    hover = _money_hover("y", currency)
+    steps = _line(Message("Balance"), curves.days, curves.value, hover, "--accent")
+    steps["line"]["shape"] = "hv"
+    return _shaded(steps)
+
+
 def _shaded(worth: Figure, *others: Figure) -> Figure:
     """Chart lines of money, with a wash under the first."""
     amounts = [amount for line in (worth, *others) for amount in line["y"]]

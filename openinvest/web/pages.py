@@ -64,9 +64,9 @@ def _holding(
     picked: Picked,
     symbol: str,
     period: str = "all",
-    method: str = "average",
+    method: str = "",
 ) -> HTMLResponse:
-    page = holding_page(workspace, symbol, period=period, method=method, **picked)
+    page = holding_page(workspace, symbol, period=period, method=method or None, **picked)
     return _page(request, "holding", page=page)
 
 

@@ -67,6 +67,22 @@ def test_a_holdings_page_has_the_picked_accounts_cost_and_trades(household):
     assert "Only in other accounts" in words(household.get("/holdings/ACME?account=House"))
 
 
+def test_lots_name_their_account_and_follow_its_method(household, cli):
+    declare(cli, "Bank", ISA={"method": "fifo"}, House={"outside": True}, Loan={"outside": True})
+    cli("buy ACME 5 110 --account ISA --trade-date 2025-06-30")
+    page = words(household.get("/holdings/ACME"))
+    assert "1 May 2025Bank 10 60 1,000.00" in page
+    assert "2 Jun 2025ISA 5 28 450.00" in page
+    assert "2 Jun 2025ISA 5 28 500.00" in words(household.get("/holdings/ACME?method=average"))
+
+
+def test_a_house_shows_its_balance_and_no_return(household):
+    page = words(household.get("/?account=House"))
+    assert "90,000.00 USD Outside the portfolio" in page
+    assert "return" not in page
+    assert "return" not in words(household.get("/?account=Loan"))
+
+
 def test_a_transfer_is_money_out_of_one_side_and_into_the_other(household):
     assert "−1,000.00 USD" in words(household.get("/activity?account=Bank"))
     theirs = words(household.get("/activity?owner=Bo"))

@@ -11,6 +11,7 @@ from openinvest.model.money import cash_places, known_total
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
+from openinvest.services.dashboard.overview import ABOUT_RETURNS
 from openinvest.services.valuation.by_account import (
     AccountLine,
     account_lines,
@@ -63,7 +64,7 @@ def accounts_page(workspace: Workspace) -> AccountsPage:
         returns=returns,
         days=days,
         worth=worth,
-        problems=[each for each in whole.problems if not each.code.endswith("_benchmark")],
+        problems=[each for each in whole.problems if each.code not in ABOUT_RETURNS],
     )
 
 

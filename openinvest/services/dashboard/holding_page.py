@@ -126,11 +126,14 @@ def holding_page(
     symbol: str,
     *,
     period: str = "all",
-    method: str = "average",
+    method: str | None = None,
     account: str | Sequence[str] | None = None,
     owner: str | None = None,
 ) -> HoldingPage:
-    """Gather the page of a symbol held, watched or once held. `period` bounds its prices only."""
+    """Gather the page of a symbol held, watched or once held. `period` bounds its prices only.
+
+    With no `method`, each account's lots are costed by its own.
+    """
     portfolio = PortfolioManager(workspace).read().of(account, owner)
     symbol = _resolved(portfolio, symbol)
     status = status_of(workspace, portfolio)

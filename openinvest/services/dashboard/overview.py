@@ -25,6 +25,9 @@ from openinvest.services.valuation.status import Status, status_of
 
 PERIODS = ("1m", "3m", "ytd", "1y", "3y", "5y", "all")
 
+ABOUT_RETURNS = frozenset(("negative_value", "no_benchmark", "stale_benchmark"))
+"""The codes of the problems that say nothing of a value, only of its return."""
+
 _MONTHS = {"1m": 1, "3m": 3, "1y": 12, "3y": 36, "5y": 60}
 
 
@@ -69,7 +72,8 @@ class Overview:
     """The portfolio at a glance.
 
     `performance` and `curves` cover `period`; `years`, newest first, the whole history.
-    `periods` are the ones that the history is long enough for.
+    `periods` are the ones that the history is long enough for. `only_stated` says that just
+    the balances of outside accounts are measured, such as a house's, which have no return.
     """
 
     status: Status
@@ -83,6 +87,7 @@ class Overview:
     years: list[YearReturns]
     problems: list[Problem] = field(default_factory=list)
     picker: Picker | None = None
+    only_stated: bool = False
 
 
 def overview(
@@ -100,6 +105,10 @@ def overview(
     status = status_of(workspace, portfolio)
     born = status.performance.since or portfolio.day
     parts = _parts(portfolio)
+    only_stated = _only_stated(portfolio)
+    problems = list(dict.fromkeys([*status.problems, *returns.problems]))
+    if only_stated:
+        problems = [each for each in problems if each.code not in ABOUT_RETURNS]
     return Overview(
         status=status,
         period=period,
@@ -114,9 +123,15 @@ def overview(
         by_kind=_slices(portfolio, [(p.kind, None, p.value) for p in parts]),
         by_currency=_slices(portfolio, [(p.currency, None, p.value) for p in parts]),
         years=_years(portfolio),
-        problems=list(dict.fromkeys([*status.problems, *returns.problems])),
+        problems=problems,
         picker=picker(portfolio, account, owner),
+        only_stated=only_stated,
     )
+
+
+def _only_stated(portfolio: Portfolio) -> bool:
+    outside = {each.name for each in portfolio.accounts if each.outside}
+    return portfolio.measured <= outside and not any(entry.moves for entry in portfolio.entries)
 
 
 def period_start(period: str, day: date) -> date | None:
