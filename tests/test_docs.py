@@ -26,6 +26,7 @@ __all__ = ["model", "reader", "web"]
 RUNNABLE = {"sh", "console", "python"}
 TESTED_ELSEWHERE = {"python.md", "commands.md"}
 TASK_PAGES = [
+    "accounts.md",
     "backups.md",
     "daily-report.md",
     "export.md",

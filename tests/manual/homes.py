@@ -46,6 +46,18 @@ holdings:
 schema_version: 2
 ---
 """
+_HOUSEHOLD_PRICES = {
+    "AAPL": {
+        "2024-01-02": 180,
+        "2024-09-03": 220,
+        "2024-12-02": 250,
+        "2025-03-03": 240,
+        "2025-04-04": 225,
+        "2025-06-27": 228,
+        "2025-06-30": 230,
+    },
+    "VT": {"2025-01-03": 120, "2025-06-27": 127, "2025-06-30": 128},
+}
 _BY_ISIN = "Date,Type,ISIN,Quantity,Price,Currency\n2025-04-01,Buy,IE00B4L5Y983,2,98,EUR\n"
 
 
@@ -121,6 +133,15 @@ def with_trades_to_import(cli, page, fixture):
     fixture("web").answer("/v1/finance/search", {"quotes": [listing]})
 
 
+def with_a_statement(cli, page, fixture):
+    """A new home with prices, and the page's table as statement.csv."""
+    cli("init --base-currency USD --benchmark none")
+    for symbol, closes in _HOUSEHOLD_PRICES.items():
+        cli.prices(symbol, closes, "USD")
+    (table,) = texts(page, "csv")
+    Path("statement.csv").write_text(table)
+
+
 def with_plans(cli, page, fixture):
     """The investor, with the page's alerts and recurring purchase in strategy.md."""
     investor(cli, page, fixture)
@@ -143,6 +164,7 @@ def with_a_model(cli, page, fixture):
 
 HOMES = {
     "README.md": nothing,
+    "accounts.md": with_a_statement,
     "architecture.md": nothing,
     "first-month.md": nothing,
     "recording.md": nothing,
