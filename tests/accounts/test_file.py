@@ -1,31 +1,50 @@
 """portfolio.md in a home with accounts: what it shows, and what editing it means."""
 
+from datetime import date
 from decimal import Decimal
 
 import pytest
 from ruamel.yaml import YAML
 
 from openinvest.calc.ledger.account_choice import AccountNeeded
+from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import InvestError
 from openinvest.model.options import WriteOptions
 from openinvest.services.books.manager import PortfolioManager
 from tests.accounts.household import declare
 
-TRADES = """
-deposit -c USD -a 100000 --account Taxable --trade-date 2025-01-02
-deposit -c USD -a 5000 --account ISA --trade-date 2025-01-02
-buy --symbol MSFT --units 40 --price 100 -c USD --account Taxable --trade-date 2025-01-03
-buy --symbol MSFT --units 10 --price 300 -c USD --account ISA --trade-date 2025-01-03
-buy --symbol KO --units 10 --price 60 -c USD --account ISA --trade-date 2025-01-03
-"""
+DAY = date(2025, 1, 2)
 ISA_PART = "ISA: {units: 10, avg_cost: 300}"
 
 
 @pytest.fixture
 def home(cli):
     declare(cli, "Taxable", "ISA")
-    cli.script(TRADES)
+    trade(cli)
     return cli
+
+
+def trade(cli, *more):
+    """Book two accounts' first days. The gate has its own tests, so the units come as gifts."""
+    rows = [
+        Activity(Action.DEPOSIT, DAY, "USD", amount=Decimal(96000), account="Taxable"),
+        Activity(Action.DEPOSIT, DAY, "USD", amount=Decimal(1400), account="ISA"),
+        gift("MSFT", 40, 100, "Taxable"),
+        gift("MSFT", 10, 300, "ISA"),
+        gift("KO", 10, 60, "ISA"),
+    ]
+    book(cli, *rows, *more)
+
+
+def gift(symbol, units, price, account):
+    figures = {"units": Decimal(units), "price": Decimal(price)}
+    return Activity(Action.GIFT, DAY, "USD", symbol, account=account, **figures)
+
+
+def book(cli, *rows):
+    with PortfolioManager(cli.home).with_portfolio_tx() as tx:
+        for row in rows:
+            tx.add(row)
 
 
 def front(cli):
@@ -70,9 +89,7 @@ def test_totals_are_shown_with_their_parts(home):
 
 
 def test_declaring_pooling_and_renaming_are_never_edits(cli):
-    cli.script(
-        TRADES + "sell --symbol MSFT --units 5 --price 350 --account ISA --trade-date 2025-02-03"
-    )
+    trade(cli, gift("MSFT", -5, 350, "ISA"))
     undivided = cli.portfolio.read_bytes()
     ledger = cli.ledger.read_bytes()
     for accounts, cost, parts in [
@@ -226,7 +243,7 @@ def test_an_editor_that_saves_again_books_its_edit_once(home, pool, old, new):
     home.edit(old, new)
     stale = home.portfolio.read_bytes()
     home("sync --account ISA")
-    home("buy --symbol MSFT --units 1 --price 200 --account ISA")
+    book(home, gift("MSFT", 1, 200, "Taxable"))
     home("account rename ISA Nest")
     current = front(home)
     rows = booked(home)
@@ -237,7 +254,7 @@ def test_an_editor_that_saves_again_books_its_edit_once(home, pool, old, new):
 
 def test_an_edit_in_a_stale_copy_is_kept_beside_the_missed_trade(home):
     stale = home.portfolio.read_text()
-    home("buy --symbol MSFT --units 10 --price 100 --account ISA")
+    book(home, gift("MSFT", 10, 100, "ISA"))
     home.portfolio.write_text(
         stale.replace("ISA: {units: 10, avg_cost: 300", "ISA: {units: 11, avg_cost: 300")
     )
@@ -279,3 +296,68 @@ def test_assignments_are_corrections_in_an_account(home):
     with pytest.raises(InvestError, match="add up to 52"), manager.with_portfolio_tx() as tx:
         tx["holdings"][0].update(units=70, accounts={"ISA": {"units": 11}})
     assert len(booked(home)) == 3
+
+
+def test_a_crash_after_the_append_books_an_edit_once(home, monkeypatch):
+    def full_disk(*_, **__):
+        raise OSError("no space left")
+
+    home.edit(ISA_PART, "ISA: {units: 12, avg_cost: 300}")
+    with monkeypatch.context() as patch:
+        patch.setattr("openinvest.services.books.saving.replace_file", full_disk)
+        home("deposit -c USD -a 100 --account ISA")
+    assert books(home).behind
+    declare(home, "Taxable", Nest={"was": ["ISA"]})
+    home("sync")
+    assert booked(home) == [("ISA", "MSFT", 12, None)]
+    assert front(home)["cash_accounts"] == {"USD": {"Taxable": 96000, "Nest": 1500}}
+    assert holding(home)["units"] == 52
+
+
+def test_a_figure_changed_in_the_table_of_accounts_is_reported(home):
+    home.edit("| ISA | MSFT | 10 |", "| ISA | MSFT | 12 |")
+    assert [note.code for note in books(home).notes] == ["table_edited"]
+    assert "backed_up" in [problem["code"] for problem in home("sync")["problems"]]
+    assert (booked(home), books(home).notes) == ([], [])
+
+
+def test_comments_and_odd_names_survive(cli):
+    odd = "a|b: {c} #d"
+    declare(cli, odd, "007", "no")
+    book(cli, gift("KO", 1, 5, odd), gift("KO", 2, 5, "007"))
+    cli.edit("{units: 2, avg_cost: 5}", "{units: 2, avg_cost: 5}  # checked")
+    book(cli, gift("KO", 3, 5, "no"), gift("KO", 1, 5, "007"))
+    assert list(holding(cli, "KO")["accounts"]) == [odd, "007", "no"]
+    assert "{units: 3, avg_cost: 5}  # checked" in cli.portfolio.read_text()
+    assert (booked(cli), books(cli).notes) == ([], [])
+
+
+def test_a_holding_keeps_a_key_of_that_name_where_nothing_is_declared(cli):
+    book(cli, gift("KO", 1, 5, ""))
+    cli.edit("units: 1\n", "units: 1\n    accounts: [mine, hers]\n")
+    book(cli, gift("KO", 1, 5, ""))
+    assert holding(cli, "KO")["accounts"] == ["mine", "hers"]
+
+
+def test_a_split_typed_into_the_parts_can_then_be_recorded(home):
+    home.edit("Taxable: {units: 40, avg_cost: 100}", "Taxable: {units: 80, avg_cost: 50}")
+    home.edit(ISA_PART, "ISA: {units: 20, avg_cost: 150}")
+    assert "looks_like_split" in [problem.code for problem in books(home).problems]
+    home("record_split --symbol MSFT --ratio 2 --ledger-only --trade-date 2025-03-03")
+    assert (holding(home)["units"], holding(home)["avg_cost"]) == (100, 70)
+    assert books(home).edits == []
+
+
+@pytest.mark.realdata
+@pytest.mark.parametrize("name", ["a", "b"])
+def test_declaring_leaves_the_openings_of_an_old_home_as_they_were(old_home, monkeypatch, name):
+    monkeypatch.setenv("INVEST_NOW", "2026-12-25T18:00+08:00")
+    cli = old_home(name)
+    undeclared = books(cli)
+    cli("account add ISA")
+    declare(cli, "ISA", Main={"unlabelled": True})
+    assert books(cli).edits == undeclared.edits
+    cli("sync")
+    assert books(cli).edits == []
+    assert books(cli).replay.state.cash == undeclared.replay.state.cash
+    assert all(list(parts) == ["Main"] for parts in front(cli)["cash_accounts"].values())

@@ -9,7 +9,7 @@ from fractions import Fraction
 from openinvest.calc.ledger.instruments import described
 from openinvest.calc.ledger.replay import Replay, replay
 from openinvest.calc.ledger.trades import scaled_units
-from openinvest.model.activity import Action, Activity
+from openinvest.model.activity import BALANCES, Action, Activity
 from openinvest.model.money import ONE, ZERO, minor_unit, round_price, rounded, tidy
 from openinvest.model.snapshot import Holding, Snapshot
 from openinvest.model.state import FundOrder, LedgerState, Position
@@ -45,6 +45,13 @@ def same_cost(shown: Decimal | None, position: Position) -> bool:
     within_cents = gap * position.units * position.scale < min(_CENTS, (position.cost or 0) / 100)
     close = gap <= min(60 * _SIX_PLACES, average / 10_000) or shown == rounded(average, 6)
     return close or within_cents
+
+
+def was_in_file(a: Activity) -> bool:
+    """Tell whether a row books something that portfolio.md showed before it was written."""
+    if a.action in BALANCES:
+        return not a.details.get(ASSIGNED)
+    return bool(a.details.get("ledger_only"))
 
 
 def corrections(

@@ -70,12 +70,32 @@ def table_figures(body: str) -> list[tuple[str, bool, Decimal]]:
     inside = body.partition(END)[0].rpartition(BEGIN)[2]
     found = []
     for line in inside.partition(_ORDERS)[0].splitlines():
-        cells = [cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]]
+        cells = _cells(line)
         if len(cells) in (2, 5) and _TRACKING_ONLY not in cells[1]:
             with suppress(InvestError):
-                name = html.unescape(cells[0].replace("\\", "")).upper()
+                name = _name(cells[0])
                 found.append((name, len(cells) == 2, parse_number(cells[len(cells) // 2])))
     return found
+
+
+def account_figures(body: str) -> list[tuple[str, Decimal]]:
+    """Read the table of accounts back: each row's currency or symbol, and its balance or units."""
+    inside = body.partition(END)[0].rpartition(BEGIN)[2]
+    found = []
+    for line in inside.partition(_ORDERS)[0].partition(_BY_ACCOUNT)[2].splitlines():
+        cells = _cells(line)
+        if len(cells) == 4:
+            with suppress(InvestError):
+                found.append((_name(cells[1]), parse_number(cells[2])))
+    return found
+
+
+def _cells(line: str) -> list[str]:
+    return [cell.strip() for cell in re.split(r"(?<!\\)\|", line)[1:-1]]
+
+
+def _name(cell: str) -> str:
+    return html.unescape(cell.replace("\\", "")).upper()
 
 
 def _tables(snapshot: Snapshot, division: "Division | None") -> list[str]:

@@ -9,19 +9,19 @@ from itertools import takewhile
 from openinvest.calc.ledger.edit_notes import edit_notes
 from openinvest.calc.ledger.instruments import GOLD_BY_GRAM
 from openinvest.calc.ledger.reconcile import (
-    ASSIGNED,
     corrections,
     openings,
     restated_openings,
     same_cash,
     same_units,
+    was_in_file,
 )
 from openinvest.calc.ledger.replay import Replay, replay
 from openinvest.memory.books.ledger_file import Ledger, digest, read_ledger
 from openinvest.memory.books.portfolio_body import table_figures
 from openinvest.memory.books.portfolio_file import PortfolioFile, read_portfolio
 from openinvest.model.accounts import NO_ACCOUNTS, Accounts
-from openinvest.model.activity import BALANCES, Activity
+from openinvest.model.activity import Activity
 from openinvest.model.errors import FileError, InvestError, Problem, located
 from openinvest.model.market import MarketData
 from openinvest.model.messages import Command, Message
@@ -262,7 +262,7 @@ def roll_forward(
     mark = file.snapshot.ledger_seq or 0
     reflected = [a for a in activities if a.seq is None or a.seq <= mark]
     later = [a for a in activities if a.seq is not None and a.seq > mark]
-    shown = list(takewhile(_was_in_file, later))
+    shown = list(takewhile(was_in_file, later))
     if accounts or file.is_divided:
         from openinvest.services.books.divided.catching_up import catch_up
 
@@ -289,13 +289,6 @@ def _mismatch(snapshot: Snapshot, ledger: Ledger) -> Message | None:
     elif seq and ledger.hash_through(seq) != snapshot.ledger_hash:
         return Message("its rows have changed since portfolio.md was written")
     return None
-
-
-def _was_in_file(a: Activity) -> bool:
-    """Tell whether a row books something that portfolio.md showed before it was written."""
-    if a.action in BALANCES:
-        return not a.details.get(ASSIGNED)
-    return bool(a.details.get("ledger_only"))
 
 
 def _reconcile_divided(books: Books, day: date, shown: Sequence[Activity], edits_in: str) -> None:
@@ -345,10 +338,17 @@ def _reconcile(books: Books, day: date, shown: Sequence[Activity]) -> None:
 def _table_edits(books: Books) -> list[Problem]:
     """Report figures in the body's tables that neither the frontmatter nor the ledger gave."""
     file = str(books.file.document.path)
+    strange = [
+        (name, figure)
+        for name, is_cash, figure in table_figures(books.file.document.body)
+        if not _is_known(books, name, figure, is_cash=is_cash)
+    ]
+    if books.file.is_divided:
+        from openinvest.services.books.divided.edits import strange_figures
+
+        strange += strange_figures(books.file, books.booked)
     found = []
-    for name, is_cash, figure in table_figures(books.file.document.body):
-        if _is_known(books, name, figure, is_cash=is_cash):
-            continue
+    for name, figure in strange:
         reason = Message(
             "the table says {figure} {name}, but the tables are not read",
             figure=grouped(figure),

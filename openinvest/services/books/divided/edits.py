@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
+from decimal import Decimal
 
 from openinvest.calc.ledger.division import (
     Part,
@@ -18,6 +19,7 @@ from openinvest.calc.ledger.edit_notes import common_split
 from openinvest.calc.ledger.reconcile import HAND_EDIT, corrections
 from openinvest.calc.ledger.replay import Replay, replay
 from openinvest.memory.books import portfolio_parts as parts
+from openinvest.memory.books.portfolio_body import account_figures
 from openinvest.memory.books.portfolio_file import PortfolioFile
 from openinvest.memory.documents.document import Place
 from openinvest.model.accounts import UNDECLARED, label_key
@@ -208,6 +210,22 @@ def edited_line(saved: PortfolioFile, edit: Activity) -> int:
         if stated and label_key(key) == label_key(edit.account):
             return parts.part_line(saved, subject, key)
     return saved.line(edit.symbol, edit.currency)
+
+
+def strange_figures(file: PortfolioFile, booked: Replay) -> list[tuple[str, Decimal]]:
+    """List the figures in the table of accounts that neither the parts nor the ledger gave.
+
+    A table that was drawn under other declarations is not judged.
+    """
+    if parts.record_of(parts.recorded_accounts(file)) != parts.record_of(booked.accounts):
+        return []
+    known = {
+        (subject.name, part.size)
+        for division in (parts.typed_division(file), division_of(booked))
+        for subject, each in division.items()
+        for part in each.values()
+    }
+    return [figure for figure in account_figures(file.document.body) if figure not in known]
 
 
 def draw(file: PortfolioFile, books: Replay) -> None:
