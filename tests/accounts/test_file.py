@@ -117,6 +117,15 @@ def test_a_command_that_declares_saves_the_file_and_leaves_an_edit_pending(home)
     assert booked(home) == [("Nest", "MSFT", 12, None)]
 
 
+@pytest.mark.parametrize("name", ["ISA", "ISA:"])
+def test_a_rename_typed_into_both_files_is_no_edit(home, name):
+    declare(home, "Taxable", Nest={"was": ["ISA"]})
+    home.portfolio.write_text(home.portfolio.read_text().replace(name, name.replace("ISA", "Nest")))
+    home("sync")
+    assert booked(home) == []
+    assert front(home)["cash_accounts"] == {"USD": {"Taxable": 96000, "Nest": 1400}}
+
+
 def test_a_row_about_one_account_needs_that_account(home):
     home.edit("ISA: 1400", "ISA: 1500")
     home("sync")

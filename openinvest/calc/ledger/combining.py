@@ -101,7 +101,7 @@ def _joined(total: Position | None, own: Position) -> Position:
         return own
     if not own.units:
         return total
-    if not total.units:
+    if not (total.units or total.cost):
         return replace(own, accounts=total.accounts | own.accounts)
     return replace(
         total,

@@ -293,7 +293,7 @@ def _mismatch(snapshot: Snapshot, ledger: Ledger) -> Message | None:
 
 def _reconcile_divided(books: Books, day: date, shown: Sequence[Activity], edits_in: str) -> None:
     """Follow the declarations, then work out the edits in each account."""
-    from openinvest.services.books.divided.edits import unsettled_problem
+    from openinvest.services.books.divided.edits import sold_from_no_account, unsettled_problem
     from openinvest.services.books.divided.reconciling import Reconciler
 
     file = books.file
@@ -314,6 +314,7 @@ def _reconcile_divided(books: Books, day: date, shown: Sequence[Activity], edits
     found = reconciler.edits(opened, edits_in)
     books.edits = found.rows
     books.replay = found.replay
+    books.notes += sold_from_no_account(found.replay)
     books.unsettled = [unsettled_problem(file, each, books.booked) for each in found.unsettled]
 
 

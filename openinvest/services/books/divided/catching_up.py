@@ -47,7 +47,8 @@ def follow_declarations(
         _follow_other_writer(file, reflected, unseen, old)
     before = replay(reflected, accounts=old)
     after = replay(reflected, accounts=accounts)
-    if old and any(a.account_only for a in reflected):
+    labels = {a.account for a in reflected if a.account_only and a.account}
+    if labels and all(map(old.find, labels)):
         _require_same_totals(file.document.path.with_name("accounts.md"), before, after)
     # A file that has lost its record may show the new costs already.
     totals = _moved_totals(file, [after, before], after, set())
@@ -220,6 +221,8 @@ def _redivided(file: PortfolioFile, before: Replay, after: Replay) -> Division:
         for was, part in edited_parts(subject, known, rest, [before]).items():
             name = new.name_of(was)
             now = subject.held(after.states[name])
+            if subject.agrees(part, now):
+                continue  # the user has made the change here too
             if name in kept:
                 now = replace(now, units=kept[name].size)
             earlier = [subject.held(before.states[was])]

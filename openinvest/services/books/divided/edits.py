@@ -202,6 +202,24 @@ def unsettled_problem(file: PortfolioFile, subject: Subject, books: Replay) -> P
     )
 
 
+def sold_from_no_account(books: Replay) -> list[Problem]:
+    """Report each holding of which more was sold under no account than was ever there."""
+    hint = Message(
+        "Say whose those rows are with {command}.",
+        command=Command("account adopt", unlabelled="NAME"),
+    )
+    found = []
+    for symbol, position in books.states[UNDECLARED].positions.items():
+        if position.units < 0 <= books.state.units(symbol):
+            message = Message(
+                "{units} {symbol} were sold under no account, so the accounts show too many",
+                units=grouped(-position.units),
+                symbol=symbol,
+            )
+            found.append(Problem("sold_from_no_account", message, hint, symbol=symbol))
+    return found
+
+
 def edited_line(saved: PortfolioFile, edit: Activity) -> int:
     """Find the line of an edit: that of its account's part if that shows it, else of the total."""
     subject = subject_of(edit)
