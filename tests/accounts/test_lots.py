@@ -19,6 +19,7 @@ from openinvest.services.books.workspace import Workspace
 from openinvest.services.valuation.gains import gains
 from openinvest.services.valuation.income import income
 from tests.accounts.household import declare
+from tests.support import Cli
 
 
 def buy(cli, units, price, day, account="", symbol="MSFT", currency="USD"):
@@ -72,6 +73,25 @@ def test_each_account_has_its_method_and_a_transfer_keeps_dates_and_costs(cli):
         (old, "2023-01-05", 5, 500),
         (new, "2024-01-05", 3, 600),
     ]
+
+
+def test_a_takeover_for_cash_gains_over_the_lots_that_are_left(cli):
+    declare(cli, First={"method": "fifo"})
+    two_lots(cli, "First")
+    cli("sell MSFT 10 300")
+    assert cli("merger --symbol MSFT --cash 2500")["realized_gain"] == 500
+
+
+def test_picks_survive_an_export_even_among_one_days_purchases(cli, tmp_path):
+    declare(cli, "A")
+    buy(cli, 10, 100, "2023-01-05", "A")
+    second = buy(cli, 10, 200, "2023-01-05", "A")
+    cli(f"sell MSFT 4 300 --lot {second}")
+    cli("export csv -o", tmp_path / "books.csv")
+    other = Cli(tmp_path / "other")
+    other("init --base-currency USD --benchmark none")
+    other("import", tmp_path / "books.csv", "--commit")
+    assert shown(other("gains")["realized"], "account", "cost", "picked") == [("A", 800, True)]
 
 
 def test_a_pool_shares_its_lots_by_units_and_a_transfer_in_it_moves_none(cli):

@@ -31,29 +31,6 @@ def stored_picks(picks: Iterable[LotPick]) -> list[dict[str, Any]]:
     return stored
 
 
-def picks_text(picks: Iterable[LotPick]) -> str:
-    """Spell picks for a file that keeps no ids: `2024-01-05=10 2024-03-01#2`."""
-    words = []
-    for pick in picks:
-        word = pick.acquired.isoformat()
-        if pick.nth > 1:
-            word += f"#{pick.nth}"
-        if pick.units:
-            word += f"={pick.units:f}"
-        words.append(word)
-    return " ".join(words)
-
-
-def parse_picks(text: str) -> tuple[LotPick, ...]:
-    """Read what `picks_text` wrote."""
-    picks = []
-    for word in text.split():
-        lot, _, units = word.partition("=")
-        acquired, _, nth = lot.partition("#")
-        picks.append(_read_pick({"acquired": acquired, "nth": nth or 1, "units": units or None}))
-    return tuple(picks)
-
-
 def first_ids(activities: Iterable[Activity]) -> dict[str, str]:
     """Give each row's id before any amendment, by its own id."""
     first: dict[str, str] = {}

@@ -14,12 +14,13 @@ from openinvest.cli.tables import (
     cash_change,
     quantity,
     say,
+    say_scope,
     spaced,
     table,
     text,
 )
 from openinvest.model.labels import label
-from openinvest.model.messages import Command, Flag, Joined, Message, listed, sentences
+from openinvest.model.messages import Command, Flag, Joined, Message, sentences
 from openinvest.model.money import units_text
 
 if TYPE_CHECKING:
@@ -180,10 +181,9 @@ def _history_row(row: Mapping[str, Any]) -> Sequence[object]:
 
 
 def _scope(console: Console, result: "Gains | Income") -> None:
-    if result.scope:
-        say(console, Message("In {accounts}", accounts=listed(result.scope)), "dim")
-    elif result.taxable:
-        say(console, Message("In no declared account, which counts as taxable"), "dim")
+    say_scope(console, result.scope)
+    if result.taxable:
+        say(console, Message("Only what is taxable"), "dim")
 
 
 def _period(result: "Gains | Income") -> str:

@@ -30,6 +30,7 @@ from openinvest.services.recording.terms import (
     realized_gain,
     stated_rate,
 )
+from openinvest.services.valuation.lot_book import gain_on, is_all_average, lots_of
 
 
 @keyed("record_split")
@@ -204,7 +205,7 @@ def merger(
             cash=entry.cash_effect,
             currency=held.currency,
             new_balance=balance(tx, held.currency),
-            realized_gain=_merger_gain(entry),
+            realized_gain=_merger_gain(tx, entry),
         )
 
     return PortfolioManager(workspace).write(options, change)
@@ -252,7 +253,9 @@ def _unclear_merger() -> InvestError:
     return InvestError(Message("the merger's terms are not clear"), hint)
 
 
-def _merger_gain(entry: Entry) -> Decimal | None:
+def _merger_gain(tx: Transaction, entry: Entry) -> Decimal | None:
+    if not is_all_average(tx.after):
+        return gain_on(lots_of(tx.after), entry.activity)
     for move in entry.moves:
         if move.proceeds is not None:
             return realized_gain(move)

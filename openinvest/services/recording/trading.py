@@ -34,7 +34,13 @@ from openinvest.services.recording.terms import (
     realized_gain,
 )
 from openinvest.services.recording.terms import with_fee_rate as with_fee_rate
-from openinvest.services.valuation.lot_book import gain_on, lots_of, missed_picks, pooled_labels
+from openinvest.services.valuation.lot_book import (
+    gain_on,
+    is_all_average,
+    lots_of,
+    missed_picks,
+    pooled_labels,
+)
 
 MAX_UNIT_LABEL = 8
 
@@ -287,7 +293,7 @@ def _gain(tx: Transaction, sale: Activity) -> Decimal | None:
     entry = tx.entry(sale)
     if not entry.account:
         tx.problems += pooled_labels(books)
-    if not books.accounts and not any(a.picked_lots for a in books.activities):
+    if is_all_average(books):
         return realized_gain(entry.moves[0])
     book = lots_of(books)
     tx.problems += [each for each in missed_picks(book) if each.symbol == sale.symbol]

@@ -32,6 +32,11 @@ def lots_of(portfolio: Portfolio, method: str | None = None) -> LotBook:
     )
 
 
+def is_all_average(portfolio: Portfolio) -> bool:
+    """Tell, without working out the lots, that every sale so far cost the one running average."""
+    return not portfolio.accounts and not any(a.picked_lots for a in portfolio.activities)
+
+
 def gain_on(book: LotBook, row: Activity) -> Decimal | None:
     """Give what a row's sales fetched over their lots' cost, or None if that is unknown."""
     sold = [each for each in book.disposals if each.activity is row]
