@@ -69,6 +69,17 @@ def test_a_merger_pays_every_holder_unless_it_is_one_accounts_own():
     assert (states["Taxable"].units("MSFT"), states["ISA"].units("BIG")) == (40, 110)
 
 
+def test_a_stated_total_takes_what_its_account_lacks_from_undeclared_labels():
+    history = [
+        *msft(),
+        row(Action.GIFT, "Old", "MSFT", 5),
+        row(Action.CORRECTION, "ISA", "MSFT", balance=D(42)),
+    ]
+    replayed = replay(history, accounts=TWO)
+    assert replayed.state.positions["MSFT"].accounts == {"Old": 2, "Taxable": 40}
+    assert not replayed.faults
+
+
 def any_history(dice):
     """Rows under any label or none, as a home that declared nothing could have."""
     labels = ["Taxable", "ISA", "isa", "Elsewhere", ""]

@@ -7,7 +7,7 @@ from fractions import Fraction
 
 from openinvest.calc.ledger.account_labels import deposit_to, draw_from, rescale
 from openinvest.calc.ledger.combining import plus
-from openinvest.calc.ledger.trades import own_fee, scaled_units, trade_total
+from openinvest.calc.ledger.trades import fee_as_cost, own_fee, scaled_units, trade_total
 from openinvest.model.accounts import UNDECLARED
 from openinvest.model.activity import Action, Activity, Funding
 from openinvest.model.money import ONE, ZERO, round_cash
@@ -95,13 +95,13 @@ class Reducer:
         if a.units < 0:
             self._remove(a, position, -a.units)
         else:
-            self._add(a, position, a.units, a.amount + _fee_as_cost(a))
+            self._add(a, position, a.units, a.amount + fee_as_cost(a))
         if a.funding is Funding.CASH:
             self._pay(a, a.currency, -trade_total(a))
             self._pay_foreign_fee(a)
 
     def _sell(self, a: Activity) -> None:
-        self._remove(a, self._traded(a), a.units, a.amount - _fee_as_cost(a))
+        self._remove(a, self._traded(a), a.units, a.amount - fee_as_cost(a))
         self._pay(a, a.currency, trade_total(a))
         self._pay_foreign_fee(a)
 
@@ -363,13 +363,6 @@ def _times(cost: Decimal | None, factor: Decimal) -> Decimal | None:
     if cost is None:
         return None
     return cost * factor
-
-
-def _fee_as_cost(a: Activity) -> Decimal:
-    """Give a trade's fee in its own currency. A foreign fee with no rate is left to the lots."""
-    if a.fee_currency:
-        return a.fee * (a.fx_rate or ZERO)
-    return a.fee
 
 
 def _received(a: Activity, position: Position) -> Decimal:

@@ -110,6 +110,8 @@ class Router:
         changed: dict[str, Decimal] = {}
         if a.balance is not None:
             changed = _taken_up(held, a.balance - sum(held.values()), own, labelled=bool(a.account))
+        if own != UNDECLARED:
+            a = replace(a, account="")  # among the undeclared labels, its own means nothing
         steps = [(name, replace(a, balance=balance)) for name, balance in changed.items()]
         if a.avg_cost is not None:
             others = [name for name, units in held.items() if units and name not in changed]

@@ -32,6 +32,13 @@ def own_fee(a: Activity) -> Decimal:
     return a.fee
 
 
+def fee_as_cost(a: Activity) -> Decimal:
+    """Give a trade's fee in its own currency. A foreign fee with no rate is left to the lots."""
+    if a.fee_currency:
+        return a.fee * (a.fx_rate or ZERO)
+    return a.fee
+
+
 def trade_total(trade: Activity) -> Decimal:
     """Give what a buy costs or a sale brings in, in its own currency."""
     if trade.action is Action.SELL:
