@@ -2,6 +2,8 @@
 
 import inspect
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import copy
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any
 
@@ -23,14 +25,15 @@ _SETTINGS = {"help_option_names": ["--help", "-h"], "max_content_width": 100}
 
 def build(call: Call) -> Any:
     """Make the root command. Running it fills in `call` from the global flags."""
-    return _group(call, "")
+    root = copy(_group(""))
+    root.context_settings = {**root.context_settings, "obj": call}
+    return root
 
 
 class _Subcommands(Mapping[str, Any]):
     """The commands whose names start with `prefix`, each built when asked for."""
 
-    def __init__(self, call: Call, prefix: str) -> None:
-        self.call = call
+    def __init__(self, prefix: str) -> None:
         self.prefix = prefix
         self.declared = [each for each in all_commands().values() if each.name.startswith(prefix)]
         words = (each.name.removeprefix(prefix).partition(" ")[0] for each in self.declared)
@@ -44,15 +47,9 @@ class _Subcommands(Mapping[str, Any]):
 
     def __getitem__(self, word: str) -> Any:
         name = self.prefix + word.replace("-", "_")
-        if _Subcommands(self.call, f"{name} "):
-            return _group(self.call, f"{name} ")
-        operation = all_commands()[name]
-        app = typer.Typer(add_completion=False, rich_markup_mode=None)
-        declare = app.command(
-            word, cls=_Command, help=_about(operation), epilog=_example(operation)
-        )
-        declare(_command(self.call, operation))
-        return typer.main.get_command(app)
+        if _Subcommands(f"{name} "):
+            return _group(f"{name} ")
+        return _leaf(name, word)
 
 
 class _Command(TyperCommand):
@@ -90,7 +87,18 @@ class _Root(TyperGroup):
         formatter.write(help.opening_screen())
 
 
-def _group(call: Call, prefix: str) -> Any:
+@cache
+def _leaf(name: str, word: str) -> Any:
+    """Make a command that has no subcommands, under the word that it was asked for by."""
+    operation = all_commands()[name]
+    app = typer.Typer(add_completion=False, rich_markup_mode=None)
+    declare = app.command(word, cls=_Command, help=_about(operation), epilog=_example(operation))
+    declare(_command(operation))
+    return typer.main.get_command(app)
+
+
+@cache
+def _group(prefix: str) -> Any:
     """Make a group of commands. One, such as `income`, may be a command by itself too."""
     app = typer.Typer(add_completion=not prefix, rich_markup_mode=None, context_settings=_SETTINGS)
     operation = all_commands().get(prefix.strip())
@@ -101,13 +109,13 @@ def _group(call: Call, prefix: str) -> Any:
             help=_about(operation),
             epilog=_example(operation),
         )
-        declare(_command(call, operation))
+        declare(_command(operation))
     elif prefix:
-        app.callback(cls=_Group, invoke_without_command=True)(_without_command(call))
+        app.callback(cls=_Group, invoke_without_command=True)(_without_command())
     else:
-        app.callback(cls=_Root, invoke_without_command=True)(_without_command(call))
+        app.callback(cls=_Root, invoke_without_command=True)(_without_command())
     group: Any = typer.main.get_command(app)
-    group.commands = _Subcommands(call, prefix)
+    group.commands = _Subcommands(prefix)
     return group
 
 
@@ -119,7 +127,7 @@ def _example(operation: Operation) -> str:
     return f"\b\n{Message('Example:')}\n  {PROGRAM} {operation.example}"
 
 
-def _command(call: Call, operation: Operation) -> Callable[..., None]:
+def _command(operation: Operation) -> Callable[..., None]:
     """Make the function that typer calls to run an operation."""
 
     def run(context: typer.Context, typed: Mapping[str, Any]) -> None:
@@ -127,16 +135,16 @@ def _command(call: Call, operation: Operation) -> Callable[..., None]:
         if operation.name in OWN_WAYS:
             way = resolve_name(f"openinvest.cli.commands.{OWN_WAYS[operation.name]}")
         try:
-            way(call, operation, values_of(operation, typed))
+            way(context.obj, operation, values_of(operation, typed))
         except UsageError as error:
             if not error.hint:
                 error.hint = Message("Run {command}.", command=Command(operation.name, help=True))
             raise
 
-    return _callback(call, parameters_of(operation), run)
+    return _callback(parameters_of(operation), run)
 
 
-def _without_command(call: Call) -> Callable[..., None]:
+def _without_command() -> Callable[..., None]:
     """Make the function that typer calls when no command is named."""
 
     def run(context: typer.Context, typed: Mapping[str, Any]) -> None:
@@ -147,11 +155,10 @@ def _without_command(call: Call) -> Callable[..., None]:
         else:
             typer.echo(context.get_help())
 
-    return _callback(call, [parameter_of(VERSION)], run)
+    return _callback([parameter_of(VERSION)], run)
 
 
 def _callback(
-    call: Call,
     own: Sequence[inspect.Parameter],
     run: Callable[[typer.Context, Mapping[str, Any]], None],
 ) -> Callable[..., None]:
@@ -160,6 +167,7 @@ def _callback(
     global_flags = [each for each in GLOBAL_FLAGS if each.name not in taken]
 
     def callback(context: typer.Context, **typed: Any) -> None:
+        call: Call = context.obj
         for flag in global_flags:
             if typed[flag.name]:
                 setattr(call, flag.name, typed[flag.name])
