@@ -85,9 +85,10 @@ class LotBook:
         self.picks: dict[str, tuple[LotPick, ...]] = {}
         self.missed: list[Activity] = []
         self._pools = {name: accounts.sharing_cost_with(name) for name in names}
+        self._fifo = {name for name in names if _chosen_method(accounts, name) == "fifo"}
         self._pooled = dict.fromkeys(names, bool(pooled))
         if pooled is None:
-            self._pooled = {name: _chosen_method(accounts, name) != "fifo" for name in names}
+            self._pooled = {name: name not in self._fifo for name in names}
         self._within = [name for name in names if within is None or name in within]
         self._entries = entries
         self._activities = activities
@@ -318,6 +319,8 @@ class LotBook:
     def _recost(self, step: _Step, queue: LotQueue) -> None:
         move = step.move
         cost = move.cost or ZERO
+        if step.accounts[0] in self._fifo:
+            queue.pool = summed(queue.lots)  # the cost that the user saw, and changed
         pool = queue.pool
         if untouched := self._untouched(step, move.symbol):
             cost += pool.part(untouched).cost

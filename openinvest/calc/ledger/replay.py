@@ -12,7 +12,7 @@ from openinvest.calc.ledger.combining import combined_entries, combined_state
 from openinvest.calc.ledger.routing import Router
 from openinvest.calc.ledger.row_reader import read_row
 from openinvest.model.accounts import NO_ACCOUNTS, UNDECLARED, Accounts
-from openinvest.model.activity import Action, Activity
+from openinvest.model.activity import BALANCES, Action, Activity
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.messages import Message
 from openinvest.model.money import EXACT
@@ -68,15 +68,20 @@ def replay(
     """Replay activities, given in file order, up to the end of the day `until`."""
     router = Router(accounts)
     parts: list[Entry] = []
+    by_lots = _sells_by_lots(activities, accounts)
     with localcontext(EXACT):
         for day, group in groupby(in_order(activities), key=attrgetter("day")):
             if until and day > until:
                 break
             todays: list[Entry] = []
             for activity in _within_day(list(group), router):
+                if by_lots and activity.action in BALANCES and activity.symbol:
+                    _cost_by_lots(router, [*parts, *todays], activities)
                 todays += router.apply(activity)
             router.faults += _shortfalls(todays, router)
             parts += todays
+    if by_lots:
+        _cost_by_lots(router, parts, activities)
     states = router.states
     apart = Replay(parts, states[UNDECLARED], router.faults, (), accounts, parts, states)
     return apart.within(states)
@@ -107,6 +112,27 @@ def in_order(activities: Sequence[Activity]) -> list[Activity]:
             continue
         keyed.append((activity.day, activity.action is not Action.OPENING, place, index))
     return [activities[key[-1]] for key in sorted(keyed)]
+
+
+def _sells_by_lots(activities: Sequence[Activity], accounts: Accounts) -> bool:
+    """Tell whether any sale can leave a cost other than the running average."""
+    first_in_first_out = any(each.method == "fifo" for each in accounts)
+    return first_in_first_out or any(a.picked_lots for a in activities)
+
+
+def _cost_by_lots(router: Router, parts: Sequence[Entry], activities: Sequence[Activity]) -> None:
+    """Give each account's positions the cost of the lots that it has left."""
+    from openinvest.calc.ledger.lot_queue import summed
+    from openinvest.calc.ledger.lots import LotBook, known
+
+    book = LotBook(
+        parts, lambda *_: 1.0, pooled=None, accounts=router.accounts, activities=activities
+    )
+    with localcontext(EXACT):
+        for name, state in router.states.items():
+            for symbol, position in state.positions.items():
+                if lots := [lot for owner, lot in book.by_account(symbol) if owner == name]:
+                    position.cost = known(summed(lots).cost)
 
 
 def _within_day(activities: list[Activity], router: Router) -> Iterator[Activity]:

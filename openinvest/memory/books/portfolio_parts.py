@@ -42,6 +42,7 @@ class _Declared(BaseModel):
     was: tuple[str, ...] = ()
     unlabelled: bool = False
     pool: str = ""
+    method: str = ""
 
 
 class _Record(BaseModel):
