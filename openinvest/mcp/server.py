@@ -23,8 +23,8 @@ openinvest keeps one person's investment records. It records and advises, and ne
 Start with `context`. Quote its figures rather than working them out, and pass on `problems`.
 Record only what the user says has happened; ask `check` about a buy that has not.
 Dates are YYYY-MM-DD. A number may be a string, to keep every digit.
-Writes take trade_date (default today), note, account (a broker's label), dry_run, and \
-idempotency_key, which makes a retry harmless.
+Writes take trade_date (default today), note, account (one of `account_list`, or a label), \
+dry_run, and idempotency_key, which makes a retry harmless.
 Status `refused` is the risk gate's answer: tell the user why and `risk.max_units`. Do not look \
 for another way to book it.
 For more rows, call again with offset set to `page.next_offset`.

@@ -1,5 +1,6 @@
 """A ledger row as an `Activity`."""
 
+import re
 from collections.abc import Callable, Mapping
 from datetime import date
 from decimal import Decimal
@@ -29,6 +30,7 @@ _NUMBER_KEYS = frozenset(NUMBERS)
 _CODE_KEYS = frozenset(CODES)
 
 _REMEDY = Message("Correct the row, or record it again with a command.")
+_ISO_DAY = re.compile(r"20\d\d-(0[1-9]|1[0-2])-(0[1-9]|1\d|2[0-8])", re.ASCII)
 _ITS_DATE = Message("its date")
 _NEEDS = {
     Action.EXCHANGE: ("currency", "amount", "to_currency", "to_amount"),
@@ -182,6 +184,8 @@ def _code(text: str) -> str:
 def _day(text: str) -> date:
     """Read the day that a text starts with, as a timestamp does."""
     try:
+        if _ISO_DAY.match(text):  # a shortcut for nearly all
+            return date.fromisoformat(text[:10])
         return parse_day(text[:10], _ITS_DATE)
     except InvestError:
         parse_day(text, _ITS_DATE)  # for an error that quotes all of it

@@ -12,8 +12,8 @@ from openinvest.model.messages import Message
 from openinvest.services.pricing.live_prices import Reading
 from openinvest.services.report.notify import Delivery
 from openinvest.services.valuation.by_account import AccountLine
-from openinvest.services.valuation.income import RecentIncome
 from openinvest.services.valuation.performance import Performance
+from openinvest.services.valuation.received import RecentIncome
 
 SECTION_NAMES = {
     "attribution": Message("attribution"),

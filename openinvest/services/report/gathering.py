@@ -36,8 +36,8 @@ from openinvest.services.valuation.by_account import (
     net_worth_excludes,
 )
 from openinvest.services.valuation.holding_status import alert_lines
-from openinvest.services.valuation.income import recent_income
 from openinvest.services.valuation.performance import performance_of
+from openinvest.services.valuation.received import recent_income
 
 CALENDAR_DAYS = 7
 CALENDAR_SECONDS = 10.0

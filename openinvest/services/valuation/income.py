@@ -1,19 +1,18 @@
 """`income`: dividends and interest received, after tax withheld and net of reversals."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from datetime import date, timedelta
+from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
 from openinvest.calc.prices.conversion import convert
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import Problem
-from openinvest.model.messages import Command, Message, listed
+from openinvest.model.messages import Command, Message
 from openinvest.model.money import (
     ZERO,
-    cash_text,
     known_total,
     round_cash,
     round_cash_or_none,
@@ -22,17 +21,10 @@ from openinvest.services.books import reading
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.symbols import never_held, symbols_of
 from openinvest.services.books.workspace import Workspace
+from openinvest.services.valuation.received import RecentIncome as RecentIncome
+from openinvest.services.valuation.received import by_currency, income_activities, net_of
+from openinvest.services.valuation.received import recent_income as recent_income
 from openinvest.services.valuation.tax_year import is_within, narrowed, period
-
-
-@dataclass(frozen=True, slots=True)
-class RecentIncome:
-    """The last 30 days, by currency."""
-
-    since: date
-    dividend: dict[str, Decimal]
-    interest: dict[str, Decimal]
-    line: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -131,7 +123,7 @@ def income_of(
     start: date | None = None,
 ) -> Income:
     """Do as `income` does, for a portfolio that is already loaded."""
-    paid = [a for a in _income_activities(portfolio) if is_within(a.day, year, start)]
+    paid = [a for a in income_activities(portfolio) if is_within(a.day, year, start)]
     misnamed = []
     if symbol:
         wanted = symbols_of(portfolio).resolve_past(symbol)
@@ -161,33 +153,6 @@ def income_of(
     )
 
 
-def recent_income(portfolio: Portfolio) -> RecentIncome:
-    """Add up the dividends and the interest of the last 30 days."""
-    since = portfolio.day - timedelta(days=30)
-    recent = [a for a in _income_activities(portfolio) if a.day >= since]
-    dividends = _by_currency((a.currency, _net(a)) for a in recent if a.action is Action.DIVIDEND)
-    interest = _by_currency((a.currency, _net(a)) for a in recent if a.action is Action.INTEREST)
-    return RecentIncome(since, dividends, interest, _recent_line(dividends, interest))
-
-
-def _recent_line(dividends: dict[str, Decimal], interest: dict[str, Decimal]) -> Message:
-    if dividends and interest:
-        return Message(
-            "Last 30 days: dividends {dividends}; interest {interest}",
-            dividends=_amounts(dividends),
-            interest=_amounts(interest),
-        )
-    if dividends:
-        return Message("Last 30 days: dividends {dividends}", dividends=_amounts(dividends))
-    if interest:
-        return Message("Last 30 days: interest {interest}", interest=_amounts(interest))
-    return Message("Last 30 days: no income")
-
-
-def _amounts(sums: dict[str, Decimal]) -> str:
-    return listed(cash_text(amount, currency) for currency, amount in sums.items())
-
-
 def _missing_rate(currency: str) -> Problem:
     message = Message(
         "Some {currency} income has no rate for its day and is left out of the total",
@@ -197,24 +162,8 @@ def _missing_rate(currency: str) -> Problem:
     return Problem("missing_rate", message, hint)
 
 
-def _income_activities(portfolio: Portfolio) -> list[Activity]:
-    """List dividends and interest. A bond's accrued interest comes with a sale, goes with a buy."""
-    paid = []
-    for entry in portfolio.entries:
-        a = entry.activity
-        if a.accrued:
-            received = a.accrued if a.action is Action.SELL else -a.accrued
-            interest = Activity(Action.INTEREST, a.day, a.currency, a.symbol, amount=received)
-            paid.append(replace(interest, account=entry.account or a.account, id=a.id))
-        elif a.action in (Action.DIVIDEND, Action.INTEREST):
-            if entry.account not in ("", a.account):
-                a = replace(a, account=entry.account)
-            paid.append(a)
-    return paid
-
-
 def _converted(portfolio: Portfolio, a: Activity) -> _Payment:
-    net = convert(portfolio.quotes, _net(a), a.currency, a.day).amount
+    net = convert(portfolio.quotes, net_of(a), a.currency, a.day).amount
     gross = convert(portfolio.quotes, a.amount, a.currency, a.day).amount
     return _Payment(a, net, gross)
 
@@ -237,7 +186,7 @@ def _listed(payment: _Payment, base: str) -> Payment:
         currency=a.currency,
         gross=a.amount,
         tax_withheld=a.tax_withheld,
-        net=_net(a),
+        net=net_of(a),
         gross_base=gross,
         tax_withheld_base=_withheld(gross, net),
         net_base=net,
@@ -252,10 +201,6 @@ def _by_account(payments: list[_Payment], base: str) -> list[IncomeRow]:
     return [
         replace(_row("", "", groups[name], base), account=name or None) for name in sorted(groups)
     ]
-
-
-def _net(a: Activity) -> Decimal:
-    return a.amount - a.tax_withheld
 
 
 def _rows(
@@ -277,15 +222,8 @@ def _row(month: str, symbol: str, payments: list[_Payment], base: str) -> Income
     return IncomeRow(
         month or None,
         symbol or None,
-        gross=_by_currency((a.currency, a.amount) for a in paid),
-        tax_withheld=_by_currency((a.currency, a.tax_withheld) for a in paid),
-        net=_by_currency((a.currency, _net(a)) for a in paid),
+        gross=by_currency((a.currency, a.amount) for a in paid),
+        tax_withheld=by_currency((a.currency, a.tax_withheld) for a in paid),
+        net=by_currency((a.currency, net_of(a)) for a in paid),
         net_base=net_base,
     )
-
-
-def _by_currency(amounts: Iterable[tuple[str, Decimal]]) -> dict[str, Decimal]:
-    sums: dict[str, Decimal] = {}
-    for currency, amount in amounts:
-        sums[currency] = sums.get(currency, ZERO) + amount
-    return sums

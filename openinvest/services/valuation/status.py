@@ -34,9 +34,9 @@ from openinvest.services.valuation.by_account import (
     net_worth_excludes,
 )
 from openinvest.services.valuation.holding_status import HoldingStatus, alert_lines, holding_status
-from openinvest.services.valuation.income import RecentIncome, recent_income
 from openinvest.services.valuation.lot_book import lots_of
 from openinvest.services.valuation.performance import Performance, performance_of
+from openinvest.services.valuation.received import RecentIncome, recent_income
 
 if TYPE_CHECKING:
     from pandas import DataFrame
