@@ -1,6 +1,8 @@
 """Running an operation for the command line: its progress bar, its prompt and its exit code."""
 
 import inspect
+import shutil
+import textwrap
 from collections.abc import Mapping
 from typing import Any
 
@@ -47,9 +49,13 @@ def ask_what_it_lacks(call: Call, error: InvestError, values: Values) -> dict[st
 
     if not isinstance(error, AccountNeeded):
         return {}
-    question = Message(
-        "{reason}. Which account ({names})?", reason=error.message, names=listed(error.candidates)
+    choices = textwrap.fill(
+        Message("The accounts to choose from are {names}.", names=listed(error.candidates)),
+        shutil.get_terminal_size().columns - 1,
+        break_long_words=False,
+        break_on_hyphens=False,
     )
+    question = "\n".join([choices, Message("Which account?")])
     return {"account": call.ask(question, error.require_candidate)}
 
 

@@ -39,10 +39,12 @@ class Scope(NamedTuple):
     """The accounts that were asked about. With no `names`, that is all of them.
 
     Those outside the portfolio are measured only `with_outside`, or when there are no others.
+    Even then, those that were chosen `by_owner` alone are not.
     """
 
     names: frozenset[str] | None = None
     with_outside: bool = False
+    by_owner: frozenset[str] = frozenset()
 
 
 PORTFOLIO = Scope()
@@ -111,11 +113,12 @@ class Accounts:
         if isinstance(accounts, str):
             accounts = [accounts]
         names = {self.named(typed).name for typed in accounts or () if typed}
+        owned: set[str] = set()
         if owner:
-            names |= {each.name for each in self._owned_by(owner)}
-        if not names:
+            owned = {each.name for each in self._owned_by(owner)}
+        if not names and not owned:
             return PORTFOLIO
-        return Scope(frozenset(names))
+        return Scope(frozenset(names | owned), by_owner=frozenset(owned - names))
 
     def measured(self, scope: Scope) -> frozenset[str]:
         """Name the accounts whose cash and units count in a scope."""
@@ -123,9 +126,9 @@ class Accounts:
         if chosen is None:
             chosen = frozenset([UNDECLARED, *(each.name for each in self)])
         inside = chosen - {each.name for each in self if each.outside}
-        if scope.with_outside or not inside:
+        if scope.with_outside:
             return chosen
-        return inside
+        return inside or chosen - scope.by_owner
 
     def _owned_by(self, owner: str) -> list[Account]:
         owned = [each for each in self if each.owner and label_key(each.owner) == label_key(owner)]

@@ -149,6 +149,7 @@ class Case:
     `total` is None when the portfolio's size is unknown. `cash` is a weight by currency. `targets`
     are the proposed weights of the assets, cash taking the rest. `gaps` are those met while the
     case was gathered. `debts` are what margin accounts owe, by name; `total` is net of them.
+    `margins` are each margin account's own holdings and net assets.
     """
 
     day: date
@@ -167,6 +168,7 @@ class Case:
     gaps: tuple[DataGap, ...] = ()
     review: Review | None = None
     debts: dict[str, float] = field(default_factory=dict)
+    margins: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     @property
     def outside_findings(self) -> tuple[Finding, ...]:

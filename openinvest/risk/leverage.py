@@ -29,7 +29,7 @@ def leverage_findings(move: Move) -> Iterator[RuleFinding]:
         times = move.after.invested
         geared = Message("Holdings come to {times:.2f} times net assets.", times=times)
         before = figure(move.before.invested)
-        message = sentences(owed, geared)
+        message = sentences(owed, geared, *_in_each_account(move, borrowed))
         yield RuleFinding(LEVERAGE, Decision.WARN, figure(times), None, message, None, before)
     elif order and not order.rate:
         message = sentences(owed, Message("The leverage is not known, for want of a rate."))
@@ -38,6 +38,29 @@ def leverage_findings(move: Move) -> Iterator[RuleFinding]:
         severity = Decision.RESTRICT if borrowed else Decision.WARN
         message = sentences(owed, Message("There are no net assets to set against that."))
         yield RuleFinding(LEVERAGE, severity, None, None, message)
+
+
+def _in_each_account(move: Move, borrowed: float) -> Iterator[str]:
+    """Give each account in debt its own leverage, where that is not the whole portfolio's."""
+    case = move.board.case
+    order = case.order
+    if case.targets is not None:
+        return
+    for name, (held, net) in case.margins.items():
+        is_ordering = order and order.margin_account == name
+        if name not in case.debts and not (is_ordering and borrowed):
+            continue
+        if order and is_ordering and move.units:
+            if not order.rate:
+                continue
+            held += float(move.units * order.price) * order.rate
+            net -= float(order.costs) * order.rate
+        if net <= 0:
+            yield Message("{account} alone has no net assets.", account=name)
+        elif round(held / net, 2) != round(move.after.invested, 2):
+            yield Message(
+                "In {account} alone it is {times:.2f} times.", account=name, times=held / net
+            )
 
 
 def _borrowed(move: Move) -> float:

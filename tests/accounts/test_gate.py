@@ -56,7 +56,8 @@ def test_margin_is_debt_that_the_gate_names(home):
     risk = home("buy AAA 25 100 --account IBKR")["risk"]
     assert (risk["max_units"], tripped(risk)["leverage"]) == (40, "warn")
     assert leverage(risk)["message"] == (
-        "Margin debt would be 1,500.00 USD in IBKR. Holdings come to 0.25 times net assets."
+        "Margin debt would be 1,500.00 USD in IBKR. Holdings come to 0.25 times net assets. "
+        "In IBKR alone it is 2.50 times."
     )
     home("withdraw -c USD -a 9000 --account ISA")
     status = home("risk status")

@@ -239,5 +239,17 @@ def test_an_import_is_bound_to_its_files_contents_and_to_every_option(cli):
             changed["files"] = [Upload("first.csv", content.replace(b"100", b"200"))]
         if name in ("commit", "search", "list_rows"):  # these change only what is shown
             continue
+        if name == "declare":  # it only gives leave: a retry may add it
+            continue
         with pytest.raises(oi.InvestError, match="different request"):
             import_files(home, **changed)
+
+
+def test_a_retry_that_adds_leave_to_declare_is_the_same_import(cli):
+    home = oi.Workspace(cli.home)
+    files = [Upload("first.csv", b"date,action,amount,currency\n2025-01-02,deposit,100,USD\n")]
+    write = oi.WriteOptions(idempotency_key="k", account="ISA")
+    for declare, status in ((False, "ok"), (True, "duplicate")):
+        options = ImportOptions(commit=True, declare=declare)
+        assert import_files(home, files, options=options, write=write).status == status
+    assert len(cli.rows()) == 1

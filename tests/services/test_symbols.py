@@ -106,7 +106,7 @@ def test_an_ambiguous_code_names_the_candidates(cli):
 
 def test_resolving_replays_nothing(released, monkeypatch):
     portfolio = manager.PortfolioManager(released.home).read("2025-06-04")
-    monkeypatch.delattr("openinvest.calc.ledger.replay.Reducer")
+    monkeypatch.delattr("openinvest.calc.ledger.replay.Router")
     assert symbols_of(portfolio).resolve("0700.HK") == "00700.HK"
     assert symbols_in(Workspace(released.home)).resolve("0700.HK") == "00700.HK"
 

@@ -135,3 +135,11 @@ def test_the_export_says_what_it_is_of_and_names_no_other_account(household, cli
     assert "Only ISA." in page
     assert "1,150.00" in page
     assert "Bank" not in page
+
+
+def test_an_owner_of_only_outside_accounts_can_be_picked(household, cli):
+    declare(cli, "Bank", "ISA", House={"owner": "Cy", "outside": True}, Loan={"outside": True})
+    for page in ("/", "/holdings", "/activity"):
+        response = household.get(page + "?owner=Cy")
+        assert response.status_code == 200
+        assert "left out of values and returns: House." in response.text

@@ -28,7 +28,7 @@ def edit_notes(
         if books:
             own = state_before(a, books)
         yield a, _note(a, own, booked=booked)
-        for note in _lookalikes(a, edits, own):
+        for note in _lookalikes(a, edits, own, books):
             yield a, note
 
 
@@ -52,7 +52,7 @@ def edit_summary(a: Activity, before: LedgerState) -> str:
 
 def lookalikes(edits: Sequence[Activity], before: Replay) -> list[Problem]:
     """Warn of the edits that look like an unrecorded split or rename."""
-    return [note for a in edits for note in _lookalikes(a, edits, state_before(a, before))]
+    return [note for a in edits for note in _lookalikes(a, edits, state_before(a, before), before)]
 
 
 def common_split(before: Decimal, after: Decimal) -> Fraction | None:
@@ -78,18 +78,39 @@ def _note(a: Activity, before: LedgerState, *, booked: bool) -> Problem:
     return Problem("hand_edit", message, hint, symbol=symbol)
 
 
-def _lookalikes(a: Activity, edits: Sequence[Activity], before: LedgerState) -> Iterator[Problem]:
+def _lookalikes(
+    a: Activity, edits: Sequence[Activity], before: LedgerState, books: Replay | None
+) -> Iterator[Problem]:
     units = a.balance
     if a.action is not Action.CORRECTION or not a.symbol or not units or a.order_id:
         return
     held = before.units(a.symbol)
-    if common_split(held, units):
+    ratio = common_split(held, units)
+    if ratio and books and a.account_only:
+        yield from _split_everywhere(a, edits, ratio, books)
+    elif ratio:
         yield _like_a_split(a.symbol, held, units)
     if held:
         return
     for other in edits:
         if other.symbol and other.balance == 0 and before.units(other.symbol) == units:
             yield _like_a_rename(other.symbol, a.symbol)
+
+
+def _split_everywhere(
+    a: Activity, edits: Sequence[Activity], ratio: Fraction, books: Replay
+) -> Iterator[Problem]:
+    """Warn once, at a symbol's first edit, if every account's units changed by the ratio."""
+    alike = [each for each in edits if each.symbol == a.symbol and not each.order_id]
+    held = {name: state.units(a.symbol) for name, state in books.states.items()}
+    after = dict(held)
+    for each in alike:
+        if each.balance is not None:
+            after[books.accounts.name_of(each.account)] = each.balance
+    if a is alike[0] and all(
+        Fraction(after[name]) == Fraction(held[name]) * ratio for name in held
+    ):
+        yield _like_a_split(a.symbol, sum(held.values(), ZERO), sum(after.values(), ZERO))
 
 
 def _like_a_split(symbol: str, held: Decimal, units: Decimal) -> Problem:

@@ -107,11 +107,11 @@ def explain(fault: Fault) -> str:
             )
         case "oversell" if fault.account:
             return Message(
-                "{row} would oversell {symbol} in {account} by {short} units",
+                "{row} would oversell {symbol} in {account} by {short}",
                 row=row,
                 symbol=subject,
                 account=fault.account,
-                short=grouped(fault.short),
+                short=_units(fault.short),
             )
         case "overdraft":
             return Message(
@@ -122,10 +122,10 @@ def explain(fault: Fault) -> str:
             )
         case "oversell":
             return Message(
-                "{row} would oversell {symbol} by {short} units",
+                "{row} would oversell {symbol} by {short}",
                 row=row,
                 symbol=subject,
-                short=grouped(fault.short),
+                short=_units(fault.short),
             )
         case "account":
             return Message(
@@ -186,6 +186,12 @@ def left_in_closed_accounts(before: Replay, after: Replay) -> Iterator[Problem]:
 def _sizes(state: LedgerState) -> list[tuple[str, Decimal]]:
     units = [(symbol, position.units) for symbol, position in state.positions.items()]
     return sorted((name, size) for name, size in [*state.cash.items(), *units] if size)
+
+
+def _units(units: Decimal) -> str:
+    if units == 1:
+        return Message("1 unit")
+    return Message("{units} units", units=grouped(units))
 
 
 def _shortfall(fault: Fault) -> str:

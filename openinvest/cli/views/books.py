@@ -20,7 +20,7 @@ from openinvest.cli.tables import (
     text,
 )
 from openinvest.model.labels import label
-from openinvest.model.messages import Command, Flag, Joined, Message, sentences
+from openinvest.model.messages import Command, Flag, Joined, Message, listed, sentences
 from openinvest.model.money import units_text
 
 if TYPE_CHECKING:
@@ -181,8 +181,15 @@ def _history_row(row: Mapping[str, Any]) -> Sequence[object]:
 
 
 def _scope(console: Console, result: "Gains | Income") -> None:
-    say_scope(console, result.scope)
-    if result.taxable:
+    if not result.taxable:
+        say_scope(console, result.scope)
+    elif result.scope:
+        say(
+            console,
+            Message("Covers the taxable accounts: {names}", names=listed(result.scope)),
+            "dim",
+        )
+    else:
         say(console, Message("Only what is taxable"), "dim")
 
 

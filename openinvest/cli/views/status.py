@@ -38,11 +38,12 @@ def status(console: Console, result: Status) -> None:
     console.print(_total(result))
     if any(line.outside and line.name not in (result.scope or ()) for line in result.accounts):
         console.print(_net_worth(result))
-    if len(result.accounts) > 1:
+    if len(result.accounts) > 1 or result.scope == []:
         console.print()
         console.print(_accounts(result))
     if not result.all_holdings and not result.cash.all_currencies:
-        say(console, _how_to_start(result))
+        if result.scope != []:  # an owner with only outside accounts has nothing to start
+            say(console, _how_to_start(result))
         return
     if result.all_holdings:
         console.print()

@@ -12,6 +12,7 @@ from openinvest.calc.ledger.instruments import Instrument
 from openinvest.calc.prices.price_checks import UnrecordedSplit
 from openinvest.calc.prices.quotes import Quotes
 from openinvest.calc.prices.staleness import age_in_days
+from openinvest.model.accounts import Scope
 from openinvest.model.market import Floats, PriceSeries
 from openinvest.model.messages import Message, sentences
 from openinvest.model.money import ZERO
@@ -38,6 +39,7 @@ class Holdings:
     """Values in the base currency, by symbol and by currency of cash. None cannot be valued.
 
     `debts` are what margin accounts owe, by name. `cash` is net of them.
+    `margins` are each margin account's own holdings and net assets.
     """
 
     values: dict[str, float | None]
@@ -45,6 +47,7 @@ class Holdings:
     units: dict[str, Decimal]
     gaps: tuple[DataGap, ...] = ()
     debts: dict[str, float] = field(default_factory=dict)
+    margins: dict[str, tuple[float, float]] = field(default_factory=dict)
 
     @property
     def total(self) -> float:
@@ -105,7 +108,20 @@ def holdings_of(
             message = Message("{symbol} has no price, so it is left out.", symbol=held.symbol)
             found.append(DataGap("no_price", message, held.symbol))
     units = {held.symbol: held.units for held in appraisal.holdings}
-    return Holdings(values, cash, units, (*gaps, *found), _debts(portfolio))
+    return Holdings(values, cash, units, (*gaps, *found), _debts(portfolio), _margins(portfolio))
+
+
+def _margins(portfolio: Portfolio) -> dict[str, tuple[float, float]]:
+    """Give the holdings and the net assets of each margin account that can be valued in full."""
+    margins = {}
+    for account in portfolio.accounts:
+        if not account.margin or account.name not in portfolio.measured:
+            continue
+        own = portfolio.within(Scope(frozenset([account.name]))).appraise()
+        if own.complete:
+            cash = sum(each.value_base or 0 for each in own.cash)
+            margins[account.name] = (float(own.total - cash), float(own.total))
+    return margins
 
 
 def _debts(portfolio: Portfolio) -> dict[str, float]:
@@ -175,6 +191,7 @@ def gather(
         stale_days=portfolio.settings.price_stale_days,
         gaps=tuple(gaps),
         debts=holdings.debts,
+        margins=holdings.margins,
     )
     return Gathered(case, returns)
 

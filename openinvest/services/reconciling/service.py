@@ -81,7 +81,7 @@ def reconcile(
         workspace.day(as_of, Message("as-of date")),
     )
     figures, plan = figures_of(reading)
-    rows = _compared(reading, figures, _import_command(statement, name, options))
+    rows = _compared(reading, figures, _import_command(plan, name, options))
     differing = [row for row in rows if row.difference]
     return Reconciliation(
         file=statement.file,
@@ -129,10 +129,10 @@ def _only_its_rows(statement: Statement, accounts: Accounts, name: str) -> State
     raise FileError(statement.file, None, reason, hint)
 
 
-def _import_command(statement: Statement, account: str, options: ImportOptions) -> Command:
+def _import_command(plan: Plan, account: str, options: ImportOptions) -> Command:
     return Command(
         "import",
-        statement.file,
+        plan.statement.file,
         account=account or None,
         format=options.format or None,
         date_order=options.date_order or None,
@@ -141,7 +141,12 @@ def _import_command(statement: Statement, account: str, options: ImportOptions) 
         currency=options.currency or None,
         map=[f"{code}={symbol}" for code, symbol in options.aliases.items()],
         commit=True,
+        skip_unsupported=bool(_unsupported(plan)) or None,
     )
+
+
+def _unsupported(plan: Plan) -> int:
+    return sum(outcome == "unsupported" for outcome, _ in plan.outcomes.values())
 
 
 def _compared(
@@ -220,7 +225,7 @@ def _caveats(rows: list[Compared], plan: Plan) -> list[Problem]:
             names=listed(summed, 8),
         )
         problems.append(Problem("added_up", message, hint))
-    if unsupported := sum(outcome == "unsupported" for outcome, _ in plan.outcomes.values()):
+    if unsupported := _unsupported(plan):
         left_out = Counted(
             "{count} row is not supported, and only its cash is counted",
             "{count} rows are not supported, and only their cash is counted",

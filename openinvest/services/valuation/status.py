@@ -181,7 +181,7 @@ def _held_or_watched(portfolio: Portfolio) -> list[HoldingValue]:
     values = {each.symbol: each for each in portfolio.appraise().holdings}
     in_file = portfolio.books.snapshot.holdings
     for each in in_file:
-        if each.is_tracking_only and each.symbol not in values and not portfolio.scope_names:
+        if each.is_tracking_only and each.symbol not in values and portfolio.scope_names is None:
             values[each.symbol] = appraise_units(
                 each.symbol, each.units, portfolio.quotes, portfolio.day
             )
@@ -229,7 +229,7 @@ def _listed_currencies(portfolio: Portfolio) -> list[str]:
     """List the currencies of portfolio.md, but for those that only other accounts have."""
     own = portfolio.state.cash
     in_file = portfolio.books.snapshot.cash
-    if portfolio.scope_names:
+    if portfolio.scope_names is not None:
         return [code for code in in_file if code in own]
     others = [state for name, state in portfolio.states.items() if name not in portfolio.measured]
     elsewhere = {code for state in others for code in state.cash}

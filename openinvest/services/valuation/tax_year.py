@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from datetime import date
 
-from openinvest.model.accounts import UNDECLARED, Scope
+from openinvest.model.accounts import UNDECLARED
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError
 from openinvest.model.messages import Flag, Message
@@ -47,8 +47,9 @@ def narrowed(
 ) -> Portfolio:
     """Measure the accounts asked about. One outside counts if it is named, or asked as taxable."""
     accounts = portfolio.accounts
-    names = accounts.scope(account, owner).names
+    scope = accounts.scope(account, owner)
+    names = scope.names
     if taxable:
         taxed = frozenset([UNDECLARED, *(each.name for each in accounts if each.tax == "taxable")])
         names = taxed & (names or taxed)
-    return portfolio.within(Scope(names, with_outside=taxable or bool(account)))
+    return portfolio.within(scope._replace(names=names, with_outside=taxable or bool(account)))
