@@ -46,8 +46,9 @@ def check_commands(command: Path, home: Path) -> None:
 
     expect(run("--version").stdout.startswith("openinvest "), "--version")
     expect(json.loads(run("demo", "--dir", str(home)).stdout)["portfolio"]["complete"], "demo")
-    expect(run("buy", "DEMO-TECH", "999", "205", "--external").returncode == 3, "a refused buy")
-    expect(run("buy", "DEMO-TECH", "1", "205").returncode == 0, "an allowed buy")
+    buy = ("buy", "--account", "Brokerage", "DEMO-TECH")
+    expect(run(*buy, "999", "205", "--external").returncode == 3, "a refused buy")
+    expect(run(*buy, "1", "205").returncode == 0, "an allowed buy")
     expect("DEMO-TECH" in run("daily_report", "--format", "html").stdout, "the report")
     expect(run("prepare_committee", "DEMO-TECH").returncode == 0, "the packaged skills")
     run("export", "csv", "--output", "books.csv")
