@@ -13,9 +13,7 @@ from openinvest.model.activity import Action, Activity
 from openinvest.operations.argument import Door
 from openinvest.operations.catalogue import operations_at
 from openinvest.services.accounts.covering import covering_transfers
-from openinvest.services.accounts.declaring import declare_names
 from openinvest.services.books.manager import PortfolioManager
-from openinvest.services.books.workspace import Workspace
 
 TWO_COSTS = """
     deposit -c USD -a 150000 --account Bank --trade-date 2023-01-02
@@ -266,7 +264,11 @@ def test_a_lack_that_all_the_accounts_shared_is_not_passed_around():
 
 def test_declaring_names_skips_those_that_are_declared(cli):
     cli("account add ISA")
-    assert declare_names(Workspace(cli.home), ["isa", "Bank", "", "BANK"]).accounts == ["Bank"]
+    labels = ["isa", "Bank", "", "BANK"]
+    rows = [f"2025-01-0{day},deposit,5,USD,{label}" for day, label in enumerate(labels, 1)]
+    text = "\n".join(["date,action,amount,currency,account", *rows])
+    cli("import --account ISA --declare --commit --text", text)
+    assert [each["name"] for each in cli("account list")["accounts"]] == ["ISA", "Bank"]
 
 
 def test_doctor_names_the_line_of_a_fault_in_the_file(cli):

@@ -1,6 +1,6 @@
 """Adding, renaming and closing accounts: the edits of accounts.md."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -12,7 +12,6 @@ from openinvest.model.errors import InvestError, Problem, from_os_error
 from openinvest.model.messages import Command, Flag, Message, listed
 from openinvest.services.accounts.listing import (
     contents,
-    new_names,
     undeclared_labels,
     undeclared_money,
 )
@@ -69,16 +68,6 @@ def add_account(
         return [Edit(account)]
 
     return redeclare(workspace, edits, Message("Declared the account {name}", name=account.name))
-
-
-def declare_names(workspace: Workspace, names: Iterable[str]) -> Declared:
-    """Declare those of the names that are no account yet, with no traits. Takes the lock."""
-    wanted = [parse_name(name) for name in names if name.strip()]
-
-    def edits(portfolio: Portfolio) -> list[Edit]:
-        return [Edit(Account(name)) for name in new_names(wanted, portfolio.accounts)]
-
-    return redeclare(workspace, edits, Message("Declared accounts"))
 
 
 def rename_account(workspace: Workspace, old: str, new: str) -> Declared:
