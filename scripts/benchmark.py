@@ -7,6 +7,7 @@ The programs take turns, so that a busy machine slows all alike. docs/benchmarks
 
 import argparse
 import os
+import random
 import shutil
 import socket
 import sqlite3
@@ -158,15 +159,34 @@ def time_status(home: Path, old: Path | None, times: int) -> None:
 
 
 def write_statement(path: Path, rows: int) -> None:
-    """Write a deposit and four buys a day, among 80 symbols, up to yesterday."""
+    """Write five rows a day up to yesterday: a deposit, then buys, sales and dividends.
+
+    The figures are drawn from a fixed seed, and few of them recur.
+    """
+    chance = random.Random(1)
     first = date.today() - timedelta(rows // 5 + 1)  # noqa: DTZ011
-    lines = ["date,action,symbol,units,price,amount,currency"]
+    cents = {f"S{number}": chance.randint(500, 30_000) for number in range(80)}
+    held = dict.fromkeys(cents, 0)
+    lines = ["date,action,symbol,units,price,fee,amount,currency"]
     for number in range(rows):
         day = first + timedelta(number // 5)
-        if number % 5:
-            lines.append(f"{day},buy,S{number % 100},{number % 7 + 1},12.5,,USD")
+        symbol = chance.choice(list(cents))
+        cents[symbol] = round(cents[symbol] * chance.uniform(0.97, 1.03))
+        price_and_fee = f"{cents[symbol] / 100:.2f},{chance.uniform(0, 10):.2f}"
+        draw = chance.random()
+        if number % 5 == 0:
+            cells = f"deposit,,,,,{chance.uniform(10_000, 30_000):.2f}"
+        elif held[symbol] and draw < 0.15:
+            cells = f"dividend,{symbol},,,,{chance.uniform(1, 300):.2f}"
+        elif held[symbol] and draw < 0.4:
+            units = chance.randint(1, min(held[symbol], 100))
+            held[symbol] -= units
+            cells = f"sell,{symbol},{units},{price_and_fee},"
         else:
-            lines.append(f"{day},deposit,,,,500,USD")
+            units = chance.randint(1, 100)
+            held[symbol] += units
+            cells = f"buy,{symbol},{units},{price_and_fee},"
+        lines.append(f"{day},{cells},USD")
     path.write_text("\n".join(lines))
 
 
