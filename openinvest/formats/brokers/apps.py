@@ -8,7 +8,6 @@ from openinvest.formats.parsing.statement import Kind, Security
 from openinvest.model.errors import InvestError
 from openinvest.model.messages import Message
 from openinvest.model.money import round_cash
-from openinvest.model.tables.rows import Line
 
 _CANCELLATIONS = ("BCXL", "SCXL")
 _UNITS_THAT_LEAVE = re.compile(r"([\d.,]+)S")
@@ -20,9 +19,7 @@ def read_robinhood(reading: Reading) -> None:
     record = reading.record
     entry = reading.entry
     if leaving := _UNITS_THAT_LEAVE.fullmatch(record.text("units")):
-        cells = list(record.line.cells)
-        cells[record.table.columns["units"][0]] = f"-{leaving[1]}"
-        record.line = Line(record.line.number, cells)
+        record.rewrite("units", f"-{leaving[1]}")
     if reading.word == "option" and (contract := _CONTRACT.search(entry.note[:200])):
         entry.security = Security(name=contract[0])
     elif reading.word == "swap":

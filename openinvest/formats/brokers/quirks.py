@@ -26,7 +26,7 @@ def fidelity(reading: Reading) -> None:
     record = reading.record
     entry = reading.entry
     if record.raw("Symbol/CUSIP") == "CASH" and not record.text("value"):
-        record.found["value"] = record.raw("Beginning Value")  # the row lacks its description
+        record.supply({"value": record.raw("Beginning Value")})  # the row lacks its description
     if not entry.account and record.table.profile.otherwise == "position":
         earlier = (line for line in record.table.lines if line.number < entry.line)
         titles = [line.cells[0] for line in earlier if not any(line.cells[1:])]

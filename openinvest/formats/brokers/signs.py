@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from openinvest.formats.parsing.meaning import CHARGES
-from openinvest.formats.parsing.profile import SUMMED
+from openinvest.formats.parsing.profile import STATED_SUMS, SUMMED
 from openinvest.formats.parsing.records import Record, Table
 
 _NOT_ZERO = re.compile("[1-9]")
@@ -52,6 +52,8 @@ def read_charge_signs(
         return dict.fromkeys(words, _CHARGE_SIGNS[stated])
     counts: Counter[tuple[str, str, bool]] = Counter()
     for record, word in zip(records, words, strict=True):
+        if not record.first_filled(SUMMED):
+            continue
         if record.line.number in taken_back or _is_reversal(record, word):
             continue
         for name in SUMMED:
@@ -73,7 +75,7 @@ def read_charge_signs(
 
 def _is_reversal(record: Record, word: str) -> bool:
     if word in ("dividend", "interest"):
-        sums = (record.text(name) for name in ("cash", "total", "amount", "gross"))
+        sums = (record.text(name) for name in STATED_SUMS)
         return any(map(_MINUS.search, sums))
     return word == "buy" and bool(_MINUS.search(record.text("units")))
 
@@ -87,7 +89,7 @@ def _family(word: str) -> str:
 def _signs(records: Sequence[Record], words: Sequence[str]) -> _Signs:
     signs: _Signs = defaultdict(list)
     for record, word in zip(records, words, strict=True):
-        text = record.text("cash") or record.text("total") or record.text("amount")
+        text = record.text(record.first_filled(("cash", "total", "amount")))
         if _NOT_ZERO.search(text):
             negative = bool(_MINUS.search(text))
             signs[word].append((record.line.number, negative))

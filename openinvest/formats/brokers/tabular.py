@@ -50,13 +50,13 @@ def read_tables(tables: Sequence[Table], file: str, hints: Hints, separator: str
     """Read one statement from the tables of one file. `separator` is empty for a workbook."""
     profile = tables[0].profile
     spelling = Spelling(file, hints)
-    records = [[_record(table, line, spelling) for line in table.lines] for table in tables]
-    every = [record for run in records for record in run]
     # A file saved again with semicolons has usually had its decimal mark changed too.
     usual = profile.decimal
     if separator == ";" and usual == "point":
         usual = ""
     spelling.settle_numbers((cell for table in tables for cell in table.figures()), usual)
+    records = [[_record(table, line, spelling) for line in table.lines] for table in tables]
+    every = [record for run in records for record in run]
     spelling.settle_dates(((r.line.number, r.text("date")) for r in every), profile.date_order)
     entries = [_stray(line) for line in tables[0].above if _holds_data(line)]
     doubts = []
@@ -81,7 +81,7 @@ def _record(table: Table, line: Line, spelling: Spelling) -> Record:
         for text in (*record.texts("action"), *record.texts("detail")):
             if found := pattern.search(text[:400]):
                 drawn = {name: value for name, value in found.groupdict().items() if value}
-                record.found = drawn | record.found
+                record.supply(drawn | record.found)
     return record
 
 
@@ -176,6 +176,8 @@ def _is_total(record: Record, *, is_position: bool) -> bool:
 def _check_width(record: Record) -> None:
     cells = record.line.cells
     headings = record.table.headings.cells
+    if len(cells) == len(headings):
+        return
     if any(cells[len(headings) :]):
         raise InvestError(
             Message("the row has more cells than there are headings; quote any that hold commas")
@@ -290,12 +292,17 @@ def _read_balances(reading: Reading) -> None:
         # Income may be paid in any currency, so only a price shows the listing's.
         priced = bool(reading.record.money("price")[1]) or entry.price is not None
         if not priced:
-            entry.security = replace(entry.security, currency="")
+            entry.security = _listed_in(entry.security, "")
     elif not entry.security.currency:
-        entry.security = replace(entry.security, currency=entry.price_currency or entry.currency)
+        entry.security = _listed_in(entry.security, entry.price_currency or entry.currency)
     if _DIGIT.search(reading.record.text("balance")):
         entry.balance = reading.record.number("balance")
     entry.units_balance = reading.record.number("units_balance")
+
+
+@lru_cache(maxsize=4096)
+def _listed_in(security: Security, currency: str) -> Security:
+    return replace(security, currency=currency)
 
 
 def _holds_data(line: Line) -> bool:

@@ -19,6 +19,7 @@ from openinvest.model.tables.numbers import currency_named
 from openinvest.model.tables.rows import Exact, Line
 
 _CASH = re.compile(r"\$CASH(?:[-_:]([A-Z]{3}))?")
+_SHANGHAI = re.compile(r"\d{6}\.SH")
 _COIN_IN_DOLLARS = re.compile(r"([A-Z0-9]{2,12})USD")
 _GHOSTFOLIO_KEYS = (
     *("date", "type", "symbol", "dataSource", "currency", "quantity", "unitPrice", "fee"),
@@ -35,13 +36,13 @@ def read_plain_names(reading: Reading) -> None:
         reading.currency = reading.currency or currency_named(cash[1] or "")
         if reading.word == "position":
             reading.word = "cash_position"
-    elif re.fullmatch(r"\d{6}\.SH", ticker) or (ticker.isdecimal() and reading.currency == "CNY"):
+    elif _SHANGHAI.fullmatch(ticker) or (ticker.isdecimal() and reading.currency == "CNY"):
         entry.security = replace(entry.security, symbol=listing_symbol(ticker.zfill(6)))
 
 
 def use_exchanges(entries: list[Entry]) -> None:
     """Take a bare ticker as a local one wherever the table names its exchange: CBA on the ASX."""
-    securities = [entry.security for entry in entries]
+    securities = [entry.security for entry in entries if entry.security.exchange]
     exchanges = {each.ticker: each.exchange for each in securities if is_exchange(each.exchange)}
     for entry in entries:
         own = entry.security
@@ -108,9 +109,10 @@ def wealthfolio(reading: Reading) -> None:
     read_plain_names(reading)
     record = reading.record
     if reading.word == "split":
-        record.found["ratio"] = record.text("units")
+        ratio = record.text("units")
         if record.number("amount"):
-            record.found["ratio"] = record.text("amount")
+            ratio = record.text("amount")
+        record.supply({"ratio": ratio})
 
 
 def mark_drip(reading: Reading) -> None:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from openinvest.formats.parsing.profile import Profile, built_in
+from openinvest.formats.parsing.profile import STATED_SUMS, Profile, built_in
 from openinvest.formats.parsing.records import Table
 from openinvest.formats.parsing.row import Reading
 from openinvest.formats.parsing.sequence import check_balances, oldest_first
@@ -37,6 +37,7 @@ _NOT_A_SUM = re.compile(
 _FIGURE = re.compile(r"(?=.*[1-9])[-+($€£ ]*\d[\d ]*(?:[.,]\d+){0,2}[) ]*")
 _TRADES = (Kind.TRADE, Kind.OUTSIDE_TRADE)
 _WITH_CASH = (*_TRADES, Kind.CASH, Kind.DIVIDEND, Kind.INTEREST, Kind.FEE, Kind.TAX)
+_SOURCES = (*STATED_SUMS, "debit", "credit")
 _CENTS = Decimal("0.02")
 _SLACK = Decimal("0.02")
 """How far a trade's cash may be from units times price, as a share of it."""
@@ -171,12 +172,10 @@ def _is_accounted_for(reading: Reading, size: Decimal) -> bool:
 
 def _source(reading: Reading) -> str:
     """Name the field that gave a row's sum of money, if any did."""
-    for name in ("cash", "total", "amount", "gross"):
-        if reading.record.text(name):
-            return name
-    if reading.record.text("debit") or reading.record.text("credit"):
+    name = reading.record.first_filled(_SOURCES)
+    if name in ("debit", "credit"):
         return "cash"
-    return ""
+    return name
 
 
 def _unread_currency(
@@ -221,7 +220,11 @@ def _signs_against_currency(readings: Sequence[Reading], file: str) -> Iterator[
     """Find the first row whose currency a sign such as `$` overrules. A foreign trade's may."""
     for reading in readings:
         record = reading.record
-        if not record.text("currency") or _is_converted(reading.entry):
+        if (
+            not record.has_shared_sign
+            or not record.text("currency")
+            or _is_converted(reading.entry)
+        ):
             continue
         for name in filter(None, (_source(reading), "price", "fee", "tax")):
             try:
@@ -297,13 +300,10 @@ def _last_digit(number: Decimal) -> Decimal:
 
 def _sales_that_pay(readings: Sequence[Reading], file: str) -> Iterator[Problem]:
     """Find the first sale whose sum is negative, in a file where that of a purchase is too."""
-    negative = [
-        each
-        for each in readings
-        if each.entry.kind in _TRADES and not each.entry.cancels and _signed_sum(each) < 0
-    ]
-    sales = [each for each in negative if each.entry.units < 0 < each.entry.cash]
-    if sales and any(each.entry.units > 0 for each in negative):
+    trades = [each for each in readings if each.entry.kind in _TRADES and not each.entry.cancels]
+    received = (each for each in trades if each.entry.units < 0 < each.entry.cash)
+    sales = [each for each in received if _signed_sum(each) < 0]
+    if sales and any(each.entry.units > 0 and _signed_sum(each) < 0 for each in trades):
         reason = Message("the sale's sum is negative, like a purchase's, but is read as received")
         hint = Message("Check the row's action and its sign.")
         yield _doubt("amounts_differ", file, sales[0].entry.line, reason, hint)
@@ -323,7 +323,7 @@ def _net_or_gross(table: Table, readings: Sequence[Reading], file: str) -> Itera
     charged = [
         each
         for each in readings
-        if _source(each) == "amount" and (each.entry.fee or each.entry.tax)
+        if (each.entry.fee or each.entry.tax) and _source(each) == "amount"
     ]
     priced = [each for each in charged if each.entry.kind in _TRADES and each.entry.price]
     unpriced = [each for each in charged if not each.entry.price]
@@ -347,7 +347,7 @@ def _net_or_gross(table: Table, readings: Sequence[Reading], file: str) -> Itera
 
 
 def _amount(reading: Reading) -> Decimal:
-    return abs(reading.money("amount")[0] or ZERO)
+    return reading.size("amount")
 
 
 def _shows_gross(reading: Reading) -> bool:

@@ -81,7 +81,7 @@ def _fee(reading: Reading, source: str) -> Decimal:
     fee = reading.charges("fee")
     if source in _AFTER_CHARGES:
         return fee
-    total = abs(reading.money("total_fee")[0] or ZERO)
+    total = reading.size("total_fee")
     return max(fee, total - reading.charges("tax"))
 
 

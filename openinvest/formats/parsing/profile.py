@@ -36,6 +36,8 @@ NUMBERS = frozenset((
     "accrued", "ratio", "to_amount", "from_amount", "balance", "units_balance", "cost",
     "average_cost", "value", "total_fee",
 ))  # fmt: skip
+STATED_SUMS = ("cash", "total", "amount", "gross")
+"""The fields that may state a row's sum of money, the most telling first."""
 SUMMED = ("fee", "tax")
 """The fields that add up every column named for them. Others take the first that is filled in."""
 

@@ -1,7 +1,7 @@
 """Rows under a row of headings, read by field."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -35,10 +35,15 @@ class Table:
     """The cells that a row needs to reach the last heading."""
     _units: dict[int, str] = field(init=False)
     _beside: dict[int, int] = field(init=False)
+    _read: list[tuple[str, int]] = field(init=False)
+    """Each column that is read, as its field and its place, in the order of preference."""
+    _numbers: list[tuple[str, int]] = field(init=False)
 
     def __post_init__(self) -> None:
         cells = self.profile.translated(self.headings.cells)
         self.columns = self.profile.locate(cells)
+        self._read = [(name, index) for name, places in self.columns.items() for index in places]
+        self._numbers = [(name, index) for name, index in self._read if name in NUMBERS]
         self.lower_headings = {each.lower() for each in self.headings.cells}
         self.places = {}
         self.width = 0
@@ -72,59 +77,131 @@ class Table:
 
     def cells(self, line: Line, name: str) -> list[tuple[str, str]]:
         """List a field's cells, each with the currency of its heading or of the next column."""
+        return [self._cell(line, index) for index in self.columns.get(name, ())]
+
+    def _cell(self, line: Line, index: int) -> tuple[str, str]:
+        text = _at(line, index)
+        unit = self._units[index]
+        if index in self._beside and (beside := _at(line, self._beside[index])):
+            if currency := currency_named(beside):
+                unit = currency
+            elif self.profile.paired_columns:
+                if not is_blank(text):
+                    unit = currency_named(text) or text
+                text = beside
+            elif not is_blank(beside):
+                unit = beside
+        return text, unit
+
+    def texts_in(self, line: Line) -> dict[str, str]:
+        """Give each field that a row fills in, with the first of its cells that is not blank."""
+        cells = line.cells
+        texts = {}
+        for name, index in self._read:
+            if index < len(cells) and name not in texts and not is_blank(cells[index]):
+                texts[name] = cells[index]
+        return texts
+
+    def figures_in(self, line: Line) -> list[tuple[str, str, str]]:
+        """List the field, text and currency of each of a row's cells that should hold a number."""
         found = []
-        for index in self.columns.get(name, ()):
-            text = _at(line, index)
-            unit = self._units[index]
-            if index in self._beside and (beside := _at(line, self._beside[index])):
-                if currency := currency_named(beside):
-                    unit = currency
-                elif self.profile.paired_columns:
-                    if not is_blank(text):
-                        unit = currency_named(text) or text
-                    text = beside
-                elif not is_blank(beside):
-                    unit = beside
-            found.append((text, unit))
+        for name, index in self._numbers:
+            text, unit = self._cell(line, index)
+            if text:
+                found.append((name, text, unit))
         return found
 
     def figures(self) -> Iterator[tuple[int, str]]:
-        """Yield every cell that should hold a number."""
-        names = [name for name in self.columns if name in NUMBERS]
+        """Yield every cell that should hold a number, and is not empty."""
         for line in self.lines:
-            for name in names:
-                for text, _ in self.cells(line, name):
-                    yield line.number, text
+            for _, text, _ in self.figures_in(line):
+                yield line.number, text
 
 
 @dataclass(slots=True)
 class Record:
-    """One row. `found` holds fields drawn from its text, which stand in for empty columns."""
+    """One row, read once, when its `spelling` of numbers is settled.
+
+    `found` holds fields drawn from its text, which stand in for empty columns. A cell that is no
+    number is an error only when its field is asked for, since many rows have no use for it.
+    To change what it says, use `supply` or `rewrite`.
+    """
 
     table: Table
     line: Line
     spelling: Spelling
     found: dict[str, str] = field(default_factory=dict)
     _sums: dict[str, list[tuple[Decimal, str]]] = field(default_factory=dict)
+    _faults: dict[str, InvestError] = field(init=False)
+    _texts: dict[str, str] = field(init=False)
+    has_shared_sign: bool = field(init=False)
+    """Whether any of its numbers has a sign such as `$` for its currency."""
+
+    def __post_init__(self) -> None:
+        self._read()
+
+    def supply(self, found: Mapping[str, str]) -> None:
+        """Add to the fields that stand in for empty columns."""
+        self.found |= found
+        self._read()
+
+    def rewrite(self, name: str, text: str) -> None:
+        """Read the row as if a field's first column held this text."""
+        cells = list(self.line.cells)
+        cells[self.table.columns[name][0]] = text
+        self.line = Line(self.line.number, cells)
+        self._read()
+
+    def _read(self) -> None:
+        self._texts = self.table.texts_in(self.line)
+        self._sums = {}
+        self._faults = {}
+        self.has_shared_sign = False
+        figures = self.table.figures_in(self.line)
+        for name, text in self.found.items():
+            self._texts.setdefault(name, text)
+            if name in NUMBERS:
+                figures.append((name, text, ""))
+        for name, text, unit in figures:
+            if name in self._sums and name not in SUMMED:
+                continue
+            try:
+                self._read_number(name, text, unit)
+            except InvestError as error:
+                self._faults.setdefault(name, error)
+
+    def _read_number(self, name: str, text: str, unit: str) -> None:
+        number, currency = self.spelling.money(text, name)
+        if number is None:
+            return
+        if unit and not currency_named(unit):
+            raise InvestError(Message("{text!r} is not a currency", text=unit[:20]))
+        if unit and currency in ("", *SHARED_SIGNS):
+            currency = unit
+        if currency in SHARED_SIGNS:
+            self.has_shared_sign = True
+        self._sums.setdefault(name, []).append((number, currency))
 
     def text(self, name: str) -> str:
         """Give the first of a field's cells that is filled in."""
-        if name in self.table.columns:
-            cells = self.line.cells
-            for index in self.table.columns[name]:
-                if index < len(cells) and not is_blank(cells[index]):
-                    return cells[index]
-        return self.found.get(name, "")
+        return self._texts.get(name, "")
 
     def texts(self, name: str) -> list[str]:
         """List all of a field's cells that are filled in."""
-        filled = []
-        for index in self.table.columns.get(name, ()):
-            if not is_blank(text := _at(self.line, index)):
-                filled.append(text)
-        if not filled and name in self.found:
-            return [self.found[name]]
-        return filled
+        if name not in self._texts:
+            return []
+        places = self.table.columns.get(name, ())
+        if len(places) < 2:
+            return [self._texts[name]]
+        filled = [text for text in map(self.at, places) if not is_blank(text)]
+        return filled or [self._texts[name]]
+
+    def first_filled(self, names: Iterable[str]) -> str:
+        """Name the first of these fields that is filled in, if any is."""
+        for name in names:
+            if self._texts.get(name):
+                return name
+        return ""
 
     def number(self, name: str) -> Decimal | None:
         """Read a field's number, if it has one."""
@@ -137,31 +214,11 @@ class Record:
             return sums[0]
         return (None, "")
 
-    def sums(self, name: str) -> list[tuple[Decimal, str]]:
+    def sums(self, name: str) -> Sequence[tuple[Decimal, str]]:
         """Read the numbers in a field's columns: all of them if it is summed, else the first."""
-        if name not in self.table.columns and name not in self.found:
-            return []
-        if name not in self._sums or name in self.found:
-            self._sums[name] = list(self._numbers(name))
-        return self._sums[name]
-
-    def _numbers(self, name: str) -> Iterator[tuple[Decimal, str]]:
-        cells = self.table.cells(self.line, name)
-        if name in self.found:
-            cells.append((self.found[name], ""))
-        for text, unit in cells:
-            if not text:
-                continue
-            number, currency = self.spelling.money(text, name)
-            if number is None:
-                continue
-            if unit and not currency_named(unit):
-                raise InvestError(Message("{text!r} is not a currency", text=unit[:20]))
-            if unit and currency in ("", *SHARED_SIGNS):
-                currency = unit
-            yield number, currency
-            if name not in SUMMED:
-                return
+        if name in self._faults:
+            raise self._faults[name]
+        return self._sums.get(name, ())
 
     def at(self, index: int) -> str:
         """Give the cell in a place, which a short row may lack."""

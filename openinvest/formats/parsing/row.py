@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from openinvest.formats.parsing.profile import STATED_SUMS
 from openinvest.formats.parsing.records import Record
 from openinvest.formats.parsing.statement import Entry, Kind
 from openinvest.model.errors import InvestError
@@ -43,6 +44,12 @@ class Reading:
         self._check_sign(unit, currency)
         return number / per_major, currency
 
+    def size(self, name: str) -> Decimal:
+        """Read a field in major units without its sign, or zero if it is empty."""
+        if not self.record.sums(name):
+            return ZERO
+        return abs(self.money(name)[0] or ZERO)
+
     def _check_sign(self, unit: str, currency: str) -> None:
         if unit in _SAME_SIGN and self.record.text("currency") and currency != self.currency:
             self.entry.caution = Message(
@@ -62,14 +69,14 @@ class Reading:
 
     def stated(self) -> tuple[Decimal | None, str]:
         """Read the row's sum of money and the field it came from. Sets the entry's currency."""
-        for name in ("cash", "total", "amount", "gross"):
+        for name in STATED_SUMS:
             if self.record.sums(name):
                 number, self.entry.currency = self.money(name)
                 return number, name
+        if not self.record.sums("debit") and not self.record.sums("credit"):
+            return None, ""
         debit, debit_currency = self.money("debit")
         credit, credit_currency = self.money("credit")
-        if debit is None and credit is None:
-            return None, ""
         self.entry.currency = credit_currency
         if debit:
             self.entry.currency = debit_currency
@@ -103,8 +110,10 @@ class Reading:
         found: dict[Kind, Decimal] = {}
         for name, sign in (signs or self.charge_signs).items():
             for number, unit in self.record.sums(name):
+                if number * sign >= 0:
+                    continue
                 currency, per_major = self.unit(unit)
-                if number * sign < 0 and (not unit or currency == self.entry.currency):
+                if not unit or currency == self.entry.currency:
                     found[Kind(name)] = found.get(Kind(name), ZERO) + abs(number) / per_major
         return found
 
@@ -124,8 +133,9 @@ class Reading:
             raise InvestError(Message("the price is negative"))
         entry.price = price or None
         entry.currency = entry.currency or currency
-        written = self.record.money("price")[1] or self.record.text("currency")
-        if written and currency != entry.currency:
+        if currency == entry.currency:
+            return
+        if self.record.money("price")[1] or self.record.text("currency"):
             entry.price_currency = currency
 
     def ignore(self, reason: str) -> None:

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal
 from itertools import groupby, pairwise
+from typing import TypeVar
 
 from openinvest.formats.parsing.statement import SHORT, Entry, Kind
 from openinvest.model.messages import Message
 from openinvest.model.money import ZERO, minor_unit
 
+_Moment = TypeVar("_Moment", date, str)
 _NOT_COUNTED = (Kind.POSITION, Kind.OUTSIDE_TRADE)
 _WITHOUT_CASH = (Kind.TRANSFER, Kind.UNEXPLAINED)
 
@@ -33,7 +35,7 @@ class Balances:
 def oldest_first(entries: list[Entry], usually_newest_first: bool) -> list[Entry]:
     """Sort entries by day, and each day's into the order in which they happened."""
     dated = [entry for entry in entries if entry.day]
-    days = [entry.day for entry in dated]
+    days = [entry.day for entry in entries if entry.day]
     times = [entry.time for entry in dated if entry.time]
     trend = _trend(days) or _trend(times) or _balance_trend(dated)
     if trend < 0 or (trend == 0 and usually_newest_first):
@@ -50,8 +52,8 @@ def by_time(entries: Iterable[Entry]) -> list[Entry]:
         trades = [day[index] for index in places]
         if all(trade.time for trade in trades):
             trades.sort(key=lambda trade: trade.time)
-        for index, trade in zip(places, trades, strict=True):
-            day[index] = trade
+            for index, trade in zip(places, trades, strict=True):
+                day[index] = trade
         ordered += day
     return ordered
 
@@ -66,6 +68,8 @@ def set_aside_shorts(
     """
     owed: dict[tuple[str, str], Decimal] = defaultdict(Decimal, earlier or {})
     for entry in entries:
+        if not (owed or entry.short or entry.shorted):
+            continue
         key = (entry.account, entry.security.label)
         if entry.short:
             entry.shorted = -min(entry.units, owed[key])
@@ -112,6 +116,8 @@ def check_balances(entries: Sequence[Entry]) -> Iterator[Balances]:
 
     Brokers do not always list a day's rows in the order in which they ran the balance.
     """
+    if all(entry.balance is None for entry in entries):
+        return
     runs: dict[tuple[str, str], list[Entry]] = defaultdict(list)
     for entry in entries:
         moves = entry.cash or entry.parts or entry.balance is not None
@@ -169,10 +175,9 @@ def _day(entry: Entry) -> date:
     return entry.day or date.max
 
 
-def _trend(values: Sequence[object]) -> int:
+def _trend(values: Sequence[_Moment]) -> int:
     """Count the steps up, less the steps down."""
-    marks = list(map(str, values))
-    return sum((later > earlier) - (later < earlier) for earlier, later in pairwise(marks))
+    return sum((later > earlier) - (later < earlier) for earlier, later in pairwise(values))
 
 
 def _balance_trend(entries: Sequence[Entry]) -> int:

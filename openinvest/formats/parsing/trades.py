@@ -90,7 +90,7 @@ def _settle(reading: Reading, side: int, stated: Decimal | None, source: str) ->
     entry.cash = -side * size
     itemised = reading.charges("fee") + reading.charges("tax")
     entry.fee = _with_total_fee(reading, itemised)
-    entry.accrued = abs(reading.money("accrued")[0] or ZERO)
+    entry.accrued = reading.size("accrued")
     if entry.price_currency:
         worth = ZERO  # it is in another currency than the sum
     refunds = _refunds(reading, side, size, worth)
@@ -115,7 +115,7 @@ def _settle(reading: Reading, side: int, stated: Decimal | None, source: str) ->
 
 def _with_total_fee(reading: Reading, itemised: Decimal) -> Decimal:
     """Give a trade's charges where a column totals them, with or without its tax."""
-    total = abs(reading.money("total_fee")[0] or ZERO)
+    total = reading.size("total_fee")
     if total >= itemised:
         return total
     return max(itemised, total + reading.charges("tax"))
@@ -124,7 +124,7 @@ def _with_total_fee(reading: Reading, itemised: Decimal) -> Decimal:
 def _refunds(reading: Reading, side: int, size: Decimal, worth: Decimal) -> dict[Kind, Decimal]:
     """Give what a trade's fee and tax pay back, by its sum or else by the file's signs."""
     entry = reading.entry
-    if not entry.fee:
+    if not entry.fee or not _may_be_paid_back(reading):
         return {}
     was_charged = worth and abs(size - worth - side * entry.fee) < entry.fee / 10
     if entry.cancels or was_charged:
@@ -136,11 +136,22 @@ def _refunds(reading: Reading, side: int, size: Decimal, worth: Decimal) -> dict
     return reading.refunds()
 
 
+def _may_be_paid_back(reading: Reading) -> bool:
+    """Tell whether the row has a charge with a minus sign, or its file writes charges with one."""
+    for name, sign in reading.charge_signs.items():
+        for number, _ in reading.record.sums(name):
+            if number < 0 or sign < 0:
+                return True
+    return False
+
+
 def _caution_negative_charge(reading: Reading) -> None:
     """Point out a negative charge that only the signs of other rows make a charge."""
+    if -1 not in reading.charge_signs.values():
+        return
     negative = {name: 1 for name, sign in reading.charge_signs.items() if sign < 0}
     is_guessed = reading.record.table.profile.charges == "auto" and not reading.signed
-    if is_guessed and negative and reading.refunds(negative):
+    if is_guessed and reading.refunds(negative):
         reading.entry.caution = Message(
             "a negative fee or tax is read as paid, as most of the file's are negative; "
             "if it was paid back, give the row's net amount"

@@ -64,7 +64,10 @@ def split_day(text: str, order: str) -> tuple[date, str]:
 
 def settle_order(cells: Iterable[tuple[int, str]], usual: str = "") -> str | Doubt:
     """Find the order of a column's dates: the one that they prove, else the format's usual one."""
-    dates = [Cell(line, _bare(text)) for line, text in cells]
+    first_lines: dict[str, int] = {}
+    for line, text in cells:
+        first_lines.setdefault(text, line)
+    dates = [Cell(line, _bare(text)) for text, line in first_lines.items()]
     dates = [cell for cell in dates if _THREE_NUMBERS.match(cell.text)]
     shown = _orders_shown(dates, usual)
     if "dmy" in shown and "mdy" in shown:

@@ -63,20 +63,23 @@ class Figure(NamedTuple):
 @lru_cache(maxsize=4096, typed=True)  # typed, since an `Exact` cell is read differently
 def find_figure(text: str) -> Figure | None:
     """Take apart a cell such as `(1.234,50 €)`, if it holds one number."""
-    is_exact = isinstance(text, Exact)
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-")
-    if len(text) >= _LONGEST_FIGURE:
-        return None
-    found = _FIGURE.fullmatch(text.lstrip("'"))
+    found = _match_figure(text)
     if not found:
         return None
     around = found["before"] + found["after"]
     negative = "-" in around or "(" in around
     unit = re.sub(r"[-+()\s]", "", around)
-    if is_exact:
+    if isinstance(text, Exact):
         return Figure(found["digits"], negative, unit, "")
     return Figure(found["digits"], negative, unit, _mark_proved(found["digits"]))
+
+
+def _match_figure(text: str) -> re.Match[str] | None:
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-")
+    if len(text) >= _LONGEST_FIGURE:
+        return None
+    return _FIGURE.fullmatch(text.lstrip("'"))
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -114,11 +117,11 @@ def cells_by_mark(cells: Iterable[tuple[int, str]]) -> dict[str, list[Cell]]:
     """Group the cells that have a mark by what it proves: `.`, `,` or `EITHER_MARK`."""
     shown: dict[str, list[Cell]] = {}
     for line, text in cells:
-        if not text or text.isdecimal():
+        if not text or text.isdecimal() or isinstance(text, Exact):
             continue
-        figure = find_figure(text)
-        if figure and figure.mark:
-            shown.setdefault(figure.mark, []).append(Cell(line, text))
+        found = _match_figure(text)
+        if found and (mark := _mark_proved(found["digits"])):
+            shown.setdefault(mark, []).append(Cell(line, text))
     return shown
 
 

@@ -71,6 +71,8 @@ def split_text(text: str, separator: str, file: str) -> Iterator[Line]:
 
 def swallows_rows(line: Line) -> bool:
     """Tell whether a cell holds what look like further rows."""
+    if "\n" not in "".join(line.cells):
+        return False
     return any("\n" in cell and _SWALLOWED_ROW.search(cell) for cell in line.cells)
 
 
