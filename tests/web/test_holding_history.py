@@ -4,6 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support import built_once
+from tests.web.homes import acme
 
 TYPED = "buy 100*150, then 50*140\n# _not_ a `heading` &amp; a\\*b"
 
@@ -155,6 +156,22 @@ def test_a_holdings_notices_are_about_it_alone(site, cli):
     assert "0700.HK could not be valued on some days" in page
     assert "OTHER" not in page
     assert "Cost is pooled" not in page
+
+
+def test_the_commands_notices_on_a_symbol_are_about_it_alone(cli):
+    cli.script("""
+        buy 0700.HK 100 400 -c HKD --existing-position --trade-date 2025-05-01
+        buy UNPRICED 1 10 -c USD --existing-position --trade-date 2025-05-01
+    """)
+    acme(cli)
+    own = cli("gains --symbol ACME")
+    assert (own["problems"], own["complete"], own["unrealized_total"]) == ([], True, 200)
+    assert cli("income --symbol ACME")["problems"] == []
+    foreign = cli("gains --symbol 0700.HK")
+    assert "missing_rate" in [each["code"] for each in foreign["problems"]]
+    assert not foreign["complete"]
+    assert "UNPRICED" not in str(foreign)
+    assert "UNPRICED" in str(cli("gains")["problems"])
 
 
 def test_a_past_years_gains_name_the_commands_that_complete_them(tab, cli):

@@ -1,7 +1,9 @@
 """What a valuation lacked or had to assume, named for its reader."""
 
 from datetime import date
+from itertools import permutations
 
+from openinvest.calc.events.lineage import Lineage
 from openinvest.calc.prices.conversion import rate_hint
 from openinvest.calc.prices.dividends import misbooked_dividends
 from openinvest.calc.prices.price_checks import hundredfold_slips, symbols_in, unrecorded_splits
@@ -10,6 +12,7 @@ from openinvest.calc.valuation.appraisal import HoldingValue
 from openinvest.model.errors import Problem
 from openinvest.model.messages import Command, Counted, Message
 from openinvest.model.money import price_text
+from openinvest.model.symbols import rate_symbols
 from openinvest.services.books.portfolio import Portfolio
 
 INCOMPLETE = frozenset(
@@ -51,6 +54,33 @@ def valuation_problems(portfolio: Portfolio) -> list[Problem]:
 def is_complete(problems: list[Problem]) -> bool:
     """Tell whether a result with these problems counts everything that it should."""
     return not any(problem.code in INCOMPLETE for problem in problems)
+
+
+def problems_of_holding(
+    portfolio: Portfolio, lineage: Lineage, found: list[Problem]
+) -> list[Problem]:
+    """Leave out the problems of other symbols, and of currencies that the holding never met."""
+    symbols = set(lineage.names)
+    currencies = {row.currency for row in lineage.rows}
+    for name in lineage.names:
+        instrument = portfolio.instrument(name)
+        symbols.add(instrument.price_symbol or name)
+        currencies |= {instrument.currency, portfolio.quotes.quote_currency(name)}
+    symbols |= _pairs_between({*currencies, portfolio.base} - {""})
+    return [
+        each
+        for each in found
+        if each.currency in (None, *currencies)
+        and (each.symbol is None or not symbols.isdisjoint([each.symbol, *each.symbols]))
+    ]
+
+
+def _pairs_between(currencies: set[str]) -> set[str]:
+    """Name the series that may convert among some currencies, directly or through the dollar."""
+    if len(currencies) < 2:
+        return set()
+    ways = permutations({*currencies, "USD"}, 2)
+    return {pair for one, other in ways for pair, _ in rate_symbols(one, other)}
 
 
 def is_stale(portfolio: Portfolio, holding: HoldingValue) -> bool:

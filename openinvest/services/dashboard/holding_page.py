@@ -16,7 +16,7 @@ from openinvest.model.messages import Message
 from openinvest.model.money import ZERO, round_price
 from openinvest.model.snapshot import EQUITY
 from openinvest.services.books.classes.classifier import classifier_of
-from openinvest.services.books.data_gaps import is_complete
+from openinvest.services.books.data_gaps import is_complete, problems_of_holding
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.symbols import AmbiguousSymbol, symbols_of
@@ -188,10 +188,10 @@ def holding_page(
     calls = [item for each in judged for item in (*each.candidates, *each.judgments)]
     unread = [*unread, *(problem for each in judged for problem in each.problems)]
     returns = whole_returns(portfolio, [lineage]).get(symbol)
-    gaps = _own_problems(portfolio, lineage, [*gains.problems, *income.problems])
+    gaps = [*gains.problems, *income.problems]
     if returns is None and own:
         gaps += _gaps_in_history(portfolio, lineage)
-    others = _own_problems(portfolio, lineage, unread)
+    others = problems_of_holding(portfolio, lineage, unread)
     return HoldingPage(
         symbol=symbol,
         currency=portfolio.instrument(symbol).currency,
@@ -217,18 +217,6 @@ def holding_page(
         merged_into=lineage.merged_into,
         complete=is_complete(gaps) and not any(each.code in _OWN_GAPS for each in gaps),
     )
-
-
-def _own_problems(portfolio: Portfolio, lineage: Lineage, found: list[Problem]) -> list[Problem]:
-    """Leave out the problems of other symbols, and of currencies that the holding never met."""
-    currencies = {row.currency for row in lineage.rows}
-    for name in lineage.names:
-        currencies |= {portfolio.instrument(name).currency, portfolio.quotes.quote_currency(name)}
-    return [
-        each
-        for each in found
-        if each.symbol in (None, *lineage.names) and each.currency in (None, *currencies)
-    ]
 
 
 def _gaps_in_history(portfolio: Portfolio, lineage: Lineage) -> list[Problem]:

@@ -7,6 +7,7 @@ from datetime import date
 from decimal import Decimal
 from typing import NamedTuple
 
+from openinvest.calc.events.lineage import lineages_in
 from openinvest.calc.planning.payouts import repeated
 from openinvest.calc.planning.schedules import years_after
 from openinvest.calc.prices.conversion import convert
@@ -23,7 +24,7 @@ from openinvest.model.money import (
     tidy,
 )
 from openinvest.services.books import reading
-from openinvest.services.books.data_gaps import is_complete, missing_rate
+from openinvest.services.books.data_gaps import is_complete, missing_rate, problems_of_holding
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.symbols import never_held, symbols_of
 from openinvest.services.books.workspace import Workspace
@@ -110,10 +111,12 @@ def income_forecast(
     portfolio = narrowed(whole, account, owner, taxable)
     held = [each for each in portfolio.state.positions if portfolio.state.units(each) > 0]
     problems = list(fetched)
+    lineage = None
     if symbol:
         wanted = symbols_of(portfolio).resolve(symbol)
         problems += never_held(portfolio, wanted)
         held = [each for each in held if each == wanted]
+        lineage = lineages_in(portfolio.history.entries).of(wanted)
     problems += [split.problem for split in splits if split.symbol in held]
     payments = []
     for each in held:
@@ -125,6 +128,8 @@ def income_forecast(
     unconverted = sorted({each.currency for each in payments if each.amount_base is None})
     problems += [missing_rate(currency, portfolio.base) for currency in unconverted]
     problems = portfolio.problems + problems
+    if lineage:
+        problems = problems_of_holding(portfolio, lineage, problems)
     paying = {each.symbol for each in payments}
     total = known_total(each.amount_base for each in payments)
     return Forecast(

@@ -19,7 +19,7 @@ from openinvest.model.money import (
     tidy,
 )
 from openinvest.services.books import reading
-from openinvest.services.books.data_gaps import is_complete, valuation_problems
+from openinvest.services.books.data_gaps import is_complete, problems_of_holding, valuation_problems
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.symbols import never_held, symbols_of
 from openinvest.services.books.workspace import Workspace
@@ -184,6 +184,8 @@ def gains_of(
         missed = [each for each in missed if each.symbol in lineage.names]
     unknown = _unknown_gains(portfolio, [*sold, *held])
     problems = valuation_problems(portfolio) + unknown
+    if lineage:
+        problems = problems_of_holding(portfolio, lineage, problems)
     base = portfolio.base
     return Gains(
         method=_method(portfolio, book),

@@ -19,7 +19,7 @@ from openinvest.model.money import (
     round_cash_or_none,
 )
 from openinvest.services.books import reading
-from openinvest.services.books.data_gaps import is_complete
+from openinvest.services.books.data_gaps import is_complete, problems_of_holding
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.symbols import never_held, symbols_of
 from openinvest.services.books.workspace import Workspace
@@ -130,6 +130,7 @@ def income_of(
     """Do as `income` does, for a portfolio that is already loaded."""
     paid = [a for a in income_activities(portfolio) if is_within(a.day, year, start)]
     misnamed = []
+    lineage = None
     if symbol:
         wanted = symbols_of(portfolio).resolve_past(symbol)
         misnamed = never_held(portfolio, wanted)
@@ -140,14 +141,17 @@ def income_of(
     problems = _missing_rates([each.activity for each in payments if each.net_base is None], base)
     total = round_cash_or_none(known_total(each.net_base for each in payments), base)
     gross = round_cash_or_none(known_total(each.gross_base for each in payments), base)
+    of_the_books = portfolio.problems
+    if lineage:
+        of_the_books = problems_of_holding(portfolio, lineage, of_the_books)
     return Income(
         base_currency=base,
         total=total,
-        complete=not problems and is_complete(portfolio.problems),
+        complete=not problems and is_complete(of_the_books),
         by_month=_rows(payments, base, lambda a: (f"{a.day:%Y-%m}", "")),
         by_symbol=_rows(payments, base, lambda a: ("", a.symbol)),
         rows=_rows(payments, base, lambda a: (f"{a.day:%Y-%m}", a.symbol)),
-        problems=portfolio.problems + problems + misnamed,
+        problems=of_the_books + problems + misnamed,
         year=year,
         start=start,
         scope=portfolio.scope_names,
