@@ -24,7 +24,7 @@ LIGHT, DARK = "rgb(245, 246, 249)", "rgb(13, 16, 23)"
         ("/reports", 0, "What matters today"),
         ("/income", 0, "Income"),
         ("/gains", 0, "Gains"),
-        ("/plan", 0, "Plan"),
+        ("/plan", 0, "Drift is in points above the target"),
         ("/memory?query=demo", 0, "Memory"),
     ],
 )

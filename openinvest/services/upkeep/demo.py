@@ -15,6 +15,8 @@ from openinvest.model.messages import ENGLISH, Command, Flag, Message
 from openinvest.model.options import WriteOptions
 from openinvest.services.books.receipt import Receipt
 from openinvest.services.books.workspace import Workspace
+from openinvest.services.planning.goals import set_goal
+from openinvest.services.planning.strategy_edits import set_allocations
 from openinvest.services.pricing.importing import import_prices
 from openinvest.services.recording.trading import BuyRequest, buy
 from openinvest.services.upkeep.demo_memory import add_memory
@@ -69,6 +71,9 @@ def demo(workspace: Workspace, folder: str | Path | None = None) -> Demo:
     closes = _store_prices(sample, days, story)
     story.book(Stage(sample, days, closes))
     add_classes(classes_path(sample.home), story.classes)
+    set_allocations(sample, classes=story.targets)
+    amount, years = story.goal
+    set_goal(sample, amount, date(now.year + years, 12, 31), yearly_return="4%")
     portfolio = Document.load(sample.home.portfolio)
     portfolio.body += f"\n{story.notice}\n"
     portfolio.save()

@@ -1,7 +1,7 @@
 """The sample in dollars: a couple with three accounts and a house."""
 
 from openinvest.memory.preferences.classes_file import Classes
-from openinvest.model.classes import ASSET_CLASS, BONDS, SHARES
+from openinvest.model.classes import ASSET_CLASS, BONDS, CASH_CLASS, SHARES
 from openinvest.model.money import ONE
 from openinvest.model.options import WriteOptions
 from openinvest.services.accounts.declaring import add_account
@@ -111,6 +111,8 @@ IN_DOLLARS = Sample(
     benchmark="DEMO-WORLD",
     series=_SERIES,
     classes=_CLASSES,
+    targets={SHARES: "60%", BONDS: "25%", CASH_CLASS: "15%"},
+    goal=(150_000, 10),
     book=_book,
     calls=_CALLS,
     notes=_NOTES,

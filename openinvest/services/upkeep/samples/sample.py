@@ -52,6 +52,8 @@ class Sample:
 
     Attributes:
         book: Declares its accounts and records its trades.
+        targets: The share that it aims at in each class.
+        goal: The amount that it saves for, and in how many years.
         calls: Sessions ago, days to the horizon, symbol, rating, conviction, author and thesis.
         notes: Sessions ago, symbol, tag and text.
         mark: Says that a thesis or a note is made up, with `{}` in its place.
@@ -66,6 +68,8 @@ class Sample:
     benchmark: str
     series: dict[str, Series]
     classes: Classes
+    targets: dict[str, str]
+    goal: tuple[int, int]
     book: Callable[[Stage], None]
     calls: tuple[tuple[int, int, str, str, str, str, str], ...]
     notes: tuple[tuple[int, str, str, str], ...]

@@ -2,7 +2,7 @@
 
 from openinvest.memory.documents.document import Document
 from openinvest.memory.preferences.classes_file import Classes
-from openinvest.model.classes import ASSET_CLASS, BONDS, COMMODITIES, SHARES
+from openinvest.model.classes import ASSET_CLASS, BONDS, CASH_CLASS, COMMODITIES, SHARES
 from openinvest.model.money import ONE
 from openinvest.model.options import WriteOptions
 from openinvest.model.symbols import GOLD, GRAMS_PER_OUNCE
@@ -147,6 +147,8 @@ IN_YUAN = Sample(
     benchmark=_INDEX,
     series=_SERIES,
     classes=_CLASSES,
+    targets={SHARES: "50%", BONDS: "25%", COMMODITIES: "10%", CASH_CLASS: "15%"},
+    goal=(1_500_000, 10),
     book=_book,
     calls=_CALLS,
     notes=_NOTES,
