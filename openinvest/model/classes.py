@@ -33,6 +33,7 @@ _LABELS = {
     COMMODITIES: Term("an asset class", "Commodities"),
     CRYPTO: Term("an asset class", "Crypto"),
 }
+USUAL_CLASSES = tuple(_LABELS)
 _INSIDE = "/"
 _NO_CLASS = ("unclassified", "none")
 

@@ -146,3 +146,21 @@ def test_an_old_home_is_searched_and_its_dead_link_replaced(old_home):
     assert index(cli).splitlines()[: len(before) - 1] == before[:-1]
     dead = [link for link in links(cli) if not (cli.memory / link).exists()]
     assert dead == ["file.md"]  # an example in the file's own introduction
+
+
+def test_a_note_on_an_unknown_class_is_kept_with_a_notice(cli):
+    cli("classify VT 'Shares / Emerging'")
+    slip = cli("remember 'Keep them short' --class Bnods")
+    assert [(each["code"], each["hint"]) for each in slip["problems"]] == [
+        ("unknown_class", "Did you mean Bonds?")
+    ]
+    assert (cli.memory / slip["path"]).exists()
+    far = cli("remember 'Only what I like' --class Wine")
+    assert far["problems"][0]["hint"].startswith("The classes are Shares / Emerging, Shares, ")
+    known = cli("remember 'For decades' --class equity --class stocks/emerging")
+    assert known["problems"] == []
+    assert known["id"] in cli.text("recall --class Shares")
+
+    (cli.memory / "classes.md").write_text("---\n[\n---\n")
+    unchecked = cli("remember 'Drink it young' --class Wine")
+    assert [each["code"] for each in unchecked["problems"]] == ["class_unchecked"]

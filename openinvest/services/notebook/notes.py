@@ -26,10 +26,12 @@ from openinvest.memory.pages.notes import (
 )
 from openinvest.memory.storage.files import locked, require_writable, sync_folder
 from openinvest.model.accounts import label_key
+from openinvest.model.classes import class_label, counts_in, usual_class
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError, Problem, did_you_mean
 from openinvest.model.judgment_rules import parse_choice
-from openinvest.model.messages import Command, Flag, Message
+from openinvest.model.messages import Command, Flag, Message, listed
+from openinvest.services.books import reading
 from openinvest.services.books.backups import back_up_if_asked
 from openinvest.services.books.index import refresh_index as refresh_index
 from openinvest.services.books.index import rewrite_index
@@ -47,6 +49,7 @@ MAX_NOTE_CHARS = 20_000
 MAX_LABELS = 20
 MAX_TAG_CHARS = 60
 _MOST_NAMED = 3
+_MOST_CLASSES = 12
 _NAMED_CHARS = 300
 
 
@@ -154,6 +157,7 @@ def remember(
         name = write_note(home, note.text, now, note.symbols, note.tags, source, more, notes)
         problems = rewrite_index(workspace)
     note = replace(note, id=name, path=f"{NOTES}/{name}.md")
+    problems += _unknown_classes(workspace, _each(asset_class))
     problems += back_up_if_asked(workspace, f"remember {name}")
     receipt = replace(_receipt("remember", note, problems), replaced=_named(older))
     return _with_similar(receipt, note, [each for each in current if each not in older])
@@ -221,6 +225,28 @@ def _account(workspace: Workspace, typed: str) -> str:
     if not accounts or any(label_key(row.account) == label_key(typed) for row in rows):
         return typed
     return accounts.named(typed).name
+
+
+def _unknown_classes(workspace: Workspace, typed: Sequence[str]) -> list[Problem]:
+    """Name each class that the home does not know. The note is kept, so nothing is raised."""
+    unusual = [name for name in dict.fromkeys(typed) if not usual_class(name)]
+    if not unusual:
+        return []
+    from openinvest.services.books.classes.classifier import classifier_of
+
+    try:
+        known = classifier_of(workspace, reading.load(workspace, workspace.today())).names()
+    except (InvestError, OSError) as error:
+        message = Message("The note's class was not looked up: {reason}", reason=error)
+        return [Problem("class_unchecked", message)]
+    labels = [class_label(name) for name in known]
+    choices = Message("The classes are {names}.", names=listed(labels, _MOST_CLASSES))
+    problems = []
+    for name in unusual:
+        if not any(counts_in(each, name) for each in known):
+            message = Message("The note is kept, but there is no class {name}", name=name)
+            problems.append(Problem("unknown_class", message, did_you_mean(name, known) or choices))
+    return problems
 
 
 def _last_day(until: date | str | None, today: date) -> date | None:

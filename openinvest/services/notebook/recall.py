@@ -9,6 +9,7 @@ from openinvest.calc.text.mentions import Security, as_thing, read_query
 from openinvest.calc.text.ranking import Query, Thing, excerpt
 from openinvest.memory.pages.notes import CURRENT, REPLACED, Day, Page
 from openinvest.model.accounts import label_key
+from openinvest.model.classes import class_key
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import FileError, InvestError, Problem
 from openinvest.model.judgment_rules import parse_choice
@@ -195,7 +196,9 @@ def _is_about(item: Item, thing: Thing) -> bool:
 
 
 def _is_filed(page: Page, tag: str | None, account: str | None, asset_class: str | None) -> bool:
-    asked = ((tag, page.tags), (account, page.accounts), (asset_class, page.classes))
+    if asset_class and class_key(asset_class) not in map(class_key, page.classes):
+        return False
+    asked = ((tag, page.tags), (account, page.accounts))
     return all(
         label_key(label.lstrip("#")) in map(label_key, labels) for label, labels in asked if label
     )

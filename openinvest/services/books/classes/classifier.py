@@ -20,6 +20,7 @@ from openinvest.memory.preferences.strategy_file import (
 )
 from openinvest.model.classes import (
     ASSET_CLASS,
+    USUAL_CLASSES,
     Classification,
     class_key,
     counts_in,
@@ -74,6 +75,16 @@ class Classifier:
             found += classes
         found += [target.by for target in self.strategy.target_classes]
         return list(dict.fromkeys(found))
+
+    def names(self) -> list[str]:
+        """List each class once, of any dimension: the user's, the holdings' and the usual ones."""
+        found = [*self._words.values(), *(each.name for each in self.strategy.target_classes)]
+        for symbol in self._portfolio.state.positions:
+            found += self.as_written(symbol).shares
+        spellings: dict[str, str] = {}
+        for name in (*found, *USUAL_CLASSES):
+            spellings.setdefault(class_key(name), name)
+        return list(spellings.values())
 
     def spelt(self, found: Classification, by: str = ASSET_CLASS) -> Classification:
         """Put each fraction under the target that it counts in, else under the user's spelling."""
