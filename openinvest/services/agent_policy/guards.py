@@ -9,7 +9,6 @@ from decimal import Decimal
 
 import msgspec
 
-from openinvest.memory.preferences.rules_file import load_rules
 from openinvest.model.activity import Action
 from openinvest.model.errors import InvestError
 from openinvest.model.listings import standard_key
@@ -18,6 +17,7 @@ from openinvest.model.options import WriteOptions
 from openinvest.services.agent_policy.access import Call, agent_options, held_to_limits
 from openinvest.services.books.loading import declared_accounts
 from openinvest.services.books.manager import PortfolioManager
+from openinvest.services.books.own_rules.facts import rules_in_force
 from openinvest.services.books.receipt import Receipt
 from openinvest.services.books.verdicts.refusals import REFUSAL_LIFE as REFUSAL_LIFE
 from openinvest.services.books.verdicts.refusals import just_refused
@@ -36,7 +36,7 @@ Growth = Mapping[str, Decimal]
 
 def require_unblocked(call: Call, symbols: Iterable[str]) -> None:
     """Refuse any symbol on the blocklist."""
-    rules = load_rules(call.workspace.home.rules)
+    rules = rules_in_force(call.workspace, PortfolioManager(call.workspace).read())
     for symbol in symbols:
         if rules.is_blocked(symbol):
             reason = Message("{symbol} is on the blocklist in rules.yaml", symbol=symbol)

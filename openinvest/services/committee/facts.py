@@ -15,7 +15,6 @@ from openinvest.calc.prices.staleness import age_in_days, is_stale
 from openinvest.calc.text.news_selection import NEWS_DAYS, NewsEvent, index_aliases, merge_alike
 from openinvest.calc.valuation.totals import total_assets
 from openinvest.calc.valuation.weights import weight_pct
-from openinvest.memory.preferences.rules_file import load_rules
 from openinvest.memory.preferences.strategy_file import Strategy, load_strategy
 from openinvest.model.errors import Problem
 from openinvest.model.messages import Command, Message
@@ -23,6 +22,7 @@ from openinvest.model.money import round_cash_or_none, rounded
 from openinvest.risk.history import MIN_RETURNS
 from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.names import holding_name
+from openinvest.services.books.own_rules.facts import rules_in_force
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.committee.company import company_facts
@@ -217,7 +217,7 @@ def _portfolio(portfolio: Portfolio, symbol: str) -> dict[str, Any]:
 def _headroom(
     workspace: Workspace, portfolio: Portfolio, strategy: Strategy, symbol: str
 ) -> dict[str, Any]:
-    rules = load_rules(workspace.home.rules)
+    rules = rules_in_force(workspace, portfolio)
     proxy = portfolio.instrument(symbol).price_symbol
     cap = strategy.order_cap(symbol, portfolio.base)
     names = ("value", "warn", "restrict", "headroom", "state")

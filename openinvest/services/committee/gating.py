@@ -5,13 +5,13 @@ from decimal import ROUND_DOWN, Decimal
 
 from openinvest.agents.transcript import ChairVerdict
 from openinvest.calc.prices.conversion import convert
-from openinvest.memory.preferences.rules_file import load_rules
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.judgment import DIRECTION
 from openinvest.model.messages import Message, listed
 from openinvest.model.money import ONE, ZERO, as_decimal, cash_text, minor_unit, round_cash
 from openinvest.services.books.gate import RiskResult, assess_purchase, buyers, record_check
+from openinvest.services.books.own_rules.facts import rules_in_force
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
 
@@ -51,7 +51,7 @@ def _gate_no_amount(
     if DIRECTION[said.verdict.lower()] <= 0:
         return None
     proxy = portfolio.instrument(symbol).price_symbol
-    if not load_rules(workspace.home.rules).is_blocked(symbol, proxy):
+    if not rules_in_force(workspace, portfolio).is_blocked(symbol, proxy):
         return None
     return GatedAmount(ZERO, ZERO, ("blocklist",), Message("nothing is allowed (blocklist)"))
 

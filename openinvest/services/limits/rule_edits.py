@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, replace
 
+from openinvest.memory.preferences.rules_doubts import doubt_about
 from openinvest.memory.preferences.rules_editor import editing_rules
 from openinvest.memory.preferences.rules_file import parse_level
 from openinvest.memory.preferences.rules_places import RULES_BY_SECTION
@@ -79,7 +80,11 @@ def set_rule(
         return _choose_profile(workspace, str(value))
     chosen = _rule_named(rule)
     levels = _levels_given(chosen, value, warn, restrict)
-    return _edit_limit(workspace, chosen, where, levels)
+    result = _edit_limit(workspace, chosen, where, levels)
+    for typed in (value, warn, restrict):
+        if isinstance(typed, str) and (doubt := doubt_about(chosen, typed)):
+            result.problems.append(doubt)
+    return result
 
 
 def unset_rule(workspace: Workspace, rule: str, request: Where | None = None) -> RulesChanged:

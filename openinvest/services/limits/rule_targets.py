@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from decimal import Decimal
 
-from openinvest.memory.preferences.rules_file import load_rules
 from openinvest.memory.preferences.strategy_file import load_strategy
 from openinvest.model.classes import ASSET_CLASS, Classification, name_key
 from openinvest.model.errors import InvestError, Problem
@@ -18,7 +17,7 @@ from openinvest.risk.portfolio import Board
 from openinvest.risk.rules import RULES, Decision, Limit, Rules, kind_key
 from openinvest.services.books.classes.classifier import Classifier, classifier_of
 from openinvest.services.books.manager import PortfolioManager
-from openinvest.services.books.own_rules.facts import is_broad_fund
+from openinvest.services.books.own_rules.facts import is_broad_fund, rules_in_force
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.risk_inputs import Holdings, gather
 from openinvest.services.books.workspace import Workspace
@@ -38,8 +37,8 @@ def targets_past_limits(
     Nothing is raised: if the rules or the books cannot be read, that is the problem.
     """
     try:
-        rules = load_rules(workspace.home.rules)
         portfolio = PortfolioManager(workspace).read()
+        rules = rules_in_force(workspace, portfolio)
         classifier = classifier_of(workspace, portfolio)
     except InvestError as error:
         return [_unchecked(error)]

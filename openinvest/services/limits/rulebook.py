@@ -4,14 +4,15 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
 
-from openinvest.memory.preferences.rules_file import load_rules, profile_names
+from openinvest.memory.preferences.rules_doubts import doubtful_amounts
+from openinvest.memory.preferences.rules_file import open_rules, profile_names, read_rules
 from openinvest.model.classes import is_cash_class
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.messages import Command, Message
 from openinvest.risk.rules import RULES, Blackout, Limit, Rules
 from openinvest.services.books.classes.classifier import classifier_of
 from openinvest.services.books.manager import PortfolioManager
-from openinvest.services.books.own_rules.facts import is_broad_fund
+from openinvest.services.books.own_rules.facts import following_renames, is_broad_fund
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
 
@@ -60,11 +61,13 @@ def list_rules(workspace: Workspace, *, profile: str | None = None) -> Rulebook:
     """List the rules in force, or those of another profile. Books that do not read only warn."""
     workspace.require_home()
     path = workspace.home.rules
-    rules = load_rules(path, profile)
+    document = open_rules(path)
+    rules = read_rules(document, profile)
     broad_holdings = []
     try:
         portfolio = PortfolioManager(workspace).read()
-        broad_holdings = [s for s in _held(portfolio) if is_broad_fund(portfolio, rules, s)]
+        renamed = following_renames(portfolio, rules)
+        broad_holdings = [s for s in _held(portfolio) if is_broad_fund(portfolio, renamed, s)]
         problems = unused_classes(workspace, portfolio, rules)
     except InvestError as error:
         message = Message("Your holdings were not looked at: {reason}", reason=error.message)
@@ -84,7 +87,7 @@ def list_rules(workspace: Workspace, *, profile: str | None = None) -> Rulebook:
         broad_funds=[each for each in dict.fromkeys(rules.broad_funds) if rules.is_broad(each)],
         not_broad_funds=list(rules.not_broad_funds),
         broad_holdings=broad_holdings,
-        problems=problems,
+        problems=[*doubtful_amounts(document), *problems],
     )
 
 

@@ -8,7 +8,6 @@ from openinvest.calc.valuation.appraisal import HoldingValue
 from openinvest.calc.valuation.attribution import attribute
 from openinvest.calc.valuation.totals import total_assets
 from openinvest.calc.valuation.weights import weight
-from openinvest.memory.preferences.rules_file import load_rules
 from openinvest.model.errors import Problem
 from openinvest.model.labels import label
 from openinvest.model.messages import Command, Joined, Message, listed, phrases
@@ -25,6 +24,7 @@ from openinvest.risk.case import DataGap
 from openinvest.risk.headroom import Standing
 from openinvest.risk.rules import RULES, Blackout
 from openinvest.services.books.data_gaps import is_complete, is_stale, valuation_problems
+from openinvest.services.books.own_rules.facts import rules_in_force
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.limits.standing import risk_status_of
@@ -222,7 +222,7 @@ def _target(subject: str, percent: Decimal, now: str | None) -> str:
 def limits(workspace: Workspace, portfolio: Portfolio, problems: list[Problem]) -> Iterator[str]:
     """Give the user's lists of symbols, and the limits that are near or passed."""
     status = risk_status_of(workspace, portfolio)
-    rules = load_rules(workspace.home.rules)
+    rules = rules_in_force(workspace, portfolio)
     problems += [
         Problem(gap.code, gap.message, symbol=gap.symbol)
         for gap in status.data_gaps

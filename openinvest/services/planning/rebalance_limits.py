@@ -3,11 +3,10 @@
 from collections.abc import Collection
 from decimal import Decimal
 
-from openinvest.memory.preferences.rules_file import load_rules
 from openinvest.model.messages import Message, listed
 from openinvest.model.money import ZERO, as_decimal
 from openinvest.risk.rules import Blackout
-from openinvest.services.books.own_rules.facts import following_renames
+from openinvest.services.books.own_rules.facts import rules_in_force
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.planning.rebalance_steps import is_taxed
@@ -20,7 +19,7 @@ class Limits:
     def __init__(
         self, workspace: Workspace, portfolio: Portfolio, within: Collection[str] = ()
     ) -> None:
-        self._rules = following_renames(portfolio, load_rules(workspace.home.rules))
+        self._rules = rules_in_force(workspace, portfolio)
         self._portfolio = portfolio
         self._within = within
 

@@ -15,7 +15,8 @@ from openinvest.memory.preferences.goal import load_goal
 from openinvest.memory.preferences.language import LANGUAGE_VARIABLE
 from openinvest.memory.preferences.macro_file import load_macro
 from openinvest.memory.preferences.policies import load_policies
-from openinvest.memory.preferences.rules_file import load_rules
+from openinvest.memory.preferences.rules_doubts import doubtful_amounts
+from openinvest.memory.preferences.rules_file import open_rules, read_rules
 from openinvest.memory.preferences.settings_file import load_user
 from openinvest.memory.preferences.strategy_file import load_strategy_document, read_targets
 from openinvest.memory.storage.files import misnamed, read_bytes, shown_name
@@ -37,7 +38,9 @@ _COPY_MARKS = (" [0-9]", " ([0-9])", "-[A-Z][A-Z]*")
 def check_files(exam: Examination, home: Home, env: Mapping[str, str]) -> None:
     """Check the rules, the strategy, the journals, the keys and the backups."""
     with exam.checking("rules", home.rules):
-        load_rules(home.rules)
+        rules = open_rules(home.rules)
+        read_rules(rules)
+        exam.warn("rules", doubtful_amounts(rules))
     with exam.checking("rules", home.memory):
         exam.warn("rules", _unread_by_reviews(home))
     with exam.checking("strategy", home.strategy):

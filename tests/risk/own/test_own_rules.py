@@ -171,6 +171,20 @@ def test_closes_imported_with_no_currency_weigh_an_order_with_no_rate(home):
     assert home("buy JNJ 100 60 -c EUR --external", code=3)["risk"]["max_units"] == 11
 
 
+def test_a_point_that_may_mark_thousands_is_read_as_elsewhere_and_remarked_on(home):
+    limit(home, "min_cash: 5.000\n    max_single_invest: {warn: 2.500}\n    max_hhi: 0.250")
+    assert load_rules(rules_of(home)).limit("min_cash").restrict == 5
+    doubts = home("rules")["problems"]
+    assert [(each["line"], each["hint"]) for each in doubts] == [
+        (3, "If it marks thousands, write 5000."),
+        (4, "If it marks thousands, write 2500."),
+    ]
+    assert "min_cash is 5.000, which is read as 5:" in home.text("doctor")
+    assert "read as 7:" in home("rules set min_cash 7.000")["problems"][0]["message"]
+    for clear in ("7,000", "7000.000", "7.50", "1.500万"):
+        assert home("rules set min_cash", clear)["problems"] == []
+
+
 def test_what_is_forbidden_of_a_ticker_holds_after_its_rename(home):
     home("buy KO 10 60 --trade-date 2025-06-02")
     rule(
@@ -184,6 +198,12 @@ def test_what_is_forbidden_of_a_ticker_holds_after_its_rename(home):
     assert set(tripped(sold)) == {"never_sell", "blackouts", "min_holding_days"}
     assert home("risk explain")["reproduced"]
     assert home("risk status")["never_sold"] == ["COKE"]
+    brief = home.text("context --table")
+    assert "Never buy: KO, COKE" in brief
+    assert "Never sell: KO, COKE" in brief
+    assert "No trading in KO, COKE" in brief
+    aimed = home("set_allocations --target-pct COKE=5% --dry-run")
+    assert "COKE has a target, but is on your blocklist" in str(aimed["problems"])
 
     findings = home("check COKE 100 60", code=3)["risk"]["findings"]
     limits = {each["rule_id"]: each["limit"] for each in findings}

@@ -10,6 +10,7 @@ from datetime import date
 from decimal import Decimal
 
 from openinvest.calc.ledger.lot_queue import Lot
+from openinvest.memory.preferences.rules_file import load_rules
 from openinvest.memory.preferences.strategy_file import Strategy, load_strategy
 from openinvest.model.accounts import EVERYTHING
 from openinvest.model.activity import Action
@@ -27,6 +28,11 @@ from openinvest.services.books.workspace import Workspace
 def following_renames(portfolio: Portfolio, rules: Rules) -> Rules:
     """Give the rules as they bear on these books, in which tickers may have changed."""
     return under_later_names(rules, portfolio.quotes.renamed())
+
+
+def rules_in_force(workspace: Workspace, portfolio: Portfolio) -> Rules:
+    """Read the rules as the gate holds these books to them."""
+    return following_renames(portfolio, load_rules(workspace.home.rules))
 
 
 def is_broad_fund(portfolio: Portfolio, rules: Rules, symbol: str) -> bool:
