@@ -6,7 +6,7 @@ from decimal import Decimal
 from typing import Self
 
 from openinvest.languages import wording_for
-from openinvest.model.messages import ENGLISH, Command, Flag, Text, Wording, worded
+from openinvest.model.messages import ENGLISH, Rewording, Text, Wording, worded
 from openinvest.model.money import (
     Figure,
     amount_text,
@@ -77,29 +77,12 @@ def short_code(symbol: str) -> str:
     return _MAINLAND_MARKET.sub("", symbol)
 
 
-class WithNames(Wording):
+class WithNames(Rewording):
     """Another wording, with a holding's name before each symbol that a sentence is about."""
 
     def __init__(self, plain: Wording, name_of: Callable[[str], str | None]) -> None:
-        self.language = plain.language
-        self.full_totals = plain.full_totals
-        self._plain = plain
+        super().__init__(plain)
         self._name_of = name_of
-
-    def gettext(self, template: str) -> str:
-        return self._plain.gettext(template)
-
-    def ngettext(self, one: str, many: str, count: int) -> str:
-        return self._plain.ngettext(one, many, count)
-
-    def pgettext(self, context: str, template: str) -> str:
-        return self._plain.pgettext(context, template)
-
-    def command(self, command: Command) -> str:
-        return self._plain.command(command)
-
-    def flag(self, flag: Flag) -> str:
-        return self._plain.flag(flag)
 
     def symbol(self, symbol: str) -> str:
         return Named(symbol, self._name_of(symbol)).worded(self)

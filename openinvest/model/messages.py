@@ -56,6 +56,33 @@ class Wording:
         return symbol
 
 
+class Rewording(Wording):
+    """A wording that does as another does, but for what its subclass changes."""
+
+    def __init__(self, plain: Wording) -> None:
+        self.language = plain.language
+        self.full_totals = plain.full_totals
+        self._plain = plain
+
+    def gettext(self, template: str) -> str:
+        return self._plain.gettext(template)
+
+    def ngettext(self, one: str, many: str, count: int) -> str:
+        return self._plain.ngettext(one, many, count)
+
+    def pgettext(self, context: str, template: str) -> str:
+        return self._plain.pgettext(context, template)
+
+    def command(self, command: "Command") -> str:
+        return self._plain.command(command)
+
+    def flag(self, flag: "Flag") -> str:
+        return self._plain.flag(flag)
+
+    def symbol(self, symbol: str) -> str:
+        return self._plain.symbol(symbol)
+
+
 ENGLISH = Wording()
 _SPOKEN: ContextVar[Callable[[], Wording]] = ContextVar("spoken", default=lambda: ENGLISH)
 

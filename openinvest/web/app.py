@@ -18,9 +18,10 @@ from openinvest.operations.http_access import Access, Refusal
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.dashboard.holding_page import UnknownHolding
 from openinvest.services.plans.register import PlanSettled, UnknownPlan
-from openinvest.web import api, pages, topics, trades
-from openinvest.web.access import HEADERS
+from openinvest.web import api, pages, signing_out, topics, trades
+from openinvest.web.access import ASK_FOR_TOKEN, HEADERS
 from openinvest.web.assets import STATIC, plotly_script
+from openinvest.web.hints import page_wording, route_wording
 
 _ABOUT = "The books of one home, read-only, from stored prices. Keys are the command line's."
 _ABOUT_WITH_WRITES = "The books of one home, from stored prices. Keys are the command line's."
@@ -66,6 +67,9 @@ def create_app(
     app.include_router(trades.routes(allow_writes=allow_writes))
     app.include_router(pages.router)
     app.include_router(topics.router)
+    app.state.needs_token = bool(rules.token)
+    if rules.token:
+        app.include_router(signing_out.router)
     # Other routes answer HEAD unasked, but here the folder below would take it and find no file.
     app.add_api_route(
         "/static/plotly.min.js", _plotly, methods=["GET", "HEAD"], include_in_schema=False
@@ -84,7 +88,10 @@ def create_app(
         with speaking(cache(lambda: app.state.open_workspace().wording)):
             if refusal:
                 return refused(refusal)
-            response = await proceed(request)
+            if rules.token and signing_out.is_signing_out(request):
+                response = signing_out.signed_out()
+            else:
+                response = await proceed(request)
         if response.status_code == 200 and request.scope["path"].startswith("/static/"):
             response.headers["Cache-Control"] = "private, max-age=86400"
         else:
@@ -99,7 +106,7 @@ def refused(refusal: Refusal) -> Response:
     """Answer a request that is not admitted. A browser then asks for the token, if that helps."""
     response = api.failure(refusal.status, InvestError(refusal.error, refusal.hint))
     if refusal.status == 401:
-        response.headers["WWW-Authenticate"] = 'Basic realm="openinvest", charset="UTF-8"'
+        response.headers.update(ASK_FOR_TOKEN)
     response.headers["Cache-Control"] = "no-store"
     response.headers.update(HEADERS)
     return response
@@ -112,8 +119,10 @@ def _plotly() -> FileResponse:
 def _failed(request: Request, error: Exception) -> Response:
     status, explained = _explained(error)
     if request.url.path.startswith("/api/"):
-        return api.failure(status, explained)
-    return pages.failure(request, status, explained)
+        with speaking(route_wording(request.url.path)):
+            return api.failure(status, explained)
+    with speaking(page_wording()):
+        return pages.failure(request, status, explained)
 
 
 def _explained(error: Exception) -> tuple[int, InvestError]:

@@ -42,6 +42,7 @@ def show(request: Request, template: str, status: int = 200, /, **context: Any) 
         context["kept"] = _query({"account": picker.accounts, "owner": picker.owner})
     workspace = request.app.state.open_workspace()
     context |= {"red_rises": workspace.red_rises, "names": LeadingNames(workspace)}
+    context["signed_in"] = request.app.state.needs_token
     return HTMLResponse(render(template, section=section, link=link, **context), status)
 
 

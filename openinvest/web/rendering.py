@@ -20,9 +20,16 @@ def render(template: str, /, **context: Any) -> str:
     `standalone`, if given, holds the styles and scripts of a page that loads nothing.
     `kept` is the end of an address that keeps the accounts picked.
     `red_rises` shows gains in red and losses in green. `names` are the home's `LeadingNames`.
+    `signed_in` says that the page was opened with a token.
     """
     language = spoken().language.replace("_", "-")
-    defaults = {"standalone": None, "kept": "", "red_rises": False, "language": language}
+    defaults = {
+        "standalone": None,
+        "kept": "",
+        "red_rises": False,
+        "signed_in": False,
+        "language": language,
+    }
     return environment().get_template(f"{template}.html").render(defaults | context)
 
 

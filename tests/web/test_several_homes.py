@@ -185,22 +185,66 @@ def test_one_home_named_twice_takes_the_token_of_the_environment(cli, visiting, 
 
 
 @pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
-def test_each_signs_in_to_the_command_in_a_browser(homes, visiting):
+def test_each_signs_in_to_the_command_in_a_browser_and_out_by_keyboard(homes, visiting):
+    yin, yang = homes
     seen = []
 
-    def sign_in(client):
+    def take_turns(client):
+        holdings = str(client.base_url.join("/holdings"))
         with sync_playwright() as playwright:
             unresolved = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
             browser = playwright.chromium.launch(executable_path=CHROMIUM, args=[unresolved])
-            for home in homes:
-                page = browser.new_page(http_credentials={"username": "me", "password": home.token})
-                page.goto(str(client.base_url.join("/holdings")))
-                seen.append(set(re.findall("YIN|YANG", page.inner_text("main"))))
+            page = browser.new_page()
+            to_type = at_the_password_prompt(page)
 
-    visiting(sign_in)
-    yin, yang = homes
+            def look():
+                seen.append(set(re.findall("YIN|YANG|You are signed out", page.content())))
+
+            to_type.append(yang.token)
+            page.goto(holdings)
+            page.reload()  # the browser remembers the token
+            look()
+            page.locator("#theme").focus()
+            page.keyboard.press("Tab")
+            with page.expect_navigation():
+                page.keyboard.press("Enter")
+            look()
+            page.go_back()
+            look()
+            to_type.append(yin.token)
+            page.reload()
+            look()
+
+    visiting(take_turns)
     assert yin.cli("serve --port 0 --home", yang.cli.home)["needs_token"]
-    assert seen == [{"YIN"}, {"YANG"}]
+    assert seen == [{"YANG"}, {"You are signed out"}, set(), {"YIN"}]
+
+
+def at_the_password_prompt(page):
+    """Answer the browser's own prompt from the list that this gives, or else cancel it."""
+    to_type = []
+    session = page.context.new_cdp_session(page)
+
+    def answer(event):
+        typed = {"response": "CancelAuth"}
+        if to_type:
+            typed = {"response": "ProvideCredentials", "username": "me", "password": to_type.pop()}
+        reply = {"requestId": event["requestId"], "authChallengeResponse": typed}
+        session.send("Fetch.continueWithAuth", reply)
+
+    def let_through(event):
+        session.send("Fetch.continueRequest", {"requestId": event["requestId"]})
+
+    session.on("Fetch.authRequired", answer)
+    session.on("Fetch.requestPaused", let_through)
+    pages_only = [{"resourceType": "Document"}]
+    session.send("Fetch.enable", {"handleAuthRequests": True, "patterns": pages_only})
+    return to_type
+
+
+def test_there_is_no_signing_out_without_a_token(site):
+    assert "sign-out" not in site.get("/accounts").text
+    assert site.client.post("/sign-out").status_code in (404, 405)
 
 
 def test_demo_opens_the_sample_whatever_the_users_own_token(

@@ -200,3 +200,10 @@ def test_an_empty_home_is_told_where_to_start(site, cli):
 )
 def test_a_bad_address_is_explained(site, path, cause):
     assert cause in words(site.get(path, 400))
+
+
+def test_a_hint_names_a_pages_fields_and_a_routes_parameters(site):
+    backwards = "?from=2025-06-01&to=2025-01-01"
+    for page in ("/gains", "/income", "/income.csv"):
+        assert "Swap “From” and “To”." in words(site.get(page + backwards, 400))
+    assert site.get(f"/api/performance{backwards}", 400).json()["hint"] == "Swap `from` and `to`."

@@ -1,14 +1,16 @@
 """`serve`, which stays up."""
 
 import webbrowser
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from threading import Thread
 
 from openinvest.cli.call import Call
 from openinvest.cli.running import Values, named_homes
+from openinvest.model.errors import FileError
 from openinvest.model.jsontext import dumps
-from openinvest.model.messages import Message, listed, sentences
+from openinvest.model.messages import Joined, Message, sentences, worded
 from openinvest.operations.listening import Listener
 from openinvest.operations.operation import Operation
 from openinvest.services.books.workspace import Workspace
@@ -22,7 +24,8 @@ def serve(call: Call, operation: Operation, values: Values) -> None:
     address = (values["host"], values["port"], tuple(values["allow_host"] or ()))
     server: Dashboard | SharedDashboard
     if len(homes) > 1:
-        server = SharedDashboard(homes, *address, allow_writes=values["allow_writes"])
+        with _faults_told_to_their_owners(call, homes):
+            server = SharedDashboard(homes, *address, allow_writes=values["allow_writes"])
     else:
         server = Dashboard(homes[0], *address, allow_writes=values["allow_writes"])
     call.print_text(_announcement(call, server, homes))
@@ -35,6 +38,18 @@ def serve_sample(call: Call, root: Path) -> None:
     server = Dashboard(sample, port=0)
     call.print_text(_announcement(call, server, [sample]))
     _run(call, server, in_browser=True)
+
+
+@contextmanager
+def _faults_told_to_their_owners(call: Call, homes: list[Workspace]) -> Iterator[None]:
+    """Have a fault in one home's .env told in that home's language."""
+    try:
+        yield
+    except FileError as error:
+        for home in homes:
+            if Path(error.file).parent == home.home.root:
+                call.wording = home.wording
+        raise
 
 
 def _run(call: Call, server: Listener, *, in_browser: bool) -> None:
@@ -57,5 +72,10 @@ def _announcement(call: Call, server: Dashboard | SharedDashboard, homes: list[W
     sign_in = Message("Sign in with any name, and the token as password.")
     if len(homes) == 1:
         return sentences(where, sign_in)
-    whose = Message("Each of {homes} opens with the token in its own .env.", homes=listed(roots))
-    return sentences(where, sign_in, whose)
+    return Joined("\n", [sentences(where, sign_in), *map(_own_line, homes)])
+
+
+def _own_line(home: Workspace) -> str:
+    """Say, in a home's own language, which token opens it."""
+    line = Message("{home} opens with the token in its own .env.", home=home.home.root)
+    return worded(line, home.wording)
