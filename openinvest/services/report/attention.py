@@ -5,6 +5,7 @@ from datetime import date
 
 from openinvest.memory.preferences.strategy_file import load_strategy
 from openinvest.model.activity import Action
+from openinvest.model.classes import class_label
 from openinvest.model.labels import label
 from openinvest.model.messages import (
     Capitalised,
@@ -115,7 +116,7 @@ def class_drift(allocations: Iterable[Allocation]) -> Iterator[Attention]:
             if row.outside_band and row.target_source == "class":
                 message = Message(
                     "{name} is {share}% of total assets, against a target of {target}%",
-                    name=row.name,
+                    name=class_label(row.name),
                     share=row.weight_pct,
                     target=row.target_pct,
                 )

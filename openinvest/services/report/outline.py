@@ -7,7 +7,7 @@ from decimal import Decimal
 from openinvest.calc.text.news_selection import NEWS_DAYS, HoldingNews, NewsEvent
 from openinvest.calc.valuation.attribution import Attribution, HoldingReturn
 from openinvest.languages.habits import Named
-from openinvest.model.classes import class_label
+from openinvest.model.classes import class_label, dimension_label
 from openinvest.model.labels import label
 from openinvest.model.messages import Joined, Message, Term, listed, phrases, sentences
 from openinvest.model.money import (
@@ -244,7 +244,7 @@ def _account_row(line: AccountLine, base: str) -> list[str]:
 def _allocations(report: DailyReport) -> Iterator[Block]:
     for allocation in report.allocations:
         headings = [
-            Message("By {dimension}", dimension=label(allocation.by)),
+            Message("By {dimension}", dimension=dimension_label(allocation.by)),
             Message("Value"),
             Message("Weight"),
             Message("Target"),
