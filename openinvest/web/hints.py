@@ -35,7 +35,7 @@ def page_wording() -> WebWording:
 
 def route_wording(path: str) -> WebWording:
     """Name a flag by the parameter that the route at `path` takes for it."""
-    names = {}
+    names: dict[str, str] = {}
     for operation in operations_at(Door.API).values():
         if path == f"/api/{operation.route}":
             for argument in operation.arguments_at(Door.API):
