@@ -80,6 +80,15 @@ def test_a_split_in_an_import_does_not_cover_for_a_blocked_symbol(home, agent):
     assert "blocklist" in agent.fails("import", text=rows, commit=True)
 
 
+def test_an_import_cannot_add_a_blocked_symbol_under_its_later_name(home, connect):
+    home("buy AAA 10 100 --trade-date 2025-06-02")
+    home("rename --symbol AAA --to NEW --trade-date 2025-06-03")
+    block(home, "AAA")
+    rows = f"{HEADINGS}\n2025-06-10,buy,NEW,1,100,USD"
+    refusal = connect(allow_override=True).fails("import", text=rows, commit=True)
+    assert "NEW is on the blocklist in rules.yaml" in refusal
+
+
 def test_a_restrict_is_overridden_only_where_the_user_allowed_it(home, agent, connect):
     assert "override" not in agent.tools()["buy"].input_schema["properties"]
     assert "--allow-override" in agent.fails("buy", **BIG, override="I insist")

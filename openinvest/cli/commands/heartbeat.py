@@ -8,8 +8,9 @@ from typer import echo
 from openinvest.cli.call import EXIT_FAILED, Call
 from openinvest.cli.running import Values, named_homes
 from openinvest.model.jsontext import dumps
-from openinvest.model.messages import Message
+from openinvest.model.messages import Message, worded
 from openinvest.operations.operation import Operation
+from openinvest.services.books.workspace import Workspace
 from openinvest.services.heartbeat import running
 
 
@@ -46,5 +47,5 @@ def _beat(call: Call, values: Values) -> bool:
             said = Message(
                 "Error: {home}: {reason}. {hint}", home=each.home, reason=each.error, hint=each.hint
             )
-            echo(said, err=True)
+            echo(worded(said, Workspace(each.home).wording), err=True)
     return result.error is None
