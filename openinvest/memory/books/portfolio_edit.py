@@ -201,6 +201,8 @@ def _saved_by_deletion(symbol: str, step: Advance) -> dict[str, Any]:
 
 def _undone_deletion(symbol: str, step: Advance) -> Mapping[str, Any]:
     """Find the row of a holding's deletion, if that is being undone."""
+    if not step.undone:
+        return {}
     for a in step.by_symbol.get(symbol, ()):
         if a.transaction_id in step.undone and isinstance(a.details.get("holding"), dict):
             return a.details

@@ -22,6 +22,8 @@ MOVED = "moved"
 
 _QUOTED_IN_HUNDREDTHS = ("GBP", "ZAR", "ILS")
 _CLOSE_WITHIN_DAYS = 7
+_LOW_HUNDREDTH = Decimal("0.008")
+_HIGH_HUNDREDTH = Decimal("0.0125")
 
 
 class Booker:
@@ -82,7 +84,7 @@ class Booker:
             "source": self.walk.source,
             "details": {},
         }
-        return Activity.of(from_the_row).but(**fields)
+        return Activity.of(from_the_row | fields)
 
     def emit(self, a: Activity) -> None:
         """Book an activity, first opening a position for any units that it lacks."""
@@ -90,13 +92,8 @@ class Booker:
         leaves = a.action is Action.SELL or (a.action is Action.GIFT and a.units < 0)
         if leaves and not unsound:
             self.walk.cover(a, abs(a.units))
-        if not self.made and self._event.marks:
-            a = a.but(details={**a.details, MARKS: self._event.marks})
-        if not self.made and self._event.details:
-            a = a.but(details={**a.details, **self._event.details})
-        if not self.made and self._event.shorted:
-            noted = {self._event.entry.security.label: self._event.shorted}
-            a = a.but(details={**a.details, SHORTED: noted})
+        if not self.made and (carried := _carried_by_first_row(self._event)):
+            a = a.but(details={**a.details, **carried})
         if a.action in CORPORATE:
             self.done.append(a)
         self.made.append(a)
@@ -189,10 +186,15 @@ class Booker:
         withheld = _take_out_withholding(entry)
         amount = _consideration(entry)
         action = Action.BUY if buying else Action.SELL
-        figures = {"amount": amount, "price": entry.price, "fee": entry.fee}
-        details = self.names.details(entry.security, event.symbol)
         a = self.new(
-            event, action, units=abs(entry.units), accrued=entry.accrued, details=details, **figures
+            event,
+            action,
+            units=abs(entry.units),
+            accrued=entry.accrued,
+            details=self.names.details(entry.security, event.symbol),
+            amount=amount,
+            price=entry.price,
+            fee=entry.fee,
         )
         if event.foreign_fee:
             fee, currency, rate = event.foreign_fee
@@ -256,7 +258,7 @@ class Booker:
         position = self.walk.position(a.symbol)
         is_bond = entry.security.kind == "bond"
         worth = a.units * (a.price or ZERO)
-        in_hundredths = bool(worth) and Decimal("0.008") < a.amount / worth < Decimal("0.0125")
+        in_hundredths = bool(worth) and _LOW_HUNDREDTH < a.amount / worth < _HIGH_HUNDREDTH
         if in_hundredths:
             worth /= 100
         if position:
@@ -334,6 +336,17 @@ def price_of(amount: Decimal, units: Decimal, *, percent_of_face: bool) -> Decim
     if percent_of_face:
         return round_price(amount / units * 100)
     return round_price(amount / units)
+
+
+def _carried_by_first_row(event: Event) -> dict[str, Any]:
+    """Give the details that go on an event's first activity."""
+    carried: dict[str, Any] = {}
+    if event.marks:
+        carried[MARKS] = event.marks
+    carried |= event.details
+    if event.shorted:
+        carried[SHORTED] = {event.entry.security.label: event.shorted}
+    return carried
 
 
 def _take_out_withholding(entry: Entry) -> Decimal:

@@ -59,7 +59,8 @@ def put_together(events: list[Event]) -> list[Event]:
     for legs in _groups(events, [Kind.EXCHANGE], lambda e: (e.entry.account, e.entry.group)):
         _pair_exchanges(legs)
     order = [Kind.TRADE, Kind.FEE, Kind.TAX, Kind.EXCHANGE]
-    for rows in _groups(events, order, lambda e: (e.entry.account, e.entry.group)):
+    in_orders = [each for each in events if each.entry.group]
+    for rows in _groups(in_orders, order, lambda e: (e.entry.account, e.entry.group)):
         _add_charges(rows)
     income = [Kind.DIVIDEND, Kind.TAX]
     for rows in _groups(events, income, lambda e: (e.entry.account, e.symbol, e.entry.currency)):
@@ -120,7 +121,7 @@ def _pair_exchanges(legs: list[Event]) -> None:
 def _add_charges(rows: list[Event]) -> None:
     """Make an order's fees part of what its trade cost."""
     trade = next((each for each in rows if each.entry.kind is Kind.TRADE), None)
-    if trade is None or not trade.entry.group:
+    if trade is None:
         return
     for charge in rows:
         paid = -charge.entry.cash

@@ -61,6 +61,8 @@ class Margin:
 
     def owed_by_others(self, purse: tuple[str, str]) -> Decimal:
         """Add up what other labels that share a purse's pot owe in its currency."""
+        if not self.owing:
+            return ZERO
         others = (each for each in self.owing if each != purse and self._shares_pot(each, purse))
         return -sum((min(self._cash[each], ZERO) for each in others), ZERO)
 
@@ -68,6 +70,11 @@ class Margin:
         """Find who owes tonight, and the day's payments that their debts made possible."""
         on_credit = {purse for purse, was_lent in self.paid_today().items() if was_lent}
         self.owing = {each for each in self.owing | lent_to | on_credit if self._cash[each] < 0}
+        if self.owing:
+            self._note_credit()
+        self._today = []
+
+    def _note_credit(self) -> None:
         for a, purse in self._today:
             is_shared = any(self._shares_pot(each, purse) for each in self.owing)
             if purse not in self.owing and not (is_shared and self._pot(purse) < 0):
@@ -76,7 +83,6 @@ class Margin:
                 self.overdrawn.add(a.id)
             else:
                 self._on_credit[id(a)] = a
-        self._today = []
 
     def labelled(self, a: Activity) -> Activity:
         """Give a new activity as it is to be stored: one paid on credit says so."""

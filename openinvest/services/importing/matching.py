@@ -8,12 +8,13 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from fractions import Fraction
 from functools import lru_cache
 from itertools import product
 
 from openinvest.formats.parsing.statement import Entry, Kind
 from openinvest.model.activity import Action, Activity, Funding
-from openinvest.model.money import tidy
+from openinvest.model.money import EXACT
 
 MARKS = "imported"
 TWIN_DAYS = 3
@@ -28,13 +29,14 @@ _ONCE_TAKEN_FOR = (
 """The kinds under which the books may have marked a row that is now `_TOLD_APART`."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True, unsafe_hash=True)
 class Mark:
     """A row, apart from how its file spelt it and which symbol it was given.
 
-    `cash_alone` is what `figures` would be had the row been unsupported or, if it is one that
-    covers a short sale, had it been taken for a purchase. `formerly` is what they may have been
-    to an earlier release, and `former` are its marks where that read the whole row another way.
+    `figures` is a digest. `cash_alone` is the text that it would be made from had the row been
+    unsupported or, if it is one that covers a short sale, had it been taken for a purchase.
+    `formerly` are the texts that an earlier release may have used, and `former` are its marks
+    where that read the whole row another way.
     """
 
     account: str
@@ -61,44 +63,40 @@ def mark_of(entry: Entry, account: str, currency: str, assumed: Sequence[str] = 
 
     `assumed` are the currencies that an earlier release may have given it, if it read none.
     """
-    security = _hash(entry.security.code or entry.security.label)
+    security = _name_digest(entry.security.code or entry.security.label)
     named_currency = currency
     if not entry.cash:
         currency = ""
-    cash = (_digits(entry.cash), currency)
-    units = (_digits(entry.units), entry.ratio)
+    cash = _digits(entry.cash)
+    units = _digits(entry.units)
+    figures = _figures(entry.kind, cash, currency, units, entry.ratio)
+    otherwise = _cash_alone(cash, currency)
     if entry.kind is Kind.UNSUPPORTED:
-        figures = _hash(*cash)
-        otherwise = _hash(Kind.TRADE, *cash, *units)
-    else:
-        figures = _hash(entry.kind, *cash, *units)
-        otherwise = _hash(*cash)
+        figures = otherwise
+        otherwise = _figures(Kind.TRADE, cash, currency, units, entry.ratio)
     day = str(entry.written or entry.day)
-    formerly = tuple(_former_figures(entry, currency))
     time = entry.time[:5]
-    mark = Mark(
-        _hash(account), day, security, figures, time, entry.id, otherwise, formerly=formerly
-    )
+    mark = Mark(_name_digest(account), day, security, _digest(figures), time, entry.id, otherwise)
+    if entry.kind in _TOLD_APART or entry.parts:
+        mark.formerly = tuple(_former_figures(entry, currency))
     if was := entry.former:
         currencies = [was.currency]
         if not was.currency:
             currencies = [named_currency, *assumed]
-        return replace(mark, former=tuple(mark_of(was, account, each) for each in currencies))
+        mark.former = tuple(mark_of(was, account, each) for each in currencies)
     return mark
 
 
 def _former_figures(entry: Entry, currency: str) -> Iterator[str]:
     """Yield a row's figures as read before kinds were told apart, and before rebates counted."""
-    if entry.kind not in _TOLD_APART and not entry.parts:
-        return
     units = _digits(entry.units)
     if entry.kind in _TOLD_APART:
         for kind, ratio in product(_ONCE_TAKEN_FOR, dict.fromkeys((entry.ratio, None))):
-            yield _hash(kind, _digits(entry.cash), currency, units, ratio)
+            yield _figures(kind, _digits(entry.cash), currency, units, ratio)
     charges = (part for part in entry.parts if part.kind in (Kind.FEE, Kind.TAX))
     if rebate := sum(part.cash for part in charges if part.cash > 0):
         for cash in (entry.cash - rebate, entry.cash + rebate):
-            yield _hash(entry.kind, _digits(cash), currency, units, entry.ratio)
+            yield _figures(entry.kind, _digits(cash), currency, units, entry.ratio)
 
 
 def id_in(mark: str) -> str:
@@ -156,7 +154,7 @@ class Booked:
 
     def claim_former(self, mark: Mark) -> bool:
         """Claim a row that was read another way when it was booked."""
-        readings = (mark.cash_alone, *mark.formerly)
+        readings = map(_digest, (mark.cash_alone, *mark.formerly))
         return any(self.claim_same(replace(mark, figures=figures)) for figures in readings)
 
     def claim_any(self, mark: Mark) -> bool:
@@ -184,7 +182,7 @@ def find_duplicates(
 
     `spellings` are the labels of one account. Rows marked with any of them count for the first.
     """
-    known = Booked(booked, {_hash(each): _hash(spellings[0]) for each in spellings})
+    known = Booked(booked, {_digest(each): _digest(spellings[0]) for each in spellings})
     if not known:
         return set(), []
     same = {entry for entry, mark in marks.items() if known.claim_same(mark)}
@@ -278,13 +276,21 @@ def _bare(a: Activity) -> tuple[object, ...]:
 
 
 def _digits(number: Decimal) -> str:
-    return f"{tidy(number):f}"
+    if not number:
+        return "0"
+    return f"{EXACT.normalize(number):f}"
 
 
-def _hash(*parts: object) -> str:
-    return _digest("\x1f".join(map(str, parts)))
+def _cash_alone(cash: str, currency: str) -> str:
+    return f"{cash}\x1f{currency}"
 
 
-@lru_cache(maxsize=1024)  # accounts and securities recur on row after row
+def _figures(kind: Kind, cash: str, currency: str, units: str, ratio: Fraction | None) -> str:
+    return "\x1f".join((kind, cash, currency, units, str(ratio)))
+
+
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode(errors="replace")).hexdigest()[:10]
+
+
+_name_digest = lru_cache(maxsize=1024)(_digest)  # accounts and securities recur on row after row

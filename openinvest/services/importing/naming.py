@@ -60,9 +60,10 @@ class Names:
         if not security:
             return ""
         key = (security, kind in _PRICED)
-        if key not in self._cache:
-            self._cache[key] = self._resolve(*key)
-        symbol = self._cache[key]
+        symbol = self._cache.get(key)
+        if symbol is None:
+            symbol = self._resolve(*key)
+            self._cache[key] = symbol
         described = not (security.ticker or security.code or security.symbol)
         if (
             described
@@ -79,13 +80,18 @@ class Names:
 
     def details(self, security: Security, symbol: str) -> dict[str, Any]:
         """Give what a row that adds units says about the holding."""
-        found = {CODE: security.code, "kind": security.kind}
-        found["display_name"] = security.name.replace("\ufffd", "")[:100]
+        found = {}
+        if security.code:
+            found[CODE] = security.code
+        if security.kind:
+            found["kind"] = security.kind
+        if name := security.name.replace("\ufffd", "")[:100]:
+            found["display_name"] = name
         # One file may have a ticker in dollars, which settles it, and in euros, which does not.
         unmapped = symbol in self.unmapped and listed_symbol(security) != symbol
         if (unmapped or symbol.startswith(_NEVER_QUOTED)) and not is_isin(symbol):
             found["proxy_kind"] = "manual"
-        return {key: value for key, value in found.items() if value}
+        return found
 
     def _resolve(self, security: Security, priced: bool) -> str:
         is_identified = priced and (security.ticker or security.code)

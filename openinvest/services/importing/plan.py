@@ -312,8 +312,9 @@ class Plan:
         events.sort(key=lambda each: each.entry.kind is Kind.CASH_IN_LIEU)
         waiting: list[Event] = []
         for event in events:
+            alike = [other for other in waiting if other.symbol == event.symbol]
             waiting.append(event)
-            for each in (event, *(other for other in waiting[:-1] if other.symbol == event.symbol)):
+            for each in (event, *alike):
                 if -each.entry.units <= self.walk.units(each.entry.account, each.symbol):
                     waiting.remove(each)
                     self._book(each)
@@ -328,7 +329,7 @@ class Plan:
         except corporate.AlreadyDone as done:
             outcome = ("duplicate", done.reason)
         if made := self._booker.made:
-            outcome = ("new", next((a for a in made if a.symbol), made[0]))
+            outcome = ("new", _most_telling(made))
         for row in dict.fromkeys(event.rows):
             self.made.setdefault(row, []).extend(made)
             kept, detail = self.outcomes[row]
@@ -377,6 +378,14 @@ class Plan:
         if self.account.accounts:
             return stated.is_known(rows_of(self.account.history, account), "", subject, by=by)
         return stated.is_known(self._booked, account, subject, by=by)
+
+
+def _most_telling(made: Sequence[Activity]) -> Activity:
+    """Pick the activity that shows an event best: the first with a symbol, if any has one."""
+    for a in made:
+        if a.symbol:
+            return a
+    return made[0]
 
 
 def _tells_more(new: str | Activity, known: str | Activity) -> bool:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from decimal import Decimal
+from itertools import islice
 from pathlib import Path
 
 from openinvest.calc.ledger.account_choice import open_account
@@ -270,16 +271,16 @@ class _Import:
         )
 
     def _rows(self, *outcomes: Outcome, most: int | None = None) -> list[RowOutcome]:
-        found = [
+        found = (
             (plan.statement.file, row, *plan.outcomes[row], plan.made.get(row, []))
             for plan in self.plans
             for row in plan.statement.entries
             if plan.outcomes[row][0] in outcomes
-        ]
+        )
         told: dict[int, int] = {}
         return [
             RowOutcome(file, row.line, row.day, outcome, row_text(why, made, row.line, told))
-            for file, row, outcome, why, made in found[:most]
+            for file, row, outcome, why, made in islice(found, most)
         ]
 
     def _unmapped(self) -> list[Unmapped]:

@@ -154,6 +154,8 @@ def priced(booker: Booker, position: Event) -> Activity:
 
 def openings(history: Sequence[Event], closing: Sequence[Event]) -> Iterator[Opening]:
     """Work back through the file's rows from closing positions and running counts of units."""
+    if not closing and all(each.entry.units_balance is None for each in history):
+        return
     moves: dict[tuple[str, str], list[Event]] = defaultdict(list)
     payments: dict[tuple[str, str], list[Event]] = defaultdict(list)
     for event in history:

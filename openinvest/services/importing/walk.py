@@ -39,6 +39,7 @@ _REPLACEABLE = (FUNDING, OPENING, LISTED)
 _SIGNS = {Action.DEPOSIT: 1, Action.WITHDRAW: -1}
 CORPORATE = (Action.SPLIT, Action.RENAME, Action.MERGER, Action.SPINOFF)
 _RESTATING = (*CORPORATE[1:], *BALANCES, Action.DELETE_HOLDING)
+_REARRANGING = frozenset((Action.SPLIT, Action.TRANSFER, *_RESTATING))
 
 Purse = tuple[str, str]
 """An account and a currency."""
@@ -104,8 +105,9 @@ class Walk:
 
     def position(self, symbol: str) -> Position | None:
         """Give a symbol's position in any account that holds it. They all keep it alike."""
-        for name in self._router.states:
-            if position := self.position_in(name, symbol):
+        for state in self._router.states.values():
+            position = state.positions.get(symbol)
+            if position and position.units > 0:
                 return position
         return None
 
@@ -126,7 +128,7 @@ class Walk:
 
     def units(self, account: str, symbol: str) -> Decimal:
         """Count what the account can sell: its own units and those with no label."""
-        if self.accounts or not account:
+        if not account or self.accounts:
             return self.state_of(account).units(symbol)
         return self.own_units(account, symbol) + self.own_units("", symbol)
 
@@ -188,8 +190,9 @@ class Walk:
                 add_to(self.effect.units, symbol, self.units(a.account, symbol) - held)
         else:
             parts = self._add(a, a.day, stated=True)
-            for move in (move for part in parts for move in part.moves):
-                add_to(self.effect.units, move.symbol, move.units)
+            for part in parts:
+                for move in part.moves:
+                    add_to(self.effect.units, move.symbol, move.units)
         tally = self.effect.cash
         if a.details.get(IMPLIED) == UNSUPPORTED:
             tally = self.effect.unsupported_cash
@@ -339,10 +342,7 @@ class Walk:
 
     def _add(self, a: Activity, day: date, *, stated: bool) -> list[Entry]:
         self._added.append((day, stated, a))
-        parts = self._apply(a)
-        for purse, amount in self._payments(parts):
-            self._brought[purse] += amount
-        return parts
+        return self._apply(a, is_new=True)
 
     def _payments(self, parts: list[Entry]) -> Iterator[tuple[Purse, Decimal]]:
         for part in parts:
@@ -352,11 +352,20 @@ class Walk:
             for currency, amount in part.cash:
                 yield (holder, currency), amount
 
-    def _apply(self, a: Activity) -> list[Entry]:
+    def _apply(self, a: Activity, *, is_new: bool = False) -> list[Entry]:
+        """Change the books by an activity. The cash of one that `is_new` counts as `brought`."""
         parts = self._router.apply(a)
         for purse, amount in self._payments(parts):
             self._cash[purse] += amount
             self.margin.note(a, purse, amount)
+            if is_new:
+                self._brought[purse] += amount
+        if a.action in _REARRANGING:
+            self._follow_rearranging(a, parts)
+        return parts
+
+    def _follow_rearranging(self, a: Activity, parts: list[Entry]) -> None:
+        """Take note of a split, a move of cash between labels, or a holding that is restated."""
         if a.action is Action.SPLIT:
             self._last_split = {k: move for k, move in self._last_split.items() if k[0] != a.symbol}
             self._last_split |= {(a.symbol, p.account): p.moves[0] for p in parts if p.moves}
@@ -372,7 +381,6 @@ class Walk:
             if not a.account_only:
                 restated = list(self._router.states)
             self._restated |= {(name, a.symbol) for name in restated}
-        return parts
 
 
 def _labelled(router: Router, account: str, symbol: str) -> Decimal:

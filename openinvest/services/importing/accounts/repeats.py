@@ -36,13 +36,17 @@ def find_booked(
     """Find which rows, given with their currencies, the books have. `exact` is from `restored`."""
     accounts = history.accounts
     in_use = sorted({a.currency for a in booked})
-    marks = {}
-    for row, currency in currencies.items():
-        name = row.account or labels.get("", "")
-        if accounts.name_of(name) == labels.get(row.account):
-            name = labels[row.account]
-        if not row.activity:
-            marks[row] = matching.mark_of(row, name, currency, in_use)
+    marked_as = {}
+    for written in {row.account for row in currencies}:
+        name = written or labels.get("", "")
+        if accounts.name_of(name) == labels.get(written):
+            name = labels[written]
+        marked_as[written] = name
+    marks = {
+        row: matching.mark_of(row, marked_as[row.account], currency, in_use)
+        for row, currency in currencies.items()
+        if not row.activity
+    }
     if not accounts:
         duplicates, changed = matching.find_duplicates(marks, booked)
         ours = {replace(r, account=labels.get(r.account, "")): r for r in currencies if r.activity}

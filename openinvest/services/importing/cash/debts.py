@@ -25,6 +25,8 @@ def is_proven(run: Balances, entries: Iterable[Entry]) -> bool:
 
 def debits(history: Sequence[Event], openings: Mapping[Purse, Decimal]) -> dict[Purse, Debits]:
     """Follow these purses from their opening balances, and keep those that are ever in debit."""
+    if not openings:
+        return {}
     changes: dict[Purse, dict[date, Decimal]] = defaultdict(lambda: defaultdict(Decimal))
     for event in history:
         if event.entry.kind is not Kind.OUTSIDE_TRADE:

@@ -1,10 +1,13 @@
 """Deposits that arrive a few days after what they pay for, and are booked on that day."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
+from itertools import takewhile
+from operator import attrgetter
 
 from openinvest.calc.ledger.row_writer import own_details
 from openinvest.formats.parsing.statement import Entry, Kind
@@ -39,7 +42,7 @@ class LateDeposits:
         self._book = book
         self._new: dict[Purse, list[Event]] = defaultdict(list)
         self._booked: dict[Purse, list[Activity]] = defaultdict(list)
-        for event in sorted(events, key=lambda each: each.day):
+        for event in sorted(events, key=attrgetter("day")):
             entry = event.entry
             if entry.kind is Kind.CASH and entry.cash > 0:
                 self._new[walk.purse(entry.account, entry.currency)].append(event)
@@ -80,7 +83,10 @@ class LateDeposits:
             self._bring_new(day, purse, lacking)
 
     def _coming(self, day: date, purse: Purse) -> list[Event]:
-        return [each for each in self._new[purse] if each.entry.cash and _is_soon(each.day, day)]
+        deposits = self._new[purse]
+        first = bisect_right(deposits, day, key=attrgetter("day"))
+        soon = takewhile(lambda each: _is_soon(each.day, day), deposits[first:])
+        return [each for each in soon if each.entry.cash]
 
     def _bring_new(self, day: date, purse: Purse, lacking: Decimal) -> None:
         for event in self._coming(day, purse):
