@@ -13,8 +13,8 @@ import msgspec
 from openinvest.model.messages import ENGLISH, Text, Wording
 
 _DECODER = msgspec.json.Decoder(float_hook=Decimal)
-_ENCODER = msgspec.json.Encoder()
 _ALREADY_PLAIN = frozenset((str, int, bool, type(None)))
+_ENCODED_AS_THEY_ARE = _ALREADY_PLAIN | {Decimal}
 
 FLATTEN = {"flatten": True}
 """Metadata for a dataclass field whose keys belong to the enclosing JSON object."""
@@ -30,13 +30,13 @@ def loads(text: str | bytes) -> Any:
 
 def dumps(value: object, *, indent: int = 0, wording: Wording = ENGLISH) -> str:
     """Write one line of JSON, or an indented document."""
-    plain = _Simplifier(_exact_digits, wording).plain(value)
+    plain = _Simplifier(_ENCODED_AS_THEY_ARE, _exact_digits, wording).plain(value)
     return msgspec.json.format(_ENCODER.encode(plain), indent=indent).decode()
 
 
 def to_builtins(value: object, *, wording: Wording = ENGLISH) -> Any:
     """Turn a result into dicts, lists, strings and floats, for libraries that do their own JSON."""
-    return _Simplifier(_nearest_builtin, wording).plain(value)
+    return _Simplifier(_ALREADY_PLAIN, _nearest_builtin, wording).plain(value)
 
 
 def _exact_digits(number: Decimal) -> msgspec.Raw:
@@ -44,6 +44,9 @@ def _exact_digits(number: Decimal) -> msgspec.Raw:
     if "E" in digits or "e" in digits:
         digits = f"{number:f}"
     return msgspec.Raw(digits)
+
+
+_ENCODER = msgspec.json.Encoder(decimal_format=_exact_digits)
 
 
 def _nearest_builtin(number: Decimal) -> int | float:
@@ -54,18 +57,17 @@ def _nearest_builtin(number: Decimal) -> int | float:
 
 @dataclass(slots=True)
 class _Simplifier:
-    """Reduces a result to the types that JSON has."""
+    """Reduces a result to the types that JSON has. Values of the `kept` types stay as they are."""
 
+    kept: frozenset[type]
     decimal: Callable[[Decimal], object]
     wording: Wording
 
     def plain(self, value: Any) -> Any:
-        """Reduce one value. The first four cases are shortcuts for nearly all."""
+        """Reduce one value. The first three cases are shortcuts for nearly all."""
         kind = type(value)
-        if kind in _ALREADY_PLAIN:
+        if kind in self.kept:
             return value
-        if kind is Decimal:
-            return self.decimal(value)
         if kind is dict:
             return self._mapping(value)
         if kind is list:
@@ -98,9 +100,10 @@ class _Simplifier:
         return str(value)
 
     def _mapping(self, mapping: Mapping[Any, Any]) -> dict[str, Any]:
+        kept = self.kept
         found = {}
         for key, item in mapping.items():
-            if type(item) in _ALREADY_PLAIN:
+            if type(item) in kept:
                 found[str(key)] = item
             else:
                 found[str(key)] = self.plain(item)

@@ -158,21 +158,21 @@ def _with_pricing(
     rows: Sequence[dict[str, Any]], books: Books, step: Advance
 ) -> list[dict[str, Any]]:
     """Write down any pricing that portfolio.md will show and the rows would not give."""
-    rows = [dict(row) for row in rows]
+    rows = list(rows)
     if books.priced_as is not None:
-        _write_down(rows[0], books.priced_as)
+        rows[0] = _written_down(rows[0], books.priced_as)
     history = pricing_history(step.history, books.priced_as)
     if unsaid := history.differences(books.snapshot, books.currencies):
-        _write_down(rows[-1], unsaid)
+        rows[-1] = _written_down(rows[-1], unsaid)
     return rows
 
 
-def _write_down(row: dict[str, Any], pricing: Mapping[str, Pricing]) -> None:
+def _written_down(row: dict[str, Any], pricing: Mapping[str, Pricing]) -> dict[str, Any]:
     """Add to a row's `priced_as`. An imported row may bring one along."""
     own = row.get(PRICED_AS)
     if not isinstance(own, dict):
         own = {}
-    row[PRICED_AS] = {**own, **pricing}
+    return row | {PRICED_AS: {**own, **pricing}}
 
 
 def _mark(books: Books, *, settled: bool) -> tuple[int, str]:
