@@ -30,13 +30,21 @@ def loads(text: str | bytes) -> Any:
 
 def dumps(value: object, *, indent: int = 0, wording: Wording = ENGLISH) -> str:
     """Write one line of JSON, or an indented document."""
-    plain = _Simplifier(_ENCODED_AS_THEY_ARE, _exact_digits, wording).plain(value)
-    return msgspec.json.format(_ENCODER.encode(plain), indent=indent).decode()
+    return msgspec.json.format(_encoded(value, wording), indent=indent).decode()
+
+
+def read_back(value: object) -> Any:
+    """Give a value as `loads` will read it once `dumps` has written it."""
+    return loads(_encoded(value, ENGLISH))
 
 
 def to_builtins(value: object, *, wording: Wording = ENGLISH) -> Any:
     """Turn a result into dicts, lists, strings and floats, for libraries that do their own JSON."""
     return _Simplifier(_ALREADY_PLAIN, _nearest_builtin, wording).plain(value)
+
+
+def _encoded(value: object, wording: Wording) -> bytes:
+    return _ENCODER.encode(_Simplifier(_ENCODED_AS_THEY_ARE, _exact_digits, wording).plain(value))
 
 
 def _exact_digits(number: Decimal) -> msgspec.Raw:

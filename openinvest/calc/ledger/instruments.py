@@ -99,6 +99,8 @@ def rows_by_symbol(activities: Iterable[Activity]) -> dict[str, list[Activity]]:
 
 def described(source: Mapping[str, Any]) -> dict[str, str]:
     """Pick the keys of a row or holding that describe an instrument."""
+    if source.keys().isdisjoint(_DESCRIBING):
+        return {}
     found = {key: source[key] for key in _DESCRIBING if isinstance(source.get(key), str)}
     if found.get("kind") not in KINDS:
         found.pop("kind", None)

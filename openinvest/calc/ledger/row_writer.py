@@ -14,6 +14,7 @@ _FUNDING_SOURCES = {
     Funding.EXTERNAL: "external_funding",
     Funding.EXISTING: "external_funding",
 }
+_TRADES = (Action.BUY, Action.SELL)
 _STORED_AS_THEY_ARE = (*CODES, *NUMBERS, *TEXTS)
 _ZERO_IS_STATED = ("price", "balance", "avg_cost", "cost_fraction")
 _NOT_DETAILS = ROW_FIELDS | {
@@ -25,7 +26,7 @@ _NOT_DETAILS = ROW_FIELDS | {
 
 def row_fields(a: Activity) -> dict[str, Any]:
     """Spell the row from `trade_date` on, without its effects."""
-    row: dict[str, Any] = {"trade_date": a.day.isoformat(), "action": a.action.value}
+    row: dict[str, Any] = {"trade_date": a.day.isoformat(), "action": str(a.action)}
     given = vars(a)  # a field that is not among these has its empty default
     for name in _STORED_AS_THEY_ARE:
         if name in given:
@@ -48,7 +49,7 @@ def row_fields(a: Activity) -> dict[str, Any]:
 
 
 def _spell_sizes(a: Activity, row: dict[str, Any]) -> None:
-    if a.action in (Action.BUY, Action.SELL):
+    if a.action in _TRADES:
         _spell_trade(a, row)
     elif a.action is Action.DEPOSIT:
         row.update(symbol=a.currency, units=a.amount, amount=a.amount)

@@ -43,6 +43,7 @@ _AS_OF = re.compile(
 _CANCELLING = re.compile(r"(?<![a-z])(?:cancel(?:l?ed|lation)?|storno|stornierung)(?![a-z])|冲正")
 _DIGIT = re.compile(r"\d")
 _TRADES = ("buy", "sell")
+_WITHOUT_BALANCES = (Kind.IGNORED, Kind.POSITION, Kind.ACTIVITY)
 _MONEY = ("cash", "total", "amount", "gross", "debit", "credit", "units", "price", "value")
 
 
@@ -103,9 +104,8 @@ def _read_table(table: Table, records: list[Record], hints: Hints) -> Iterator[R
     currency = hints.currency or profile.currency or ""
     for record, (word, reason, cancels) in zip(records, words, strict=True):
         entry = Entry(record.line.number, Kind.UNSUPPORTED, reason=reason, cancels=cancels)
-        reading = Reading(record, entry, word, signed, currency)
-        reading.backwards = entry.line in backwards
-        reading.charge_signs = charge_signs[word]
+        is_backwards = entry.line in backwards
+        reading = Reading(record, entry, word, signed, currency, is_backwards, charge_signs[word])
         try:
             if _read_row(reading, rules):
                 yield reading
@@ -156,7 +156,7 @@ def _read_row(reading: Reading, rules: Rules) -> bool:
     elif reading.word != DONE:
         read_meaning(reading)
     entry.currency = entry.currency or reading.unit("")[0]
-    if entry.kind not in (Kind.IGNORED, Kind.POSITION, Kind.ACTIVITY):
+    if entry.kind not in _WITHOUT_BALANCES:
         _read_balances(reading)
     rules.after(reading)
     return True

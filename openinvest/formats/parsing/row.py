@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from decimal import Decimal
+from functools import lru_cache
 
 from openinvest.formats.parsing.profile import STATED_SUMS
 from openinvest.formats.parsing.records import Record
@@ -61,11 +62,7 @@ class Reading:
 
     def unit(self, written: str) -> tuple[str, int]:
         """Give the currency that a code or a sign means on this row, and its units to one."""
-        if written not in _SAME_SIGN:
-            return major_unit(written or self.currency)
-        if self.currency in _SAME_SIGN[written]:
-            return major_unit(self.currency)
-        return major_unit(_SAME_SIGN[written][0])
+        return _unit_on_row(written, self.currency)
 
     def stated(self) -> tuple[Decimal | None, str]:
         """Read the row's sum of money and the field it came from. Sets the entry's currency."""
@@ -142,3 +139,12 @@ class Reading:
         """Have the row ignored, and say why."""
         self.word = "ignore"
         self.entry.reason = reason
+
+
+@lru_cache(maxsize=256)
+def _unit_on_row(written: str, rows_currency: str) -> tuple[str, int]:
+    if written not in _SAME_SIGN:
+        return major_unit(written or rows_currency)
+    if rows_currency in _SAME_SIGN[written]:
+        return major_unit(rows_currency)
+    return major_unit(_SAME_SIGN[written][0])

@@ -3,8 +3,9 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, tzinfo
 from decimal import Decimal
+from functools import lru_cache
 from typing import NamedTuple
 
 from openinvest.formats.parsing.statement import Hints
@@ -82,13 +83,7 @@ class Spelling:
 
     def moment(self, text: str) -> Moment:
         """Read the day as written. Only a UTC time other than midnight moves to the user's zone."""
-        day, rest = split_day(text, self.order)
-        time = clock(rest)
-        if self.hints.zone and time and _IN_UTC.search(text):
-            instant = datetime.fromisoformat(f"{day}T{time}").replace(tzinfo=UTC)
-            local = instant.astimezone(self.hints.zone)
-            return Moment(local.date(), f"{local:%H:%M:%S}", day)
-        return Moment(day, time, day)
+        return _moment(text, self.order, self.hints.zone)
 
     def _unsettled_mark(self, cell: Cell, *, uses_both: bool) -> FileError:
         if uses_both:
@@ -120,3 +115,14 @@ class Spelling:
         )
         message = located(self.file, line, reason)
         return Problem("mixed_decimals", message, Message("Check them."), self.file, line)
+
+
+@lru_cache(maxsize=1024)  # a day's rows stand together
+def _moment(text: str, order: str, zone: tzinfo | None) -> Moment:
+    day, rest = split_day(text, order)
+    time = clock(rest)
+    if zone and time and _IN_UTC.search(text):
+        instant = datetime.fromisoformat(f"{day}T{time}").replace(tzinfo=UTC)
+        local = instant.astimezone(zone)
+        return Moment(local.date(), f"{local:%H:%M:%S}", day)
+    return Moment(day, time, day)

@@ -36,6 +36,7 @@ _LONGEST_FIGURE = 80
 _ONE_GROUP_OR_THREE_DECIMALS = re.compile(r"[1-9]\d{0,2}[.,]\d{3}")
 _RATIO = re.compile(r"([\d.]{1,40})\s*(?::|/|-?for-?)\s*([\d.]{1,40})", re.IGNORECASE)
 _SWAP_MARKS = str.maketrans(".,", ",.")
+_AS_ONES = str.maketrans("0123456789.,", "0111111111.,")
 
 
 class Figure(NamedTuple):
@@ -63,23 +64,20 @@ class Figure(NamedTuple):
 @lru_cache(maxsize=4096, typed=True)  # typed, since an `Exact` cell is read differently
 def find_figure(text: str) -> Figure | None:
     """Take apart a cell such as `(1.234,50 €)`, if it holds one number."""
-    found = _match_figure(text)
+    is_exact = isinstance(text, Exact)
+    if not text.isascii():
+        text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-")
+    if len(text) >= _LONGEST_FIGURE:
+        return None
+    found = _FIGURE.fullmatch(text.lstrip("'"))
     if not found:
         return None
     around = found["before"] + found["after"]
     negative = "-" in around or "(" in around
     unit = re.sub(r"[-+()\s]", "", around)
-    if isinstance(text, Exact):
+    if is_exact:
         return Figure(found["digits"], negative, unit, "")
     return Figure(found["digits"], negative, unit, _mark_proved(found["digits"]))
-
-
-def _match_figure(text: str) -> re.Match[str] | None:
-    if not text.isascii():
-        text = unicodedata.normalize("NFKC", text).replace("−", "-").replace("–", "-")
-    if len(text) >= _LONGEST_FIGURE:
-        return None
-    return _FIGURE.fullmatch(text.lstrip("'"))
 
 
 @lru_cache(maxsize=4096, typed=True)
@@ -119,9 +117,9 @@ def cells_by_mark(cells: Iterable[tuple[int, str]]) -> dict[str, list[Cell]]:
     for line, text in cells:
         if not text or text.isdecimal() or isinstance(text, Exact):
             continue
-        found = _match_figure(text)
-        if found and (mark := _mark_proved(found["digits"])):
-            shown.setdefault(mark, []).append(Cell(line, text))
+        figure = find_figure(text.translate(_AS_ONES))  # a column has many numbers, in few shapes
+        if figure and figure.mark:
+            shown.setdefault(figure.mark, []).append(Cell(line, text))
     return shown
 
 

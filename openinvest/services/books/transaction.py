@@ -16,7 +16,7 @@ from openinvest.calc.ledger.row_reader import read_row
 from openinvest.calc.ledger.row_writer import effect_fields, row_fields
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import InvestError, Problem
-from openinvest.model.jsontext import dumps, loads
+from openinvest.model.jsontext import read_back
 from openinvest.model.messages import Message
 from openinvest.model.money import EXACT, tidy
 from openinvest.model.options import WriteOptions
@@ -235,7 +235,7 @@ def as_booked(activity: Activity, transaction_id: str, seq: int, part: int) -> A
     if part > 1:
         row_id = f"{transaction_id}.{part}"
     try:
-        return read_row(loads(dumps({"id": row_id, "seq": seq, **row_fields(activity)})))
+        return read_row(read_back({"id": row_id, "seq": seq, **row_fields(activity)}))
     except UnicodeEncodeError:
         message = Message("a note or label is not valid text")
         raise InvestError(message, Message("Type it as UTF-8.")) from None

@@ -15,6 +15,7 @@ from openinvest.model.money import ZERO, round_price
 _VALUES_OF = attrgetter(*(each.name for each in fields(Entry)))
 IN_LIEU_DAYS = 45
 """How long after a split the cash for a part of a share may come."""
+_PAIRABLE = (Kind.EXCHANGE, Kind.SWAP, Kind.TRANSFER, Kind.UNEXPLAINED)
 _SPLITTING = (Kind.SPLIT, Kind.STOCK_DIVIDEND, Kind.SWAP, Kind.UNEXPLAINED)
 
 
@@ -56,7 +57,8 @@ class Event:
 
 def put_together(events: list[Event]) -> list[Event]:
     """Let each event take in the rows that belong to it, and give those that are left."""
-    for legs in _groups(events, [Kind.EXCHANGE], lambda e: (e.entry.account, e.entry.group)):
+    pairable = [each for each in events if each.entry.kind in _PAIRABLE]
+    for legs in _groups(pairable, [Kind.EXCHANGE], lambda e: (e.entry.account, e.entry.group)):
         _pair_exchanges(legs)
     order = [Kind.TRADE, Kind.FEE, Kind.TAX, Kind.EXCHANGE]
     in_orders = [each for each in events if each.entry.group]
@@ -65,13 +67,13 @@ def put_together(events: list[Event]) -> list[Event]:
     income = [Kind.DIVIDEND, Kind.TAX]
     for rows in _groups(events, income, lambda e: (e.entry.account, e.symbol, e.entry.currency)):
         _withhold(rows)
-    for legs in _groups(events, [Kind.SWAP], lambda e: (e.entry.account, e.entry.group)):
+    for legs in _groups(pairable, [Kind.SWAP], lambda e: (e.entry.account, e.entry.group)):
         _pair_swaps(legs)
     moved = [Kind.TRANSFER, Kind.UNEXPLAINED]
-    for legs in _groups(events, moved, lambda e: (e.symbol, abs(e.entry.units))):
+    for legs in _groups(pairable, moved, lambda e: (e.symbol, abs(e.entry.units))):
         _pair(legs, lambda e: e.entry.units, lambda a, b: a.entry.account != b.entry.account)
         _name_pairs(legs, Kind.TRANSFER)
-    for legs in _groups(events, [Kind.UNEXPLAINED], lambda e: e.entry.account):
+    for legs in _groups(pairable, [Kind.UNEXPLAINED], lambda e: e.entry.account):
         _pair(legs, lambda e: e.entry.units, lambda a, b: a.symbol == b.symbol)
         _pair(legs, lambda e: e.entry.units, _of_one_company)
         _name_pairs(legs, Kind.SWAP)
@@ -198,6 +200,8 @@ def _name_pairs(legs: list[Event], kind: Kind) -> None:
 def _note_cash_in_lieu(events: list[Event]) -> None:
     """Tell each split whether cash for a part of a share follows it."""
     splits = [each for each in events if each.entry.kind in _SPLITTING]
+    if not splits:
+        return
     for payment in (each for each in events if each.entry.kind is Kind.CASH_IN_LIEU):
         for split in splits:
             new = split.other or split

@@ -58,6 +58,7 @@ _CASES: dict[Kind, Callable[[Booker, Event], None]] = {
     Kind.UNEXPLAINED: corporate.swap,
 }
 _NO_CHANGE = Message("it changes nothing in the books")
+_WITHOUT_SYMBOL = (Kind.UNSUPPORTED, Kind.DERIVATIVE)
 _SPLITS = (Kind.SPLIT, Kind.STOCK_DIVIDEND)
 _AT_CLOSE = (LISTED, FUNDING)
 """What earlier imports assumed about the end of a day, which that day's new rows may replace."""
@@ -211,7 +212,7 @@ class Plan:
             if entry.kind is Kind.DERIVATIVE:
                 derivatives.prepare(entry, self._held_codes)
             symbol = ""
-            if entry.kind not in (Kind.UNSUPPORTED, Kind.DERIVATIVE):
+            if entry.kind not in _WITHOUT_SYMBOL:
                 symbol = self.names.symbol(entry.security, entry.kind, day)
                 if not symbol:
                     entry.note = entry.note or entry.security.name

@@ -26,6 +26,8 @@ def join_transfers(events: Sequence[Event], booked: Sequence[Activity]) -> dict[
     Returns the ids of the booked halves, which the whole moves replace.
     """
     halves = [a for a in booked if a.details.get(MOVED)]
+    if not halves:
+        return {}
     replaced: dict[str, None] = {}
     for event in events:
         if event.entry.kind not in (Kind.TRANSFER, Kind.UNEXPLAINED) or event.other:

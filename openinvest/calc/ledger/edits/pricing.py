@@ -128,7 +128,7 @@ def pricing_history(
 
 def is_repricing(a: Activity) -> bool:
     """Tell whether a row changes how a holding is priced."""
-    return a.action is Action.CORRECTION and isinstance(a.details.get(PRICING), dict)
+    return isinstance(a.details.get(PRICING), dict) and a.action is Action.CORRECTION
 
 
 def pricing_of(holding: Holding) -> Pricing:

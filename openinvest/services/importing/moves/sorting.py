@@ -60,8 +60,9 @@ def sort_out(
     for a in (*cancelled.removed, *found.unpaid):
         found.kept_marks[a.account] += marks_in(a)
         found.replaced.append(a.id)
-    for event in events:
-        _take_answer(found, event, file, answers)
+    if answers:
+        for event in events:
+            _take_answer(found, event, file, answers)
     found.replaced += join_transfers(events, booked)
     for event in events:
         if reasons.explain(event):
