@@ -13,7 +13,7 @@ import msgspec
 from openinvest.model.messages import ENGLISH, Text, Wording
 
 _DECODER = msgspec.json.Decoder(float_hook=Decimal)
-_ALREADY_PLAIN = frozenset((str, int, bool, type(None)))
+_ALREADY_PLAIN: frozenset[type] = frozenset((str, int, bool, type(None)))
 _ENCODED_AS_THEY_ARE = _ALREADY_PLAIN | {Decimal}
 
 FLATTEN = {"flatten": True}

@@ -14,6 +14,8 @@ SEPARATORS = ",;\t|"
 TOP_ROWS = 60
 """How far down a file its headings may be."""
 
+_UNSEEN = "\ufeff\u200b\x00\x1a"
+_MORE_THAN_PADDING = re.compile(f"[={_UNSEEN}]")
 _TEXT_FORMULA = re.compile(r'="(.*)"', re.DOTALL)
 _SWALLOWED_ROW = re.compile(r"[\r\n](?=[^\r\n]*\d[-/.]?\d\d?[-/.]?\d\d)(?:[^\r\n,;\t|]*[,;\t|]){3}")
 
@@ -84,7 +86,7 @@ def open_quote(file: str, line: Line) -> FileError:
 
 def clean_cell(cell: str) -> str:
     """Drop a cell's padding, and the `="…"` that keeps a spreadsheet from altering a code."""
-    cell = cell.strip().strip("\ufeff\u200b\x00\x1a")
+    cell = cell.strip().strip(_UNSEEN)
     if cell.startswith("=") and (wrapped := _TEXT_FORMULA.fullmatch(cell)):
         return wrapped[1].strip()
     return cell
@@ -93,10 +95,13 @@ def clean_cell(cell: str) -> str:
 def _records(text: str, separator: str, file: str) -> Iterator[tuple[Line, int]]:
     """Yield each row that holds anything, with the line on which it ends."""
     reader = csv.reader(StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+    clean: Callable[[str], str] = str.strip
+    if _MORE_THAN_PADDING.search(text):
+        clean = clean_cell
     start = 1
     try:
         for cells in reader:
-            cleaned = [clean_cell(cell) for cell in cells]
+            cleaned = list(map(clean, cells))
             if any(cleaned):
                 yield Line(start, cleaned), reader.line_num
             start = reader.line_num + 1

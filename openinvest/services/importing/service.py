@@ -334,8 +334,10 @@ def _add(tx: Transaction, a: Activity) -> Activity:
 def _excused(plan: Plan, added: Sequence[Activity]) -> set[str]:
     """Pick the ids of the rows that may be unsound. `added` are the plan's, with their ids."""
     excused = {id(a) for a in plan.walk.excused}
-    pairs = zip(plan.activities, added, strict=True)
     overdrawn = plan.walk.margin.overdrawn
+    if not excused and not overdrawn:
+        return set()
+    pairs = zip(plan.activities, added, strict=True)
     ids = {booked.id for planned, booked in pairs if id(planned) in excused}
     return ids | overdrawn | {a.id for a in added if a.replaces in overdrawn}
 

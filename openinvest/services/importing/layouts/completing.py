@@ -14,7 +14,6 @@ from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.prices import open_market
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.importing.naming import CODE
-from openinvest.services.pricing.funds import fund_nav
 
 _FUND_UNIT_DECIMALS = 2
 _BY_EVERYDAY_HEADINGS = ("import:generic", "import:openinvest")
@@ -75,6 +74,8 @@ def _key(security: Security) -> str:
 
 def _price_orders(workspace: Workspace, statement: Statement) -> None:
     """Work out each order's units or cash from the stored NAV of its day, or the next one."""
+    from openinvest.services.pricing.funds import fund_nav
+
     stored_only = Workspace(workspace.home.root, offline=True, env=workspace.env)
     market = open_market(stored_only)
     held: dict[str, Decimal] = defaultdict(Decimal)

@@ -47,15 +47,16 @@ def sort_out(
     answers: Mapping[str, str],
 ) -> Happenings:
     """Drop what was cancelled, join the rows of each event, and settle why units moved."""
-    accounts = {each.rows[0]: each.entry.account for each in fresh}
     cancelled = apply_cancellations(fresh, booked)
     found = Happenings(outcomes=cancelled.outcomes, unmatched=cancelled.unmatched)
     events = put_together(cancelled.events)
     for event in events:
         event.marks = [str(marks[row]) for row in dict.fromkeys(event.rows) if row in marks]
-    standing = {row for event in events for row in event.rows}
-    for row in cancelled.outcomes.keys() - standing:
-        found.kept_marks[accounts[row]].append(str(marks[row]))
+    if cancelled.outcomes:
+        accounts = {each.rows[0]: each.entry.account for each in fresh}
+        standing = {row for event in events for row in event.rows}
+        for row in cancelled.outcomes.keys() - standing:
+            found.kept_marks[accounts[row]].append(str(marks[row]))
     found.unpaid = ratios.awaiting_cash(events, booked)
     for a in (*cancelled.removed, *found.unpaid):
         found.kept_marks[a.account] += marks_in(a)

@@ -9,7 +9,7 @@ from decimal import Decimal
 from openinvest.formats.parsing.statement import Kind, Statement
 from openinvest.formats.parsing.tickers import listed_symbol
 from openinvest.formats.portfolio_performance.statement import ClientStatement, Described
-from openinvest.market import reading, writing
+from openinvest.market import reading
 from openinvest.market.store import write_store
 from openinvest.memory.books.manual_prices import (
     append_typed_prices,
@@ -121,6 +121,8 @@ def _store_prices(workspace: Workspace, found: _Found) -> None:
 
 def _store(db: sqlite3.Connection, history: History) -> list[Problem]:
     """Merge a history in, unless it is in another currency or the provider's covers its days."""
+    from openinvest.market import writing
+
     facts = reading.read_facts(db, history.symbol)
     currencies = {major_unit(unit)[0] for unit in (facts.unit, history.unit) if unit}
     if len(currencies) > 1:
