@@ -83,10 +83,10 @@ def find_figure(text: str) -> Figure | None:
 @lru_cache(maxsize=4096, typed=True)
 def read_number(text: str, what: str, decimal: str) -> tuple[Decimal | None, str]:
     """Read a cell's number, if any, and the currency written beside it, if any."""
-    if is_blank(text):
-        return None, ""
     if decimal == "." and PLAIN_NUMBER.fullmatch(text):
         return Decimal(text), ""
+    if is_blank(text):
+        return None, ""
     figure = find_figure(text)
     if not figure and (alone := currency_named(text.strip("- "))):
         return None, alone
