@@ -15,7 +15,7 @@ _SHORT_FORM = "short_form"
 _KEYWORD = inspect.Parameter.KEYWORD_ONLY
 _LONGEST_SHOWN = 40
 _LONGEST_METAVAR = 24
-_REPEATED = (Kind.TARGETS, Kind.WEIGHTS, Kind.ALIASES, Kind.ALERTS, Kind.RULES)
+_REPEATED = (Kind.TARGETS, Kind.CLASS_TARGETS, Kind.WEIGHTS, Kind.ALIASES, Kind.ALERTS, Kind.RULES)
 _TYPES: dict[Kind, Any] = {
     Kind.COUNT: int,
     Kind.FRACTION: float,
@@ -34,6 +34,7 @@ _METAVARS = {
     Kind.SWITCH: "",
     Kind.SETTING: "KEY VALUE",
     Kind.TARGETS: "SYMBOL=SHARE",
+    Kind.CLASS_TARGETS: "NAME=SHARE",
     Kind.WEIGHTS: "SYMBOL=WEIGHT",
     Kind.ALIASES: "ID=SYMBOL",
     Kind.ALERTS: "SYMBOL:RULE=VALUE",
@@ -211,6 +212,7 @@ def _not_like(argument: Argument, text: str, example: str) -> UsageError:
 _READERS: dict[Kind, Callable[[Argument, list[str]], object]] = {
     Kind.WORDS: _sentence,
     Kind.TARGETS: _targets,
+    Kind.CLASS_TARGETS: _targets,
     Kind.ALIASES: _aliases,
     Kind.ALERTS: _alerts,
 }

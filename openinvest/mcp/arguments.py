@@ -52,6 +52,7 @@ _TYPES: dict[Kind, Any] = {
     Kind.FRACTION: float,
     Kind.SWITCH: bool,
     Kind.TARGETS: dict[str, Number | None],
+    Kind.CLASS_TARGETS: dict[str, Number | None],
     Kind.WEIGHTS: dict[str, Number],
     Kind.ALIASES: dict[str, str],
     Kind.ALERTS: dict[str, dict[str, Number | None] | None],

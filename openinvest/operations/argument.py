@@ -34,6 +34,8 @@ class Kind(Enum):
     """A key and its value."""
     TARGETS = auto()
     """A share for each symbol, or none to clear it."""
+    CLASS_TARGETS = auto()
+    """A share for each class, or none to clear it."""
     WEIGHTS = auto()
     """A weight for each symbol, left for the risk gate to read and fault."""
     ALIASES = auto()

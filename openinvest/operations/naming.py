@@ -13,7 +13,6 @@ if TYPE_CHECKING:
     from openinvest.services.books.workspace import Workspace
 
 _BY_SYMBOL = (Kind.TARGETS, Kind.WEIGHTS, Kind.ALERTS)
-_BY_CLASS = "classes"
 _COMMAS = re.compile("[,，、]")
 
 
@@ -34,7 +33,7 @@ def with_symbols(
 
 
 def _value(argument: Argument, value: Any, read: Callable[[str], str]) -> Any:
-    if argument.kind in _BY_SYMBOL and argument.name != _BY_CLASS and isinstance(value, Mapping):
+    if argument.kind in _BY_SYMBOL and isinstance(value, Mapping):
         return _by_symbol(value, read)
     if argument.kind is not Kind.SYMBOL:
         return value

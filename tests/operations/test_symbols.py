@@ -25,7 +25,6 @@ WALK = [
     for operation in OPERATIONS.values()
     for argument in operation.arguments
     if argument.kind in TAKES_SYMBOLS and operation.name != "place_fund_order"
-    if argument.name != "classes"
 ]
 """A fund order takes only a fund's code, which tests/services checks in each of its spellings."""
 

@@ -137,7 +137,7 @@ SET_ALLOCATIONS = Operation(
         shared.DRY_RUN,
         Argument(
             "classes",
-            Kind.TARGETS,
+            Kind.CLASS_TARGETS,
             Message("A class's target: Shares=0.8."),
             flags=("--class",),
             metavar="NAME=SHARE",
