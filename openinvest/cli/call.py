@@ -34,6 +34,7 @@ class Call:
     """The global flags of one command, and the exit code that its result calls for.
 
     One that `writes` prints after the change is made, so failing to print is no failure.
+    `typed_homes` holds every `--home` on the line, and `home` the last.
     """
 
     home: str | None = None
@@ -44,6 +45,7 @@ class Call:
     exit_code: int = 0
     writes: bool = False
     unparsed_home: str | None = None
+    typed_homes: tuple[str, ...] = ()
 
     @cached_property
     def workspace(self) -> "Workspace":

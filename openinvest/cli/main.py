@@ -34,22 +34,25 @@ def main() -> None:
 def run(arguments: Sequence[str]) -> int:
     """Run a command line in this process and return its exit code."""
     call = Call(json="--json" in arguments, table="--table" in arguments)
-    call.unparsed_home = _home_in(arguments)
+    call.typed_homes = _homes_in(arguments)
+    if call.typed_homes:
+        call.unparsed_home = call.typed_homes[-1]
     with speaking(lambda: call.wording):
         return _run(call, arguments)
 
 
-def _home_in(arguments: Sequence[str]) -> str | None:
-    """Find `--home` before the line is parsed, since help and usage errors are in its language."""
-    home = None
-    for word, following in zip(arguments, [*arguments[1:], None], strict=False):
+def _homes_in(arguments: Sequence[str]) -> tuple[str, ...]:
+    """Find each `--home` before the line is parsed, since help and errors are in its language."""
+    homes = []
+    words = iter(arguments)
+    for word in words:
         if word == "--":
             break
         if word == "--home":
-            home = following
+            homes.append(next(words, ""))
         elif word.startswith("--home="):
-            home = word.removeprefix("--home=")
-    return home
+            homes.append(word.removeprefix("--home="))
+    return tuple(filter(None, homes))
 
 
 def _run(call: Call, arguments: Sequence[str]) -> int:

@@ -63,15 +63,22 @@ def perform(call: Call, operation: Operation, values: Values) -> tuple[Any, str]
 
 
 def named_homes(call: Call, values: Values) -> list["Workspace"]:
-    """Open the homes of a command that takes `--home` more than once, or else the usual one."""
+    """Open the homes of a command that takes `--home` more than once, or else the usual one.
+
+    They may stand before the command's name or after. What is said of them all is then in the
+    language of the first.
+    """
     from openinvest.services.books.workspace import Workspace
 
-    named = [each for each in (call.home, *(values["home"] or ())) if each]
+    given = (*call.typed_homes, call.home, *(values["home"] or ()))
+    named = [each for each in dict.fromkeys(given) if each]
     if not named:
         return [Workspace(None, offline=call.offline)]
     # Unlike Path's, this leaves an unknown ~user alone, so that only that home fails.
     roots = [os.path.abspath(os.path.expanduser(each)) for each in named]  # noqa: PTH100, PTH111
-    return [Workspace(root, offline=call.offline) for root in roots]
+    homes = [Workspace(root, offline=call.offline) for root in roots]
+    call.wording = homes[0].wording
+    return homes
 
 
 def ask_what_it_lacks(call: Call, error: InvestError, values: Values) -> dict[str, str]:

@@ -1,5 +1,6 @@
 import json
 import re
+import shutil
 import signal
 
 import pytest
@@ -251,6 +252,16 @@ def test_an_unexpected_error_is_loud_and_stops_no_other_job_or_home(held, tmp_pa
     assert [job.status for job in result.homes[0].jobs] == ["failed", "done"]
     assert "faulty failed: unexpected KeyError in faulty (test_heartbeat.py, line" in result.error
     assert SECRET not in result.error + (held.memory / ".state/heartbeat.json").read_text()
+
+
+def test_homes_before_the_command_are_each_visited_and_drawn_in_their_own_language(cli, tmp_path):
+    other = Cli(shutil.copytree(cli.home, tmp_path / "other"))
+    (other.home / ".env").write_text("INVEST_LANG=zh\n")
+    drawn = cli.text("--home", other.home, "heartbeat", "--daily-at", "23:00", "--table")
+    first, second = drawn.split(str(other.home))
+    assert first.startswith(str(cli.home))
+    assert "Status" in first
+    assert "状态" in second
 
 
 def test_a_home_under_an_unknown_user_fails_alone(held):

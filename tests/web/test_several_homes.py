@@ -184,6 +184,24 @@ def test_one_home_named_twice_takes_the_token_of_the_environment(cli, visiting, 
     assert answers[0].status_code == 200
 
 
+def test_homes_before_the_command_count_and_each_is_told_of_in_its_own_language(homes, visiting):
+    yin, yang = (each.cli for each in homes)
+    visiting(lambda client: None)
+    shared, *own = yin.text("--home", yang.home, "serve", "--port", 0, "--table").splitlines()
+    assert CHINESE.search(shared)
+    assert own == [
+        f"{yin.home} 用自己 .env 中的令牌打开。",
+        f"{yang.home} opens with the token in its own .env.",
+    ]
+    assert yang.text("serve --port 0 --table --home", yin.home).startswith("The dashboard is at")
+    assert set(re.findall("YIN|YANG", yin.text("--home", yang.home, "status"))) == {"YANG"}
+
+
+def test_a_fault_in_a_homes_token_is_told_in_its_language(cli, homes):
+    (cli.home / ".env").write_text(f"INVEST_LANG=zh\n{KEY}=short\n")
+    assert CHINESE.search(homes[1].cli("serve --port 0 --home", cli.home, code=1)["error"])
+
+
 @pytest.mark.skipif(not CHROMIUM, reason="Chromium is not on PATH")
 def test_each_signs_in_to_the_command_in_a_browser_and_out_by_keyboard(homes, visiting):
     yin, yang = homes
