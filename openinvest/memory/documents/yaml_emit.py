@@ -8,6 +8,7 @@ from decimal import Decimal
 from typing import Any
 
 _SAFE_BARE = re.compile(r"[^\W\d_][\w.=/-]*( [\w.=/-]+)*")
+_NEEDS_NO_ESCAPE = re.compile(r"[\w.:=^+-]*", re.ASCII)
 _KEYWORDS = frozenset(["y", "n", "yes", "no", "on", "off", "true", "false", "null"])
 
 
@@ -23,6 +24,8 @@ def inline(value: object) -> str:
         return f"{Decimal(str(value)):f}"
     if isinstance(value, str) and _is_bare(value):
         return value
+    if isinstance(value, str) and _NEEDS_NO_ESCAPE.fullmatch(value):
+        return f'"{value}"'
     if isinstance(value, Mapping | list | tuple):
         return _dump(value, flow=True).strip()
     return _dump([value], flow=True).strip()[1:-1]

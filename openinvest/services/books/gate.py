@@ -8,6 +8,7 @@ from itertools import groupby
 from openinvest.calc.ledger.instruments import instrument
 from openinvest.calc.prices.conversion import convert
 from openinvest.calc.prices.quotes import Quotes
+from openinvest.calc.valuation.appraisal import appraise_units
 from openinvest.memory.logs.audit import append_audit, audit_path
 from openinvest.memory.preferences.rules_file import load_rules
 from openinvest.memory.preferences.strategy_file import load_strategy
@@ -173,11 +174,14 @@ def _as_measured_today(portfolio: Portfolio) -> Portfolio:
 
 def _prices_today(portfolio: Portfolio) -> dict[str, float]:
     """Price a unit of each holding in the base currency: as of yesterday, else as of today."""
+    today = portfolio.on(portfolio.today)
     prices = {}
-    for known in (portfolio.on(portfolio.today), portfolio):
-        for held in known.appraise().holdings:
-            if held.value_base and held.units:
-                prices[held.symbol] = float(held.value_base / held.units)
+    for held in portfolio.appraise().holdings:
+        value = held.value_base
+        if not value:
+            value = appraise_units(held.symbol, held.units, today.quotes, today.day).value_base
+        if value:
+            prices[held.symbol] = float(value / held.units)
     return prices
 
 

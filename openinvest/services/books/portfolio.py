@@ -10,12 +10,10 @@ from openinvest.calc.ledger.edits.pricing import PricingHistory, pricing_history
 from openinvest.calc.ledger.instruments import Instrument, instrument, rows_by_symbol
 from openinvest.calc.ledger.replay import Replay, replay
 from openinvest.calc.prices import staleness
-from openinvest.calc.prices.day_move import DayMove, last_move
 from openinvest.calc.prices.price_checks import UnrecordedSplit, unrecorded_splits, with_split
 from openinvest.calc.prices.quotes import Quotes
 from openinvest.calc.prices.series import Series
 from openinvest.calc.valuation.appraisal import Appraisal, appraise
-from openinvest.calc.valuation.nav import NavHistory, nav_history
 from openinvest.model.accounts import PORTFOLIO, Accounts, Scope
 from openinvest.model.activity import Activity
 from openinvest.model.errors import Problem
@@ -26,6 +24,8 @@ from openinvest.services.books.loading import Books
 
 if TYPE_CHECKING:
     from openinvest.calc.ledger.lots import LotBook
+    from openinvest.calc.prices.day_move import DayMove
+    from openinvest.calc.valuation.nav import NavHistory
     from openinvest.services.books.prices import Market
 
 RISK_HISTORY = timedelta(days=400)
@@ -138,8 +138,10 @@ class Portfolio:
         return self._appraisal
 
     @cached_property
-    def nav(self) -> NavHistory | None:
+    def nav(self) -> "NavHistory | None":
         """The value on every day so far; None with no history. The last is `appraise().total`."""
+        from openinvest.calc.valuation.nav import nav_history
+
         if not self.entries:
             return None
         return nav_history(self.entries, self.quotes, self.day)
@@ -162,7 +164,7 @@ class Portfolio:
         """Give the same books at the end of another day."""
         if day == self.day == self.cutoff:
             return self
-        return replace(self, day=day, cutoff=day)
+        return self._seen(day, day)
 
     def within(self, scope: Scope) -> "Portfolio":
         """Give the same books and prices, measured over other accounts."""
@@ -210,8 +212,10 @@ class Portfolio:
         """Give a symbol's closes up to the cutoff, per unit of `day`."""
         return self.quotes.prices(symbol).in_units_of(self.day)
 
-    def day_move(self, symbol: str) -> DayMove | None:
+    def day_move(self, symbol: str) -> "DayMove | None":
         """Find the day's move of a symbol, if its last two closes make one."""
+        from openinvest.calc.prices.day_move import DayMove, last_move
+
         move = last_move(symbol, self.quotes, self.day)
         if isinstance(move, DayMove):
             return move
@@ -226,7 +230,7 @@ class Portfolio:
 
         A rate that the user typed for `day` itself still counts.
         """
-        return replace(self, cutoff=self.day - timedelta(days=1))
+        return self._previous_close
 
     def instrument(self, symbol: str) -> Instrument:
         """Describe any symbol, held or not. One whose currency nothing settles has an empty one."""
@@ -281,6 +285,14 @@ class Portfolio:
         foreign = {code: day for code, day in currencies.items() if code not in (self.base, "")}
         return symbols, foreign
 
+    def _seen(self, day: date, cutoff: date) -> "Portfolio":
+        """Give the same rows on a day and up to a cutoff, sharing what neither changes."""
+        other = replace(self, day=day, cutoff=cutoff)
+        vars(other).update(pricing=self.pricing)
+        if day == self.day:
+            vars(other).update(_replay=self._replay, _instruments=self._instruments)
+        return other
+
     def _describe(self, symbol: str) -> Instrument:
         holding = self.books.snapshot.holding(symbol)
         own: Sequence[Activity] = ()
@@ -304,6 +316,10 @@ class Portfolio:
         if len(self.activities) == len(self.books.ledger.activities):
             return self.books.pricing
         return pricing_history(self.activities, self.books.priced_as)
+
+    @cached_property
+    def _previous_close(self) -> "Portfolio":
+        return self._seen(self.day, self.day - timedelta(days=1))
 
     @cached_property
     def _replay(self) -> Replay:

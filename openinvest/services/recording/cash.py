@@ -12,7 +12,7 @@ from openinvest.services.books.manager import PortfolioManager
 from openinvest.services.books.receipt import Receipt
 from openinvest.services.books.transaction import Transaction
 from openinvest.services.books.workspace import Workspace
-from openinvest.services.recording.figures import Deposit, Exchange, Withdrawal
+from openinvest.services.recording.everyday_figures import Deposit, Exchange, Withdrawal
 
 
 @keyed("deposit")

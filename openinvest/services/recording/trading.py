@@ -25,7 +25,7 @@ from openinvest.services.books.transaction import Transaction
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.recording import reviewed
 from openinvest.services.recording.cash import balance
-from openinvest.services.recording.figures import Purchase, Sale
+from openinvest.services.recording.everyday_figures import Purchase, Sale
 from openinvest.services.recording.terms import (
     Terms,
     optional_currency,
