@@ -234,7 +234,9 @@ def _step(places: int) -> Decimal:
 
 
 def _rounded_to(number: Decimal | float, step: Decimal) -> Decimal:
-    nearest = EXACT.quantize(as_decimal(number), step)
+    if not isinstance(number, Decimal):
+        number = as_decimal(number)
+    nearest = EXACT.quantize(number, step)
     return EXACT.add(nearest, ZERO)  # -0 plus 0 is 0
 
 

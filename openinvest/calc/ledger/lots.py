@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal, localcontext
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -18,7 +18,7 @@ from openinvest.calc.ledger.lot_queue import Lot as Lot
 from openinvest.calc.ledger.lot_queue import LotQueue, share_units, summed
 from openinvest.model.accounts import NO_ACCOUNTS, UNDECLARED, Accounts
 from openinvest.model.activity import Action, Activity, LotPick
-from openinvest.model.money import EXACT, ONE, ZERO, at_rate
+from openinvest.model.money import EXACT, ONE, ZERO, as_decimal
 from openinvest.model.state import Entry, Move, MoveKind
 
 UNKNOWN = Decimal("NaN")
@@ -100,7 +100,7 @@ class LotBook:
         self._queues: dict[tuple[str, str], LotQueue] = {}
         self._units: dict[tuple[str, str], Decimal] = defaultdict(Decimal)
         self._in_transit: list[Lot] | None = None
-        self._rate = cache(rate)
+        self._rate = cache(partial(_exact_rate, rate))
         with localcontext(EXACT):
             for step in self._steps():
                 if case := _CASES.get(step.move.kind):
@@ -222,7 +222,7 @@ class LotBook:
         rate = self._rate(currency, day)
         if rate == 1:
             return amount
-        return _or_unknown(at_rate(amount, rate))
+        return EXACT.multiply(amount, rate)
 
     def _unconverted_fee(self, a: Activity) -> Decimal:
         if a.fee_currency and a.fx_rate is None:
@@ -261,7 +261,7 @@ class LotBook:
     def _remove(self, step: _Step, queue: LotQueue) -> None:
         a, move, _ = step
         left = -move.units
-        if a.action is Action.TRANSFER and len(self._pools) > 1:
+        if len(self._pools) > 1 and a.action is Action.TRANSFER:
             self._in_transit = queue.send(left)
             return
         chosen = []
@@ -371,6 +371,13 @@ def known(amount: Decimal) -> Decimal | None:
     if amount.is_nan():
         return None
     return amount
+
+
+def _exact_rate(lookup: RateLookup, currency: str, day: date) -> Decimal:
+    rate = lookup(currency, day)
+    if rate is None:
+        return UNKNOWN
+    return as_decimal(rate)
 
 
 def _or_unknown(amount: Decimal | None) -> Decimal:

@@ -202,11 +202,11 @@ def _shortfalls(parts: list[Entry], router: Router) -> Iterable[Fault]:
         name = part.account
         for currency, amount in part.cash:
             balance = router.states[name].cash[currency]
-            if amount < 0 and balance < 0 and not _is_lent(router.accounts, name, a):
+            if balance < ZERO and amount < ZERO and not _is_lent(router.accounts, name, a):
                 fault = Fault("overdraft", a.day, currency, a, -balance, name)
                 found[name, "cash", currency] = fault
         for move in part.moves:
-            if move.held < 0 and move.units < 0:
+            if move.held < ZERO and move.units < ZERO:
                 fault = Fault("oversell", a.day, move.symbol, a, -move.held, name)
                 found[name, "units", move.symbol] = fault
     return found.values()

@@ -60,6 +60,7 @@ _CASH_SIGN = {
     Action.DERIVATIVE_LOSS: -1,
 }
 _TRADES = frozenset((Action.BUY, Action.SELL))
+_PAID_IN_OR_OUT = frozenset((Action.DEPOSIT, Action.WITHDRAW))
 _ACTIONS = {action.value: action for action in Action}
 
 
@@ -89,14 +90,12 @@ def read_row(
         if name not in fields:
             message = Message("this {action} has no {key}", action=action, key=name)
             raise InvestError(message, _REMEDY)
-    fields |= {
-        "action": action,
-        "day": _day(str(data.get("trade_date", ""))),
-        "details": row,
-        "id": row_id,
-        "seq": seq,
-        "line": line,
-    }
+    fields["action"] = action
+    fields["day"] = _day(str(data.get("trade_date", "")))
+    fields["details"] = row
+    fields["id"] = row_id
+    fields["seq"] = seq
+    fields["line"] = line
     return Activity.of(fields)
 
 
@@ -136,7 +135,7 @@ def _action(data: Mapping[str, Any]) -> Action:
 
 
 def _settle_cash(action: Action, data: Mapping[str, Any], fields: dict[str, Any]) -> None:
-    if action is Action.DEPOSIT or action is Action.WITHDRAW:
+    if action in _PAID_IN_OR_OUT:
         fields.pop("symbol", None)
         fields.pop("units", None)
     if data["action"] == REVERSAL:

@@ -16,6 +16,8 @@ from openinvest.calc.prices.splits import (
     Split,
     all_splits,
     factor_between,
+    in_new_units,
+    in_old_units,
     is_recorded,
     later_splits,
     reflected_splits,
@@ -28,6 +30,7 @@ from openinvest.model.state import Entry, Move, MoveKind
 from openinvest.model.symbols import GRAMS_PER_OUNCE, implied_currency
 
 _TRADES = frozenset((Action.BUY, Action.SELL, Action.FUND_ORDER_CONFIRMED))
+_PAID_FOR = frozenset((Funding.CASH, Funding.EXTERNAL))
 _Point = tuple[int, float, str]
 """A day, a price, and its currency."""
 
@@ -57,8 +60,9 @@ class Prices:
     def at(self, days: Days) -> Floats:
         """Give the price as traded on each day; NaN when there is neither close nor trade."""
         closes = self.closes.at(days)
-        known = np.where(np.isnan(closes), self.marks.at(days), closes)
-        return known * later_splits(self.splits, days)
+        if len(self.marks):
+            closes = np.where(np.isnan(closes), self.marks.at(days), closes)
+        return closes * later_splits(self.splits, days)
 
     def on(self, day: date) -> float | None:
         """Give the price as traded on one day."""
@@ -71,6 +75,8 @@ class Prices:
         """Give every close per unit of `day`, with no jump at a split, whoever lists it."""
         splits = self._all_splits()
         closes = self.unspliced or self.closes
+        if not splits:
+            return closes
         unrecorded = later_splits(splits, closes.days) / later_splits(self.splits, closes.days)
         return closes.times(factor_between(splits, day) / unrecorded)
 
@@ -119,10 +125,13 @@ class Quotes:
         self._moves: dict[str, list[tuple[Entry, Move]]] = defaultdict(list)
         self._splits: dict[str, list[Split]] = defaultdict(list)
         self._renamed: dict[str, str] = {}
+        self._first_currencies: dict[str, str | None] = {}
         for entry in entries:
             activity = entry.activity
             for move in entry.moves:
                 self._moves[move.symbol].append((entry, move))
+            if activity.action in _TRADES:
+                continue
             if activity.action is Action.SPLIT:
                 self._splits[activity.symbol].append((activity.day, float(activity.ratio or 1)))
             elif activity.action is Action.RENAME:
@@ -174,7 +183,7 @@ class Quotes:
         if instrument.proxy_kind == GOLD_BY_GRAM:
             return "USD"
         stated = stored and (stored.currency or implied_currency(stored.symbol.upper()))
-        return stated or traded_in(self.moves(symbol)) or instrument.currency
+        return stated or self._traded_in(symbol) or instrument.currency
 
     def recorded_splits(self, symbol: str) -> list[Split]:
         """List the ledger's splits of this symbol, under later names and earlier spellings too."""
@@ -223,6 +232,11 @@ class Quotes:
         """Give the later names of each symbol that has any."""
         return {symbol: self.names(symbol)[1:] for symbol in self._renamed}
 
+    def _traded_in(self, symbol: str) -> str | None:
+        if symbol not in self._first_currencies:
+            self._first_currencies[symbol] = traded_in(self.moves(symbol))
+        return self._first_currencies[symbol]
+
     def _earlier_spellings(self, symbol: str) -> list[str]:
         """List the other spellings of one listing that were renamed to this symbol."""
         earlier = [name for name in self._renamed if symbol in self.names(name)[1:]]
@@ -232,8 +246,7 @@ class Quotes:
         """Price each period in the way then in force. One that did not work takes the next."""
         built = [self._priced_as(way.instrument) for way in of.ways]
         first_held = next((entry.activity.day for entry, _ in self.moves(of.symbol)), date.max)
-        trades = self.trades(of.symbol)
-        trades = trades.times(1 / later_splits(built[-1].splits, trades.days))
+        trades = in_new_units(self.trades(of.symbol), built[-1].splits)
         own = [prices.closes for prices in built]
         used = ways_used(of.ways, own, trades, first_held)
         scaled = [own[i].times(of.ways[i].instrument.scale / of.scale) for i in used]
@@ -261,7 +274,7 @@ class Quotes:
             basis, column = self._closes_to_use(symbol, stored)
             stated = self._per_unit(instrument, stored, column, instrument.currency)
             restated_for = self._restated_for(symbol, stored, stated)
-            traded = stated.times(later_splits(restated_for, stated.days))
+            traded = in_old_units(stated, restated_for)
         typed = [
             (each.day.toordinal(), float(each.price), each.currency or instrument.currency)
             for each in self._typed(instrument)
@@ -269,7 +282,7 @@ class Quotes:
         if typed and basis is None:
             basis = "raw"
         traded = traded.overlaid(self._converted(typed, instrument.currency)).until(self.cutoff)
-        closes = traded.times(1 / later_splits(splits, traded.days))
+        closes = in_new_units(traded, splits)
         marks = self._marks(instrument, splits, closes)
         return Prices(
             closes, marks, splits, basis, stored, restated_for, self.listed_splits(symbol)
@@ -306,8 +319,10 @@ class Quotes:
     def _per_unit(self, of: Instrument, stored: PriceSeries, values: Floats, into: str) -> Series:
         if of.proxy_kind == GOLD_BY_GRAM:
             values = values / GRAMS_PER_OUNCE
-        rates = self.rates(self.quote_currency(of.symbol), into)
-        return Series.of(stored.days, values * rates.at(stored.days))
+        currency = self.quote_currency(of.symbol)
+        if currency != into:
+            values = values * self.rates(currency, into).at(stored.days)
+        return Series.of(stored.days, values)
 
     def _converted(self, points: Sequence[_Point], into: str) -> Series:
         """Put prices into one currency, dropping any whose day has no rate."""
@@ -389,6 +404,6 @@ def _per_gram(typed: TypedPrice) -> TypedPrice:
 
 def is_trade(a: Activity) -> bool:
     """Tell whether an activity's price is one that the market gave that day."""
-    if a.nature == Nature.RIGHTS_EXERCISED:
+    if a.nature and a.nature == Nature.RIGHTS_EXERCISED:
         return False
-    return a.action in _TRADES and a.funding is not Funding.EXISTING
+    return a.action in _TRADES and a.funding in _PAID_FOR

@@ -7,6 +7,9 @@ import numpy as np
 
 from openinvest.model.market import Days, Floats
 
+_NO_VALUE = np.array([np.nan])
+_NO_DAY = np.array([0], dtype=np.int64)
+
 
 @dataclass(frozen=True, slots=True)
 class Series:
@@ -37,11 +40,11 @@ class Series:
 
     def at(self, days: Days) -> Floats:
         """Give the value in force on each day; NaN before the first."""
-        return np.append(self.values, np.nan)[self._index(days)]
+        return np.concatenate((self.values, _NO_VALUE))[self._index(days)]
 
     def dated_at(self, days: Days) -> Days:
         """Give the day on which each day's value was observed; 0 before the first."""
-        return np.append(self.dated, 0)[self._index(days)]
+        return np.concatenate((self.dated, _NO_DAY))[self._index(days)]
 
     def on(self, day: date) -> float | None:
         """Give the value in force on one day."""

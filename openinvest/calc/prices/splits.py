@@ -35,6 +35,20 @@ def later_splits(splits: Sequence[Split], days: Days) -> Floats:
     return factors
 
 
+def in_old_units(prices: Series, splits: Sequence[Split]) -> Series:
+    """Undo the splits in prices per unit after all of them, to give each as it was traded."""
+    if not splits:
+        return prices
+    return prices.times(later_splits(splits, prices.days))
+
+
+def in_new_units(prices: Series, splits: Sequence[Split]) -> Series:
+    """Restate prices as they were traded per unit after all of the splits."""
+    if not splits:
+        return prices
+    return prices.times(1 / later_splits(splits, prices.days))
+
+
 def as_traded(stored: PriceSeries, closes: Floats) -> Series:
     """Undo the provider's own splits in one of its columns, for a reader who has no ledger."""
     return Series.of(stored.days, closes * later_splits(stored.splits, stored.days))

@@ -13,7 +13,7 @@ from openinvest.calc.ledger.flows import crosses_the_edge, paid_from_outside
 from openinvest.calc.prices.conversion import convert
 from openinvest.calc.prices.quotes import Quotes
 from openinvest.calc.prices.revaluing import revaluations
-from openinvest.calc.prices.series import Series, union_of_days
+from openinvest.calc.prices.series import union_of_days
 from openinvest.calc.valuation.track import Flow, Track
 from openinvest.model.activity import Action
 from openinvest.model.errors import Problem
@@ -25,7 +25,7 @@ from openinvest.model.state import Entry, MoveKind
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_PAYOUTS = (Action.DIVIDEND, Action.RETURN_OF_CAPITAL)
+_PAYOUTS = frozenset((Action.DIVIDEND, Action.RETURN_OF_CAPITAL))
 _Asset = tuple[bool, str]
 """Whether it is cash, and its currency or symbol."""
 
@@ -76,7 +76,7 @@ class _Builder:
     def __init__(self, entries: Sequence[Entry], quotes: Quotes, end: date) -> None:
         self.entries = entries
         self.quotes = quotes
-        self.symbols = list(dict.fromkeys(move.symbol for e in entries for move in e.moves))
+        self.symbols = dict.fromkeys(move.symbol for e in entries for move in e.moves)
         events = np.array([entry.activity.day.toordinal() for entry in entries] + [end.toordinal()])
         trading = self._trading_days(events[0], events[-1])
         self.days = union_of_days(trading, events)
@@ -116,10 +116,8 @@ class _Builder:
             for currency, amount in _cash_legs(entry):
                 cash[currency] += amount
                 points[True, currency][at] = cash[currency]
-        every = np.arange(len(self.days))
         for asset, steps in points.items():
-            held = Series.of(list(steps), [float(each) for each in steps.values()])
-            self.quantity[asset] = np.nan_to_num(held.at(every))
+            self.quantity[asset] = _carried_forward(steps, len(self.days))
         for currency, amount in self.moved_to_opening.items():
             self.quantity[True, currency] += float(amount)
 
@@ -152,7 +150,7 @@ class _Builder:
         self.filled |= held & (closed > 0) & (closed < self.days)
         self.result.worth[symbol] = worth
         self.result.held[symbol] = quantity
-        if (held & (closed == 0) & ~np.isnan(prices.marks.at(self.days))).any():
+        if (~np.isnan(prices.marks.at(self.days[held & (closed == 0)]))).any():
             self.result.cost_fallback.append(symbol)
         return worth
 
@@ -238,6 +236,13 @@ def arrives_at_the_close(entry: Entry) -> bool:
     if entry.activity.action is Action.TRANSFER:
         return bool(entry.moves)
     return entry.activity.action is Action.CORRECTION
+
+
+def _carried_forward(steps: dict[int, Decimal], length: int) -> Floats:
+    """Spread amounts, by the index of the day they start on, over all days. Before any it is 0."""
+    starts = sorted(steps)
+    amounts = [0.0, *(float(steps[at]) for at in starts)]
+    return np.repeat(amounts, np.diff([0, *starts, length]))
 
 
 def _cash_legs(entry: Entry) -> Sequence[tuple[str, Decimal]]:

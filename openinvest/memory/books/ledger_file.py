@@ -9,7 +9,9 @@ from functools import lru_cache, partial
 from hashlib import sha256
 from itertools import takewhile
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
+
+from msgspec import Struct
 
 from openinvest.calc.ledger.merged import MERGED, RULING
 from openinvest.calc.ledger.row_reader import read_row
@@ -30,18 +32,15 @@ _MARKERS = (b"<<<<<<<", b"|||||||", b"=======", b">>>>>>>")
 _MEND = Message("Run {command} to mend the ledger.", command=Command("merge"))
 
 
-class _Line(NamedTuple):
+class _Line(Struct, frozen=True):
+    """A line that is not blank. Only a row of ours has a `seq`, and a `transaction` with it."""
+
     number: int
     offset: int
     text: bytes
     row: dict[str, Any] | None
-    transaction: tuple[int, str] | None
-
-    @property
-    def seq(self) -> int | None:
-        if self.transaction:
-            return self.transaction[0]
-        return None
+    seq: int | None = None
+    transaction: tuple[int, str] | None = None
 
     @property
     def identity(self) -> object:
@@ -255,29 +254,23 @@ def _lines(content: bytes, first_line: int = 1) -> list[_Line]:
     offset = 0
     for number, raw in enumerate(content.splitlines(keepends=True), first_line):
         if text := raw.removeprefix(codecs.BOM_UTF8).strip():
-            row = _parsed(text)
-            lines.append(_Line(number, offset, text, row, _transaction(row)))
+            lines.append(_line(number, offset, text))
         offset += len(raw)
     return lines
 
 
-def _transaction(row: dict[str, Any] | None) -> tuple[int, str] | None:
-    """Give the number and id of a row's transaction. Another writer's row has none."""
-    if row is None or type(row.get("seq")) is not int:
-        return None
-    return row["seq"], str(row.get("id")).partition(".")[0]
-
-
-def _parsed(text: bytes) -> dict[str, Any] | None:
-    if len(text) > MAX_ROW_BYTES:
-        return None
+def _line(number: int, offset: int, text: bytes) -> _Line:
+    """Parse a line, and find the number and id of its transaction."""
     try:
-        row = loads(text)
+        row = len(text) <= MAX_ROW_BYTES and loads(text)
     except ValueError:
-        return None
-    if isinstance(row, dict):
-        return row
-    return None
+        row = None
+    if not isinstance(row, dict):
+        return _Line(number, offset, text, None)
+    seq = row.get("seq")
+    if type(seq) is not int:
+        return _Line(number, offset, text, row)
+    return _Line(number, offset, text, row, seq, (seq, str(row.get("id")).partition(".")[0]))
 
 
 def _before_torn_tail(lines: list[_Line], *, terminated: bool) -> int:
@@ -316,11 +309,12 @@ def _read_activities(
                     Message("Correct the line."),
                 )
             identity = line.identity
-            seen[identity] = seen.get(identity, 0) + 1
+            times = seen.get(identity, 0) + 1
+            seen[identity] = times
             row_id = ""
             if line.transaction is None:
-                row_id = "x" + sha256(b"%d%b" % (seen[identity], line.text)).hexdigest()[:9]
-            elif seen[identity] > 1:
+                row_id = "x" + sha256(b"%d%b" % (times, line.text)).hexdigest()[:9]
+            elif times > 1:
                 raise InvestError(Message("it repeats an earlier row"), _MEND)
             elif arrived[line.transaction] != line.row.get("of", 1):
                 hint = Message("Restore the missing rows from a backup, or record it again.")

@@ -214,10 +214,12 @@ def _without_returns(result: Performance) -> Performance:
 
 def _in_debt(portfolio: Portfolio, track: Track) -> bool:
     """Tell whether accounts that may owe ever owed more than they had."""
+    if round_cash(float(track.values.min()), portfolio.base) >= 0:
+        return False
     measured = portfolio.measured
-    may_owe = any(each.may_owe for each in portfolio.accounts if each.name in measured)
-    may_owe = may_owe or any(entry.activity.details.get(ON_MARGIN) for entry in portfolio.entries)
-    return may_owe and round_cash(float(track.values.min()), portfolio.base) < 0
+    if any(each.may_owe for each in portfolio.accounts if each.name in measured):
+        return True
+    return any(entry.activity.details.get(ON_MARGIN) for entry in portfolio.entries)
 
 
 def _only_debt(portfolio: Portfolio, track: Track) -> bool:

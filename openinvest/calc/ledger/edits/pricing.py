@@ -20,6 +20,7 @@ PRICING = "pricing"
 PRICED_AS = "priced_as"
 WAS_PERCENT_OF_FACE = "was_percent_of_face"
 PRICING_KEYS = ("proxy_kind", "yfinance_proxy")
+_MAY_PRICE = frozenset((PRICING, "holding", *PRICING_KEYS))
 
 Pricing = dict[str, str]
 """The keys of a holding that say where its prices come from."""
@@ -95,6 +96,10 @@ class PricingHistory:
             self.periods.setdefault(symbol, [_Period({})])[-1].pricing = _picked(pricing)
             self.stated.add(symbol)
 
+    def is_silent(self, a: Activity) -> bool:
+        """Tell quickly that a row can add nothing: its symbol is known, and it names no pricing."""
+        return (a.to_symbol or a.symbol) in self.periods and _MAY_PRICE.isdisjoint(a.details)
+
     def follow(self, a: Activity) -> None:
         """Take in a row that counts."""
         symbol = a.to_symbol or a.symbol
@@ -119,7 +124,9 @@ def pricing_history(
             history.write_down(assumed)
         if isinstance(priced_as := a.details.get(PRICED_AS), dict):
             history.write_down(priced_as)
-        if a.symbol and a.action is not Action.VOID and not (voided and a.transaction_id in voided):
+        if history.is_silent(a) or (voided and a.transaction_id in voided):
+            continue
+        if a.symbol and a.action is not Action.VOID:
             history.follow(a)
     if assumed is not None and not history.is_kept:
         history.write_down(assumed)
