@@ -44,7 +44,7 @@ def row(record: Judgment | Outcome | Discard) -> Row:
 
 def judgment_journal(home: Home) -> Journal:
     """Open judgments.jsonl. Its lock also guards confirming or discarding a candidate."""
-    return Journal(home.memory / "judgments.jsonl")
+    return Journal(home.judgments)
 
 
 def candidate_journal(home: Home) -> Journal:

@@ -43,6 +43,10 @@ class Home:
         return self.memory / "rules.yaml"
 
     @property
+    def judgments(self) -> Path:
+        return self.memory / "judgments.jsonl"
+
+    @property
     def index(self) -> Path:
         return self.memory / "MEMORY.md"
 

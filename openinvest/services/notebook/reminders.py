@@ -4,15 +4,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from datetime import date
+from typing import TYPE_CHECKING
 
 from openinvest.calc.ledger.narration import narrate
 from openinvest.calc.ledger.replay import in_order
-from openinvest.memory.calls.judgments import read_cases
 from openinvest.memory.pages.notes import Day, Page, current_notes
 from openinvest.model.accounts import label_key
 from openinvest.model.activity import Activity
 from openinvest.model.errors import InvestError, Problem, from_os_error
-from openinvest.model.judgment import Cut
 from openinvest.model.messages import Message
 from openinvest.services.books import reading
 from openinvest.services.books.portfolio import Portfolio
@@ -29,6 +28,9 @@ from openinvest.services.notebook.holding_trail import (
     weightiest_first,
     with_names,
 )
+
+if TYPE_CHECKING:
+    from openinvest.model.judgment import Cut
 
 _MOST_NOTES = 5
 _MOST_OTHERS = 3
@@ -60,7 +62,7 @@ class JudgmentReminder:
     horizon: Day
     thesis: str
     invalidation: str
-    cut: Cut | None = None
+    cut: "Cut | None" = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -227,8 +229,10 @@ def _note(note: Page) -> NoteReminder:
 def _open_judgments(
     workspace: Workspace, trails: Sequence[Trail], own_id: str | None
 ) -> Iterator[JudgmentReminder]:
-    if not trails:
+    if not trails or not workspace.home.judgments.exists():
         return
+    from openinvest.memory.calls.judgments import read_cases
+
     cases, _ = read_cases(workspace.home)
     for case in reversed(cases.values()):
         call = case.judgment
