@@ -82,6 +82,10 @@ def held_open(path: Path) -> Iterator[None]:
     Opening it for each symbol takes longer than reading that symbol's closes. A change is told by
     the file's time, so hold only a store that was not just written.
     """
+    held = _HELD.get()
+    if held and held.path == path:
+        yield
+        return
     db = None
     with _TURN, suppress(OSError, sqlite3.DatabaseError):  # `read_store` will explain it
         db = _hold(path)

@@ -2,6 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from datetime import date
 from functools import cached_property, partial
 from pathlib import Path
@@ -41,6 +42,7 @@ class Market:
 
     Nothing is written and no connection stays open. `problems` grows as symbols are read, so
     collect it last. Arrays are shared between callers and read-only.
+    Inside `with reading_many():`, symbols may be read over one connection.
     """
 
     def __init__(
@@ -49,7 +51,9 @@ class Market:
         today: date,
         typed: Mapping[str, Sequence[TypedPrice]],
         problems: Sequence[Problem] = (),
+        reading_many: Callable[[], AbstractContextManager[None]] = nullcontext,
     ) -> None:
+        self.reading_many = reading_many
         self.problems: list[Problem] = list(problems)
         self._store = store
         self._today = today

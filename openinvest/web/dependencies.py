@@ -7,12 +7,17 @@ from fastapi import Depends, Query, Request
 from openinvest.services.books.workspace import Workspace
 
 
-def _open(request: Request) -> Workspace:
-    workspace: Workspace = request.app.state.open_workspace()
+def workspace_of(request: Request) -> Workspace:
+    """Open the home for a request. One that only looks loads the books once."""
+    if not hasattr(request.state, "workspace"):
+        request.state.workspace = request.app.state.open_workspace()
+        if request.method in ("GET", "HEAD"):
+            request.state.workspace = request.state.workspace.loading_once()
+    workspace: Workspace = request.state.workspace
     return workspace
 
 
-Fresh = Annotated[Workspace, Depends(_open)]
+Fresh = Annotated[Workspace, Depends(workspace_of)]
 """A workspace made for this request alone, so that a hand edit shows on reload."""
 
 

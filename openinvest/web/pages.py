@@ -16,7 +16,7 @@ from openinvest.services.dashboard.naming import LeadingNames
 from openinvest.services.dashboard.overview import overview
 from openinvest.services.dashboard.risk import risk_page
 from openinvest.services.report.archive import list_reports, read_report
-from openinvest.web.dependencies import Fresh, Picked
+from openinvest.web.dependencies import Fresh, Picked, workspace_of
 from openinvest.web.rendering import render
 
 router = APIRouter(include_in_schema=False)
@@ -40,7 +40,7 @@ def show(request: Request, template: str, status: int = 200, /, **context: Any) 
     picker = getattr(context.get("page"), "picker", None)
     if picker and (picker.accounts or picker.owner):
         context["kept"] = _query({"account": picker.accounts, "owner": picker.owner})
-    workspace = request.app.state.open_workspace()
+    workspace = workspace_of(request)
     context |= {"red_rises": workspace.red_rises, "names": LeadingNames(workspace)}
     context["signed_in"] = request.app.state.needs_token
     return HTMLResponse(render(template, section=section, link=link, **context), status)

@@ -9,6 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from openinvest.memory.documents.document import Document
+from openinvest.memory.documents.yaml_emit import inline
 from openinvest.model.errors import FileError
 
 AWKWARD = [
@@ -85,3 +86,8 @@ def test_an_alias_bomb_is_refused():
     levels = [f"k{n}: &k{n} [{', '.join([f'*k{n - 1}' if n else 'x'] * 9)}]" for n in range(12)]
     with pytest.raises(FileError, match="counting aliases"):
         Document(Path("x.yaml"), "\n".join(levels).encode())
+
+
+@pytest.mark.parametrize("text", ["0700.HK", "^GSPC", "ON", "1e3", "15:00", "-", "", "+1", "GC=F"])
+def test_a_code_is_written_inline_as_the_yaml_library_writes_it(text):
+    assert f"[{inline(text)}]" == inline([text])

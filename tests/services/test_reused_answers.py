@@ -256,6 +256,14 @@ def test_nothing_is_kept_if_a_file_changes_during_the_work(books):
     assert "stray_copy" not in books.text("status")
 
 
+def test_nothing_is_kept_from_books_that_were_loaded_before_a_change(books):
+    request = Workspace(books.home).loading_once()
+    reading.read(request)
+    books("deposit -a 5 -c USD")
+    assert status(request).cash.all_currencies["USD"] == 9000
+    assert status(Workspace(books.home)).cash.all_currencies["USD"] == 9005
+
+
 def test_a_caller_may_change_the_answer_that_it_was_given(books):
     for _ in range(3):
         holdings = status(Workspace(books.home)).all_holdings

@@ -6,6 +6,7 @@ from urllib.parse import quote
 
 import pytest
 
+from openinvest.services.books import reading
 from tests.risk.homes import fund, rules_of
 from tests.web.homes import PAGES, ROUTES, acme
 
@@ -26,6 +27,24 @@ def test_looking_writes_nothing_but_the_day_that_a_hand_edit_was_seen(site, cli)
     after = contents(cli.home)
     del after[cli.home / "db" / "seen_edits.json"]
     assert after == before
+
+
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_a_page_loads_the_books_once(site, cli, monkeypatch, language):
+    acme(cli)(f"config --set language {language}")
+    loads = []
+    load_books = reading.load_books
+
+    def counted(*arguments, **options):
+        loads.append(path)
+        return load_books(*arguments, **options)
+
+    monkeypatch.setattr(reading, "load_books", counted)
+    paths = [each for each in (*PAGES, "/holdings/ACME") if each != "/memory"]
+    for path in paths:
+        assert site.show(cli.home).get(path).status_code == 200
+    assert "/income" in loads
+    assert len(loads) == len(set(loads))
 
 
 def test_pages_fetch_no_prices_even_when_allowed_to(serving, cli, monkeypatch):

@@ -1,11 +1,12 @@
 """Folding the ledger into balances: what counts, in what order, and what it adds up to."""
 
+from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import localcontext
 from itertools import groupby
-from operator import attrgetter
+from operator import attrgetter, is_
 from typing import Any
 
 from openinvest.calc.ledger.combining import combined_entries, combined_state
@@ -30,7 +31,7 @@ class Replay:
 
     `entries` and `state` are the sum of some accounts, at first of all. `parts` and `states` are
     always every account's own: an entry for each account that an activity touched, and each
-    account's balances by its name.
+    account's balances by its name. `rows` are what `in_order` gave, if more could follow on.
     """
 
     entries: Sequence[Entry]
@@ -40,6 +41,7 @@ class Replay:
     accounts: Accounts = NO_ACCOUNTS
     parts: Sequence[Entry] = ()
     states: Mapping[str, LedgerState] = field(default_factory=dict)
+    rows: Sequence[Activity] = field(default=(), compare=False, repr=False)
 
     def within(self, names: Collection[str]) -> "Replay":
         """Add up just these accounts. A transfer to or from any other is then a flow."""
@@ -78,14 +80,51 @@ def replay(
     activities: Sequence[Activity], until: date | None = None, accounts: Accounts = NO_ACCOUNTS
 ) -> Replay:
     """Replay activities, given in file order, up to the end of the day `until`."""
-    router = Router(accounts)
-    parts: list[Entry] = []
+    rows = in_order(activities)
+    if until:
+        rows = [a for a in rows if a.day <= until]
+    return _replay_from(Replay((), LedgerState(), (), accounts=accounts), rows, activities)
+
+
+def replay_again(earlier: Replay, activities: Sequence[Activity]) -> Replay:
+    """Give what `replay` would for `earlier`'s accounts, carrying on from it where that is safe."""
+    rows = in_order(activities)
+    if _follows_on(earlier, rows) and not _sells_by_lots(activities, earlier.accounts):
+        return _replay_from(earlier, rows, activities)
+    return replay(activities, accounts=earlier.accounts)
+
+
+def _follows_on(earlier: Replay, rows: Sequence[Activity]) -> bool:
+    """Tell whether `rows` only add to a replay, and cannot change what it made of its last day.
+
+    A split comes before its day's trades, and a later row can mend a fault of its day.
+    """
+    done = len(earlier.rows)
+    if not 0 < done < len(rows) or not all(map(is_, earlier.rows, rows)):
+        return False
+    last_day = rows[done - 1].day
+    if rows[done].day > last_day:
+        return True
+    if any(fault.day == last_day for fault in earlier.faults):
+        return False
+    from_that_day = rows[bisect_left(rows, last_day, key=attrgetter("day")) :]
+    return not any(a.action is Action.SPLIT for a in from_that_day)
+
+
+def _replay_from(
+    earlier: Replay, rows: Sequence[Activity], activities: Sequence[Activity]
+) -> Replay:
+    """Apply the `rows` that come after those of an `earlier` replay, which stays as it is."""
+    accounts = earlier.accounts
+    router = Router(accounts, earlier.states)
+    router.faults += earlier.faults
+    parts = list(earlier.parts)
     by_lots = _sells_by_lots(activities, accounts)
     with localcontext(EXACT):
-        for day, group in groupby(in_order(activities), key=attrgetter("day")):
-            if until and day > until:
-                break
+        for day, group in groupby(rows[len(earlier.rows) :], key=attrgetter("day")):
             todays: list[Entry] = []
+            while parts and parts[-1].activity.day == day:
+                todays.insert(0, parts.pop())
             for activity in _within_day(list(group), router):
                 if by_lots and activity.action in BALANCES and activity.symbol:
                     _cost_by_lots(router, [*parts, *todays], activities)
@@ -96,8 +135,9 @@ def replay(
             parts += todays
     if by_lots:
         _cost_by_lots(router, parts, activities)
+        rows = ()
     states = router.states
-    apart = Replay(parts, states[UNDECLARED], router.faults, (), accounts, parts, states)
+    apart = Replay(parts, states[UNDECLARED], router.faults, (), accounts, parts, states, rows)
     return apart.within(states)
 
 

@@ -1,6 +1,7 @@
 """Handing each activity to the accounts that it acts on. Every account has books of its own."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
+from copy import deepcopy
 from dataclasses import replace
 from decimal import Decimal
 
@@ -23,13 +24,16 @@ class Router:
     its row says `account_only`.
     """
 
-    def __init__(self, accounts: Accounts) -> None:
+    def __init__(self, accounts: Accounts, start: Mapping[str, LedgerState] | None = None) -> None:
+        """Open empty books, or copies of every account's balances at the `start`."""
         self.accounts = accounts
         self.faults: list[Fault] = []
         names = [UNDECLARED, *(each.name for each in accounts)]
         self._reducers = {
             name: Reducer(name, self.faults, one_of_several=bool(accounts)) for name in names
         }
+        for name, state in (start or {}).items():
+            self._reducers[name].state = deepcopy(state)
         self.states: dict[str, LedgerState] = {
             name: reducer.state for name, reducer in self._reducers.items()
         }

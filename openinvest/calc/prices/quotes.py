@@ -122,6 +122,7 @@ class Quotes:
         self.stored_splits = stored_splits
         self._rates = Rates(market, cutoff, typed_rates_until)
         self._prices: dict[str, Prices] = {}
+        self._levels: dict[str, Series] = {}
         self._moves: dict[str, list[tuple[Entry, Move]]] = defaultdict(list)
         self._splits: dict[str, list[Split]] = defaultdict(list)
         self._renamed: dict[str, str] = {}
@@ -160,6 +161,11 @@ class Quotes:
 
     def total_returns(self, symbol: str) -> Series:
         """Give a level that grows with price and payouts, in the base currency."""
+        if symbol not in self._levels:
+            self._levels[symbol] = self._total_returns(symbol)
+        return self._levels[symbol]
+
+    def _total_returns(self, symbol: str) -> Series:
         instrument = self.instrument(symbol)
         stored = self.stored(symbol)
         if stored:

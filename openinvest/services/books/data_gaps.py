@@ -5,8 +5,6 @@ from itertools import permutations
 
 from openinvest.calc.events.lineage import Lineage
 from openinvest.calc.prices.conversion import rate_hint
-from openinvest.calc.prices.dividends import misbooked_dividends
-from openinvest.calc.prices.price_checks import hundredfold_slips, symbols_in, unrecorded_splits
 from openinvest.calc.prices.staleness import age_in_days
 from openinvest.calc.valuation.appraisal import HoldingValue
 from openinvest.model.errors import Problem
@@ -35,16 +33,13 @@ _QUOTED_IN_CENTS = ("GBP", "ZAR", "ILS")
 def valuation_problems(portfolio: Portfolio) -> list[Problem]:
     """List everything that qualifies the portfolio's value, the books' own problems first."""
     appraisal = portfolio.appraise()
-    quotes = portfolio.quotes
     day = _earlier_day(portfolio)
     found = [missing_rate(currency, portfolio.base, day) for currency in appraisal.missing_rates]
     for holding in appraisal.holdings:
         if problem := _price_problem(portfolio, holding):
             found.append(problem)
     found += _stale_rates(portfolio)
-    found += [split.problem for split in unrecorded_splits(portfolio.entries, quotes)]
-    found += hundredfold_slips(symbols_in(portfolio.entries), quotes)
-    found += misbooked_dividends(portfolio.parts, quotes, portfolio.market.repaired_payouts)
+    found += portfolio.price_doubts
     found += _future_rows(portfolio)
     if not portfolio.is_today:  # today's rate is the provider's own
         found += portfolio.market.read_rate_problems()

@@ -8,9 +8,15 @@ from typing import TYPE_CHECKING
 
 from openinvest.calc.ledger.edits.pricing import PricingHistory, pricing_history
 from openinvest.calc.ledger.instruments import Instrument, instrument, rows_by_symbol
-from openinvest.calc.ledger.replay import Replay, replay
+from openinvest.calc.ledger.replay import Replay, replay, replay_again
 from openinvest.calc.prices import staleness
-from openinvest.calc.prices.price_checks import UnrecordedSplit, unrecorded_splits, with_split
+from openinvest.calc.prices.price_checks import (
+    UnrecordedSplit,
+    hundredfold_slips,
+    symbols_in,
+    unrecorded_splits,
+    with_split,
+)
 from openinvest.calc.prices.quotes import Quotes
 from openinvest.calc.prices.series import Series
 from openinvest.calc.valuation.appraisal import Appraisal, appraise
@@ -144,7 +150,21 @@ class Portfolio:
 
         if not self.entries:
             return None
-        return nav_history(self.entries, self.quotes, self.day)
+        with self.market.reading_many():
+            return nav_history(self.entries, self.quotes, self.day)
+
+    @cached_property
+    def price_doubts(self) -> Sequence[Problem]:
+        """Where the provider's splits, prices and dividends contradict the ledger."""
+        from openinvest.calc.prices.dividends import misbooked_dividends
+
+        quotes = self.quotes
+        with self.market.reading_many():
+            return (
+                *(split.problem for split in unrecorded_splits(self.entries, quotes)),
+                *hundredfold_slips(symbols_in(self.entries), quotes),
+                *misbooked_dividends(self.parts, quotes, self.market.repaired_payouts),
+            )
 
     def lot_book(self, *, pooled: bool | None = None) -> "LotBook":
         """Work out the scope's lots: at average cost if `pooled`, or by each account's method."""
@@ -183,9 +203,7 @@ class Portfolio:
         if not more:
             return self
         activities = [*self.activities, *more]
-        return replace(
-            self, activities=activities, history=replay(activities, accounts=self.accounts)
-        )
+        return replace(self, activities=activities, history=replay_again(self.history, activities))
 
     def with_unrecorded_splits(self) -> tuple["Portfolio", list[UnrecordedSplit]]:
         """Replay the books as if the splits that only the price store knows had been recorded.
@@ -196,7 +214,8 @@ class Portfolio:
         mended = self
         applied: dict[tuple[str, date], UnrecordedSplit] = {}
         while True:  # one split can show that units were still held at the next
-            found = unrecorded_splits(mended.history.entries, mended.quotes, self.day)
+            with self.market.reading_many():
+                found = list(unrecorded_splits(mended.history.entries, mended.quotes, self.day))
             split = next((each for each in found if (each.symbol, each.day) not in applied), None)
             if split is None:
                 return mended, list(applied.values())
@@ -336,7 +355,8 @@ class Portfolio:
 
     @cached_property
     def _appraisal(self) -> Appraisal:
-        return appraise(self.state, self.quotes, self.day)
+        with self.market.reading_many():
+            return appraise(self.state, self.quotes, self.day)
 
     @cached_property
     def _instruments(self) -> dict[str, Instrument]:

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from contextlib import AbstractContextManager, nullcontext, suppress
 from datetime import date
+from functools import partial
+from pathlib import Path
 from stat import S_IWUSR
 
 from openinvest.market import reading
@@ -21,12 +23,17 @@ _PACK_ABOVE_BYTES = 4 * 2**20
 def open_market(workspace: Workspace) -> Market:
     """Open the stored and typed prices up to today. Uses no network and writes nothing."""
     typed = load_typed_prices(workspace.home.manual_prices)
-    return Market(workspace.home.price_store, workspace.today(), typed.by_symbol, typed.problems)
+    store = workspace.home.price_store
+    hold = partial(_held, store)
+    return Market(store, workspace.today(), typed.by_symbol, typed.problems, hold)
 
 
 def reading_many(workspace: Workspace) -> AbstractContextManager[None]:
     """Keep the store open while many symbols are read, unless a write might go unnoticed."""
-    path = workspace.home.price_store
+    return _held(workspace.home.price_store)
+
+
+def _held(path: Path) -> AbstractContextManager[None]:
     if stamp_of(path):
         return held_open(path)
     return nullcontext()

@@ -17,9 +17,15 @@ from openinvest.services.books.workspace import Workspace
 
 def read(workspace: Workspace, as_of: date | str | None = None) -> Portfolio:
     """Read the portfolio at the end of a day, from stored prices, and note any new hand edit."""
-    portfolio = load(workspace, workspace.day(as_of, Message("as-of date")))
+    day = workspace.day(as_of, Message("as-of date"))
+    if workspace.loaded and day in workspace.loaded:
+        shared: Portfolio = workspace.loaded[day]
+        return shared
+    portfolio = load(workspace, day)
     if portfolio.books.saw_more:
         save_seen(workspace.home, portfolio.books.seen)
+    if workspace.loaded is not None:
+        workspace.loaded[day] = portfolio
     return portfolio
 
 

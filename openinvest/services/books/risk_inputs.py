@@ -225,9 +225,10 @@ def gather(
     returns = daily_returns(histories)
     related = correlations(returns).round(4).tolist()
     assets = []
-    for index, symbol in enumerate(symbols):
-        asset = _as_held(describe_asset(portfolio, quotes, symbol), holdings)
-        assets.append(_with_history(asset, histories[index], related[index][:index]))
+    with portfolio.market.reading_many():
+        for index, symbol in enumerate(symbols):
+            asset = _as_held(describe_asset(portfolio, quotes, symbol), holdings)
+            assets.append(_with_history(asset, histories[index], related[index][:index]))
     currencies = [*holdings.cash, *(asset.currency for asset in assets)]
     gaps = [*holdings.gaps, *_stale_rates(portfolio, currencies)]
     size = None

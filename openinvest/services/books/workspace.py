@@ -3,10 +3,11 @@
 import os
 from collections.abc import Mapping
 from contextlib import suppress
+from copy import copy
 from datetime import date, datetime
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from openinvest.memory.preferences.env_file import EnvFile, load_env
 from openinvest.memory.preferences.language import chosen_wording
@@ -26,7 +27,10 @@ class Workspace:
 
     Settings are read once, so a long-lived program makes a new workspace for each request.
     `home` defaults to `INVEST_HOME`, then `~/openInvest`. `env` defaults to the process's.
+    `loaded` has the portfolios read so far, by day, once `loading_once` has been asked for.
     """
+
+    loaded: dict[date, Any] | None = None
 
     def __init__(
         self,
@@ -51,6 +55,12 @@ class Workspace:
     def env_file(self) -> EnvFile:
         """`<home>/.env` alone, with the lines of it that could not be read."""
         return load_env(self.home.root / ".env")
+
+    def loading_once(self) -> "Workspace":
+        """Give a workspace for one request that only looks: all its reads share one loading."""
+        still = copy(self)
+        still.loaded = {}
+        return still
 
     def apart(self) -> "Workspace":
         """Open this home under its own .env, taking only the clock from the environment."""

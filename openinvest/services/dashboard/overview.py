@@ -125,8 +125,11 @@ def _overview_of(
     workspace: Workspace, portfolio: Portfolio, period: str, picked: Picker | None
 ) -> Overview:
     period = period.strip().lower()
-    returns = performance_of(portfolio, start=period_start(period, portfolio.day))
-    status = status_of(workspace, portfolio)
+    start = period_start(period, portfolio.day)
+    returns = performance_of(portfolio)
+    status = status_of(workspace, portfolio, returns)
+    if start:
+        returns = performance_of(portfolio, start=start)
     born = status.performance.since or portfolio.day
     parts = _parts(portfolio)
     only_stated = _only_stated(portfolio)

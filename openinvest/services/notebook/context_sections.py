@@ -34,7 +34,7 @@ from openinvest.services.notebook.holding_trail import (
     is_marked,
     is_rule,
     notes_in_turn,
-    trail_of,
+    trails_of,
     varied_first,
     with_names,
 )
@@ -272,7 +272,7 @@ class _Brief:
         portfolio = self.portfolio
         rows = [entry.activity for entry in portfolio.history.entries]
         held = [each.symbol for each in figures.largest_first(portfolio)]
-        trails = [trail_of(symbol, rows) for symbol in held]
+        trails = trails_of(held, rows)
         trails = with_names(self.workspace, trails, portfolio.books.snapshot.holdings)
         subjects = list(notes_by_symbol(trails, notes))
         for account in portfolio.accounts:

@@ -83,8 +83,13 @@ class Trail:
 
 def trail_of(symbol: str, rows: Sequence[Activity]) -> Trail:
     """Follow a symbol, old or present, through the rows that count, which are in order."""
-    lineage = Lineages(rows).of(symbol)
-    return Trail(lineage.names, lineage.rows)
+    return trails_of([symbol], rows)[0]
+
+
+def trails_of(symbols: Iterable[str], rows: Sequence[Activity]) -> list[Trail]:
+    """Follow each of several symbols, going through the rows once."""
+    lineages = map(Lineages(rows).of, symbols)
+    return [Trail(each.names, each.rows) for each in lineages]
 
 
 def with_names(

@@ -23,7 +23,7 @@ from openinvest.services.notebook.holding_trail import (
     is_marked,
     notes_in_turn,
     override_reason,
-    trail_of,
+    trails_of,
     varied_first,
     weightiest_first,
     with_names,
@@ -192,7 +192,7 @@ def _trails(workspace: Workspace, typed: Sequence[str]) -> list[Trail]:
         return []
     symbols = symbols_in(workspace)
     rows = in_order(symbols.rows)
-    trails = [trail_of(symbols.resolve(text), rows) for text in dict.fromkeys(typed)]
+    trails = trails_of(map(symbols.resolve, dict.fromkeys(typed)), rows)
     return list({trail.symbol: trail for trail in trails}.values())
 
 

@@ -23,6 +23,7 @@ from openinvest.model.money import (
     round_price,
     tidy,
 )
+from openinvest.model.state import Entry
 from openinvest.services.books import reading
 from openinvest.services.books.data_gaps import is_complete, missing_rate, problems_of_holding
 from openinvest.services.books.portfolio import Portfolio
@@ -118,9 +119,10 @@ def income_forecast(
         held = [each for each in held if each == wanted]
         lineage = lineages_in(portfolio.history.entries).of(wanted)
     problems += [split.problem for split in splits if split.symbol in held]
+    entries = _entries_by_symbol(portfolio.entries)
     payments = []
     for each in held:
-        history = _listed(portfolio, each) or _recorded(portfolio, each)
+        history = _listed(portfolio, each) or _recorded(portfolio, each, entries[each])
         payments += _expected(portfolio, each, history)
         if portfolio.is_stale(history.known_until):
             problems.append(_stale(each, history.known_until))
@@ -164,17 +166,26 @@ def _listed(portfolio: Portfolio, symbol: str) -> _History | None:
     return _History("provider", quotes.quote_currency(symbol), per_unit, known_until)
 
 
-def _recorded(portfolio: Portfolio, symbol: str) -> _History:
+def _entries_by_symbol(entries: Sequence[Entry]) -> dict[str, list[Entry]]:
+    """Group the entries under each symbol that they name or move."""
+    grouped = defaultdict(list)
+    for entry in entries:
+        for symbol in {entry.activity.symbol, *(move.symbol for move in entry.moves)}:
+            grouped[symbol].append(entry)
+    return grouped
+
+
+def _recorded(portfolio: Portfolio, symbol: str, entries: Sequence[Entry]) -> _History:
     """Read the ledger's dividends and coupons in the latest one's currency, per unit then held."""
     quotes = portfolio.quotes
     currency = portfolio.instrument(symbol).currency
     per_unit: dict[date, Decimal] = defaultdict(Decimal)
-    for a in (entry.activity for entry in reversed(portfolio.entries)):
+    for a in (entry.activity for entry in reversed(entries)):
         if a.action not in (Action.DIVIDEND, Action.INTEREST) or a.symbol != symbol:
             continue
         if not per_unit:
             currency = a.currency
-        units = _held_before(portfolio, symbol, a.day)
+        units = _held_before(entries, symbol, a.day)
         amount = convert(quotes, a.amount, a.currency, a.day, currency).amount
         if units and amount:
             grown = as_decimal(quotes.prices(symbol).split_factor(a.day, portfolio.day))
@@ -182,10 +193,10 @@ def _recorded(portfolio: Portfolio, symbol: str) -> _History:
     return _History("ledger", currency, per_unit, portfolio.day)
 
 
-def _held_before(portfolio: Portfolio, symbol: str, day: date) -> Decimal:
+def _held_before(entries: Sequence[Entry], symbol: str, day: date) -> Decimal:
     """Count the units held when a day began, or if there were none, when it ended."""
     units = ZERO
-    for entry in portfolio.entries:
+    for entry in entries:
         moved = entry.activity.day
         if moved > day or (moved == day and units):
             break

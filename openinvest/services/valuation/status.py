@@ -133,10 +133,12 @@ def work_out_status(
     return result, WantedPrices(*whole.wanted_prices())
 
 
-def status_of(workspace: Workspace, portfolio: Portfolio) -> Status:
-    """Do as `status` does, for a portfolio that is already loaded."""
+def status_of(
+    workspace: Workspace, portfolio: Portfolio, returns: Performance | None = None
+) -> Status:
+    """Do as `status` does, for a portfolio that is loaded, with its `returns` if they are known."""
     appraisal = portfolio.appraise()
-    returns = performance_of(portfolio)
+    returns = returns or performance_of(portfolio)
     strategy, problems = strategy_or_empty(workspace)
     strategy, _ = strategy_as_held(symbols_of(portfolio), strategy)
     tracked = {asset.symbol: asset for asset in strategy.target_assets}

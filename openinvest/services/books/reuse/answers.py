@@ -55,7 +55,7 @@ def reused(
     """Give the last answer to a question if it still holds, or else work it out.
 
     `question` names the answer and everything it depends on beyond `inputs_digest`. An answer is
-    kept only if the inputs were the same before and after the work.
+    kept only if the inputs were the same before and after the work, which read them itself.
     """
     inputs = inputs_digest(workspace)
     if inputs is None:
@@ -64,8 +64,9 @@ def reused(
     kept: Kept[Value] | None = shelf.get(asked)
     if kept and kept.inputs == inputs and _are_fresh(workspace, kept.wanted):
         return deepcopy(kept.answer)
+    was_loaded_before = bool(workspace.loaded)
     answer, wanted = work()
-    if wanted is not None and inputs_digest(workspace) == inputs:
+    if wanted is not None and not was_loaded_before and inputs_digest(workspace) == inputs:
         shelf.put(asked, Kept(inputs, wanted, answer))
     return answer
 

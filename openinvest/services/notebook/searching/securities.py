@@ -20,7 +20,7 @@ from openinvest.services.books.names import names_of, strategy_or_empty
 from openinvest.services.books.prices import open_market
 from openinvest.services.books.symbols import AmbiguousSymbol, Symbols, symbols_in
 from openinvest.services.books.workspace import Workspace
-from openinvest.services.notebook.holding_trail import Trail, trail_of, with_names
+from openinvest.services.notebook.holding_trail import Trail, trails_of, with_names
 
 
 @dataclass(frozen=True, slots=True)
@@ -160,5 +160,5 @@ def _trails(rows: Sequence[Activity]) -> dict[str, Trail]:
     renames = [row for row in rows if row.action is Action.RENAME]
     renamed = {row.symbol for row in renames} | {row.to_symbol for row in renames}
     telling = [row for row in rows if row.symbol in renamed]
-    symbols = {row.symbol for row in rows if row.symbol} | renamed
-    return {standard_key(symbol): trail_of(symbol, telling) for symbol in sorted(symbols)}
+    symbols = sorted({row.symbol for row in rows if row.symbol} | renamed)
+    return dict(zip(map(standard_key, symbols), trails_of(symbols, telling), strict=True))

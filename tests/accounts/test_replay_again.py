@@ -1,0 +1,92 @@
+"""Carrying on from an earlier replay gives what a whole replay gives."""
+
+import random
+from copy import deepcopy
+from datetime import date, timedelta
+from decimal import Decimal as D
+from fractions import Fraction
+
+import pytest
+
+from openinvest.calc.ledger.replay import ON_MARGIN, replay, replay_again
+from openinvest.model.accounts import NO_ACCOUNTS, Account, Accounts
+from openinvest.model.activity import Action, Activity, LotPick
+
+HOUSEHOLDS = {
+    "none": NO_ACCOUNTS,
+    "pooled": Accounts([Account("A", pool="P"), Account("B", pool="P")]),
+    "fifo": Accounts([Account("A", method="fifo"), Account("B")]),
+}
+
+
+def crowded_history(seed):
+    """Many rows a day on small balances, so that sales wait and debts are mended within a day."""
+    dice = random.Random(seed)
+    day = date(2024, 1, 2)
+    rows = []
+    for number in range(40):
+        day += timedelta(days=dice.choice([0, 0, 0, 1]))
+        money = D(dice.randint(1, 90))
+        trade = {"symbol": dice.choice("XY"), "units": D(dice.randint(1, 4)), "amount": money}
+        earlier = f"t{dice.randint(0, number)}"
+        action, fields = dice.choice(
+            [
+                *[(Action.DEPOSIT, {"amount": 2 * money}), (Action.BUY, trade)] * 8,
+                *[(Action.BUY, trade | {"details": {ON_MARGIN: True}})] * 3,
+                *[(Action.SELL, trade)] * 6,
+                *[(Action.SPLIT, {"symbol": "X", "ratio": Fraction(2)})] * 2,
+                (Action.TRANSFER, {"symbol": "X", "units": D(1), "to_account": "B"}),
+                (Action.FUND_ORDER_PLACED, {"symbol": "F", "amount": money, "order_id": "o"}),
+                (Action.CORRECTION, {"symbol": "Y", "balance": D(5), "avg_cost": money}),
+                (Action.OPENING, {"balance": money}),
+                (Action.VOID, {"voids": earlier}),
+                (Action.BUY, trade | {"replaces": earlier}),
+            ]
+        )
+        if action is Action.SELL and number > 25:
+            fields = fields | {"picked_lots": (LotPick(day),)}
+        dated = day - timedelta(days=dice.choice([0] * 19 + [2]))
+        label = dice.choice(["A", "A", "B", ""])
+        rows.append(Activity(action, dated, "USD", account=label, id=f"t{number}", **fields))
+    return rows
+
+
+def test_a_debt_is_laid_to_the_days_last_purchase_that_was_not_on_margin():
+    day = date(2024, 1, 2)
+    rows = [
+        Activity(Action.DEPOSIT, day, "USD", amount=D(10)),
+        Activity(Action.BUY, day, "USD", "X", D(1), amount=D(10)),
+        Activity(Action.BUY, day, "USD", "Y", D(1), amount=D(5), details={ON_MARGIN: True}),
+    ]
+    [fault] = replay_again(replay(rows[:2]), rows).faults
+    assert (fault.activity.symbol, fault.short) == ("X", 5)
+
+
+def test_a_sale_of_a_picked_lot_leaves_the_cost_of_the_other():
+    first, second, third = (date(2024, 1, day) for day in (2, 3, 4))
+    rows = [
+        Activity(Action.BUY, first, "USD", "X", D(1), amount=D(10)),
+        Activity(Action.BUY, second, "USD", "X", D(1), amount=D(30)),
+        Activity(Action.SELL, third, "USD", "X", D(1), amount=D(5), picked_lots=(LotPick(first),)),
+    ]
+    assert replay_again(replay(rows[:2]), rows).state.positions["X"].cost == 30
+
+
+@pytest.mark.parametrize("household", HOUSEHOLDS)
+def test_rows_added_a_few_at_a_time_add_up_as_they_do_all_at_once(household):
+    accounts = HOUSEHOLDS[household]
+    carried_on = 0
+    for seed in range(12):
+        rows = crowded_history(seed)
+        earlier = replay([], accounts=accounts)
+        for count in range(1, len(rows), 1 + seed % 3):
+            balances = deepcopy(earlier.states)
+            again = replay_again(earlier, rows[:count])
+            assert again == replay(rows[:count], accounts=accounts), (seed, count)
+            assert earlier.states == balances
+            carried_on += bool(earlier.parts and again.parts) and again.parts[0] is earlier.parts[0]
+            earlier = again
+    if household == "fifo":
+        assert carried_on == 0
+    else:
+        assert carried_on > 50
