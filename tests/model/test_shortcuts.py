@@ -8,9 +8,9 @@ import pytest
 
 from openinvest.calc.ledger.row_writer import row_fields
 from openinvest.model.activity import Action, Activity
-from openinvest.model.jsontext import dumps
-from openinvest.model.tables.numbers import read_number
-from openinvest.model.tables.rows import Exact
+from openinvest.model.jsontext import dumps, loads, read_back
+from openinvest.model.tables.numbers import cells_by_mark, read_number
+from openinvest.model.tables.rows import Exact, read_rows
 
 
 @pytest.mark.parametrize(
@@ -32,3 +32,19 @@ def test_a_row_is_spelt_alike_whether_its_defaults_were_set_or_left_out():
     expected = {"trade_date": "2024-01-02", "action": "gift", "price": 0}
     assert row_fields(sparse) == expected
     assert row_fields(replace(sparse)) == expected
+
+
+def test_a_value_is_read_back_as_its_written_line_is():
+    row = {"units": Decimal("1E+3"), "price": Decimal("12.50"), "on": date(2024, 1, 2), 3: (0.1,)}
+    assert repr(read_back(row)) == repr(loads(dumps(row)))
+    assert read_back(row)["3"] == [Decimal("0.1")]
+
+
+@pytest.mark.parametrize("cell", [" 0700 ", "\u200b0700", '="0700"', "0700\x1a"])
+def test_a_cell_is_cleaned_whatever_else_the_file_holds(cell):
+    assert [line.cells for line in read_rows(f"a,{cell}", ",", "f.csv")] == [["a", "0700"]]
+
+
+def test_cells_of_one_shape_keep_their_own_text_and_a_leading_zero_proves_its_mark():
+    shown = cells_by_mark(enumerate(["2,345", "9,876", "0,345", Exact("1.234")]))
+    assert shown == {"?": [(0, "2,345"), (1, "9,876")], ",": [(2, "0,345")]}

@@ -1,0 +1,39 @@
+"""A row is read once, and read again when a broker's rules change it."""
+
+from decimal import Decimal
+
+import pytest
+
+from openinvest.formats.parsing.profile import built_in
+from openinvest.formats.parsing.records import Record, Table
+from openinvest.formats.parsing.spelling import Spelling
+from openinvest.formats.parsing.statement import Hints
+from openinvest.model.errors import InvestError
+from openinvest.model.tables.rows import Line
+
+
+def record_of(**cells):
+    generic = next(each for each in built_in() if each.name == "generic")
+    table = Table(generic, Line(1, list(cells)), [])
+    return Record(table, Line(2, list(cells.values())), Spelling("f.csv", Hints()))
+
+
+def test_a_cell_that_is_no_number_spoils_only_its_own_field():
+    record = record_of(units="3S", price="12.50")
+    assert record.number("price") == Decimal("12.50")
+    with pytest.raises(InvestError, match="'3S' is not a number"):
+        record.number("units")
+
+
+def test_a_rewritten_cell_is_read_afresh():
+    record = record_of(units="3S", price="12.50")
+    record.rewrite("units", "-3")
+    assert record.text("units") == "-3"
+    assert record.number("units") == -3
+
+
+def test_a_supplied_field_stands_in_only_for_an_empty_column():
+    record = record_of(units="n/a", price="12.50")
+    record.supply({"units": "4", "price": "99"})
+    assert record.number("units") == 4
+    assert record.number("price") == Decimal("12.50")
