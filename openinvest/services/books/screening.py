@@ -87,10 +87,7 @@ def screen(workspace: Workspace, tx: Transaction) -> list[Verdict]:
 
 def refuse_if_blocklisted(workspace: Workspace, tx: Transaction) -> None:
     """Refuse a faulty purchase for being blocked, so that nobody goes and funds it first."""
-    from openinvest.memory.preferences.rules_file import is_blocklisted
-
-    rules = workspace.home.rules
-    if any(a.action in _PURCHASES and is_blocklisted(rules, a.symbol) for a in tx.added[:1]):
+    if _blocked(workspace, tx, {a.symbol for a in tx.added[:1] if a.action in _PURCHASES}):
         screen(workspace, tx)
 
 
@@ -297,10 +294,10 @@ def _only_restated(tx: Transaction) -> set[str]:
 
 
 def _blocked(workspace: Workspace, tx: Transaction, symbols: set[str]) -> list[str]:
-    from openinvest.memory.preferences.rules_file import load_rules
-
     if not symbols:
         return []
-    rules = load_rules(workspace.home.rules)
+    from openinvest.services.books.own_rules.facts import rules_in_force
+
+    rules = rules_in_force(workspace, tx.before)
     proxies = {symbol: tx.after.instrument(symbol).price_symbol for symbol in sorted(symbols)}
     return [symbol for symbol, proxy in proxies.items() if rules.is_blocked(symbol, proxy)]

@@ -202,6 +202,8 @@ def test_what_is_forbidden_of_a_ticker_holds_after_its_rename(home):
     assert "Never buy: KO, COKE" in brief
     assert "Never sell: KO, COKE" in brief
     assert "No trading in KO, COKE" in brief
+    given = home("record_gift --symbol COKE --units 1 --dry-run")
+    assert "blocklisted" in [each["code"] for each in given["problems"]]
     aimed = home("set_allocations --target-pct COKE=5% --dry-run")
     assert "COKE has a target, but is on your blocklist" in str(aimed["problems"])
 
