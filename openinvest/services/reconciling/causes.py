@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from openinvest.calc.ledger.edit_notes import common_split
 from openinvest.calc.ledger.narration import cite
-from openinvest.calc.prices.price_checks import unrecorded_splits
+from openinvest.calc.prices.price_checks import UnrecordedSplit, unrecorded_splits
 from openinvest.calc.prices.splits import is_same_ratio
 from openinvest.model.activity import Action
 from openinvest.model.messages import Command, Message
@@ -64,8 +64,7 @@ class Causes:
         held = self.booked.get(subject, ZERO)
         if subject.is_cash or held <= 0:
             return None
-        own = self.reading.own(self.reading.portfolio)
-        for split in unrecorded_splits(own.history.entries, own.quotes, own.day):
+        for split in self._unrecorded_splits:
             grown = float((held + self.gaps[subject]) / held)
             if split.maybe_spinoff and not is_same_ratio(split.ratio, grown):
                 continue
@@ -84,7 +83,7 @@ class Causes:
         if subject.is_cash:
             return None
         account = self.reading.account
-        for part in reversed(self.reading.own(self.reading.portfolio).parts):
+        for part in reversed(self.reading.booked.parts):
             a = part.activity
             if part.account == account or a.action not in (Action.BUY, Action.SELL):
                 continue
@@ -110,7 +109,7 @@ class Causes:
 
     def _extra_row(self, subject: Subject) -> Cause | None:
         """Find a typed row without which the figure would agree."""
-        for entry in reversed(self.reading.own(self.reading.portfolio).entries):
+        for entry in reversed(self.reading.booked.entries):
             if _effect(entry, subject) == -self.gaps[subject] and not self._is_imported(entry):
                 a = entry.activity
                 words = Message("Without {row} it would agree.", row=cite(a))
@@ -143,6 +142,11 @@ class Causes:
     @property
     def _where_and_when(self) -> dict[str, object]:
         return {"account": self.reading.account or None, "trade_date": self.reading.day}
+
+    @cached_property
+    def _unrecorded_splits(self) -> list[UnrecordedSplit]:
+        own = self.reading.booked
+        return list(unrecorded_splits(own.history.entries, own.quotes, own.day))
 
     @cached_property
     def _imported(self) -> dict[Subject, Decimal]:

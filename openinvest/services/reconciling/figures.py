@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from decimal import Decimal
+from functools import cached_property
 from typing import Literal, NamedTuple
 
 from openinvest.calc.ledger.replay import in_order, replay
@@ -45,7 +46,7 @@ class Reading:
     aliases: Mapping[str, str]
     listed_on: date
 
-    @property
+    @cached_property
     def row_days(self) -> list[date]:
         """The days of the file's history, which a bare list of positions lacks."""
         rows = self.statement.entries
@@ -53,7 +54,7 @@ class Reading:
             row.day for row in rows if row.day and row.kind not in (Kind.POSITION, Kind.IGNORED)
         ]
 
-    @property
+    @cached_property
     def day(self) -> date:
         """The statement's date: that of its positions or its last row, and never after today."""
         positions = [row for row in self.statement.entries if row.kind is Kind.POSITION]
@@ -63,6 +64,11 @@ class Reading:
             reason = Message("has no positions, balances or past rows to compare")
             raise FileError(self.statement.file, None, reason, Message("Export a statement."))
         return max(past)
+
+    @cached_property
+    def booked(self) -> Portfolio:
+        """The account as the books have it on the statement's date."""
+        return self.own(self.portfolio)
 
     def plan_on(self, portfolio: Portfolio) -> Plan:
         """Work out what importing the file into some books would add."""
@@ -96,7 +102,7 @@ def figures_of(reading: Reading) -> tuple[dict[Subject, Figure], Plan]:
     if reading.row_days:
         figures = _added_up(reading, plan)
     if any(each.symbol for each in plan.listed):
-        held = [*figures, *balances(reading.own(reading.portfolio).state)]
+        held = [*figures, *balances(reading.booked.state)]
         figures |= {each: Figure(ZERO, "stated") for each in held if not each.is_cash}
     for position in plan.listed:
         subject = Subject(stated.subject(position), not position.symbol)
@@ -119,7 +125,7 @@ def _added_up(reading: Reading, plan: Plan) -> dict[Subject, Figure]:
     implied = plan.walk.implied
     assumed = {Subject(symbol, False) for symbol in implied.units}
     assumed |= {Subject(currency, True) for currency in implied.cash}
-    sizes = dict.fromkeys(balances(reading.own(reading.portfolio).state), ZERO)
+    sizes = dict.fromkeys(balances(reading.booked.state), ZERO)
     sizes |= reading.once_imported(plan)
     figures = {subject: Figure(size, "added_up") for subject, size in sizes.items()}
     return figures | {each: Figure(sizes.get(each, ZERO), "assumed") for each in assumed}

@@ -153,7 +153,7 @@ def _compared(
     reading: Reading, figures: Mapping[Subject, Figure], importing: str
 ) -> list[Compared]:
     """List the holdings, then the cash, that either side has."""
-    booked = balances(reading.own(reading.portfolio).state)
+    booked = balances(reading.booked.state)
     settled = {}
     gaps = {}
     for subject, figure in figures.items():
