@@ -152,6 +152,11 @@ class Activity:
         return self.of(self.__dict__ | changes)
 
     @property
+    def is_imported(self) -> bool:
+        """Whether it came from a broker's file, or another program's."""
+        return self.source.startswith("import")
+
+    @property
     def transaction_id(self) -> str:
         """The id of the transaction: its first row's. Later rows add `.2`, `.3` and so on."""
         return self.id.partition(".")[0]

@@ -92,7 +92,7 @@ def faults(replayed: Replay) -> list[Fault]:
     orphans = [
         Fault("no_holding", a.day, a.symbol, a)
         for a in (entry.activity for entry in entries if entry.activity.action is Action.DIVIDEND)
-        if a.symbol and a.symbol not in held and not a.source.startswith("import")
+        if a.symbol and a.symbol not in held and not a.is_imported
     ]
     return sorted([*replayed.faults, *orphans], key=lambda fault: fault.day)
 

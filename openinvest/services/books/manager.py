@@ -379,7 +379,7 @@ def _file_warnings(tx: Transaction) -> list[Problem]:
 def _off_the_close(tx: Transaction) -> Iterator[Problem]:
     """Report a typed price that the day's close contradicts. An import reports its own."""
     for a in tx.added:
-        if is_trade(a) and a.price and not a.source.startswith("import"):
+        if is_trade(a) and a.price and not a.is_imported:
             paid = Series.of([a.day.toordinal()], [a.price])
             yield from trades_off_the_close(a.symbol, paid, tx.after.on(a.day).quotes)
 

@@ -149,7 +149,7 @@ def _screen_added_units(workspace: Workspace, tx: Transaction, verdicts: list[Ve
 
 def _is_import(tx: Transaction) -> bool:
     """Tell whether the rows come from a file, whose own report lists the limits."""
-    return any(a.source.startswith("import") and not a.replaces for a in tx.added)
+    return any(a.is_imported and not a.replaces for a in tx.added)
 
 
 def _judge_sales(workspace: Workspace, tx: Transaction) -> list[Verdict]:
@@ -157,7 +157,7 @@ def _judge_sales(workspace: Workspace, tx: Transaction) -> list[Verdict]:
     sales = [a for a in tx.added if a.action is Action.SELL and not a.nature]
     verdicts = []
     for sale in sales:
-        if sale.source.startswith("import"):
+        if sale.is_imported:
             continue
         from openinvest.services.books.gate import assess_sale
 
@@ -204,7 +204,7 @@ def _is_outside(tx: Transaction, a: Activity) -> bool:
 
 
 def _is_purchase(a: Activity) -> bool:
-    return a.action in _PURCHASES and a.units >= 0 and not a.source.startswith("import")
+    return a.action in _PURCHASES and a.units >= 0 and not a.is_imported
 
 
 def _assess(workspace: Workspace, tx: Transaction, a: Activity) -> "RiskResult | None":

@@ -319,7 +319,7 @@ class Booker:
         """Book a row of our own export as it is."""
         assert event.entry.activity is not None
         for a in event.restored or [event.entry.activity.but(account=event.entry.account)]:
-            if not a.source.startswith("import"):
+            if not a.is_imported:
                 a = a.but(source=f"import:{a.source or 'openinvest'}")
             self.emit(a)
 

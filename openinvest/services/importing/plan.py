@@ -371,7 +371,7 @@ class Plan:
     def _is_booked(self, position: Event) -> bool:
         """Tell whether a position is only to be checked: it has a history, or was typed by hand."""
         account = position.entry.account
-        traded = any(a.account == account and a.source.startswith("import") for a in self._booked)
+        traded = any(a.account == account and a.is_imported for a in self._booked)
         known = self._is_known(account, stated.subject(position), by=date.max)
         return known or (traded and bool(account) and not position.symbol)
 

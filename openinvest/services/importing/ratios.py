@@ -97,7 +97,7 @@ def awaiting_cash(events: Sequence[Event], booked: Sequence[Activity]) -> list[A
     """List the parts of shares that earlier imports sold for nothing, whose cash is now here."""
     payments = [each for each in events if each.entry.kind is Kind.CASH_IN_LIEU]
     unpaid = [a for a in booked if a.nature == Nature.CASH_IN_LIEU and not a.amount]
-    imported = [a for a in unpaid if a.source.startswith("import")]
+    imported = [a for a in unpaid if a.is_imported]
     return [a for a in imported if any(_is_fraction_sold(a, each) for each in payments)]
 
 

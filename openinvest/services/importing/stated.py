@@ -100,7 +100,7 @@ def is_known(booked: Sequence[Activity], account: str, name: str, *, by: date) -
         pays = name in (a.currency, a.to_currency) and a.funding is Funding.CASH
         pays = pays and bool(a.amount or (a.balance and not a.symbol))
         ours = not account or not a.account or account in (a.account, a.to_account)
-        typed = holds and not a.source.startswith("import")
+        typed = holds and not a.is_imported
         if (holds or pays) and ours and (a.day <= by or typed):
             return True
     return False

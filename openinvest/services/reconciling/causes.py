@@ -155,7 +155,7 @@ class Causes:
     @staticmethod
     def _is_imported(entry: Entry) -> bool:
         """Tell whether a row came from a broker. Undoing it would take its whole file back."""
-        return entry.activity.source.startswith("import")
+        return entry.activity.is_imported
 
 
 def _effect(entry: Entry, subject: Subject) -> Decimal:

@@ -137,7 +137,7 @@ def _all_rows(tx: Transaction, symbol: str, test: Callable[[Activity], bool]) ->
 
 def _was_owned_already(tx: Transaction, symbol: str) -> bool:
     def is_stated(row: Activity) -> bool:
-        return row.funding is Funding.EXISTING and not row.source.startswith("import")
+        return row.funding is Funding.EXISTING and not row.is_imported
 
     return _all_rows(tx, symbol, is_stated)
 

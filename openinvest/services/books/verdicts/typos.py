@@ -46,7 +46,7 @@ def note_wild_price(tx: Transaction, purchase: Activity) -> None:
 def refuse_for_the_price(tx: Transaction, fault: InvestError) -> None:
     """Raise the fault behind a doubt on a buy's price, if there is one: it is the likely cause."""
     for row in tx.added:
-        if row.action is Action.BUY and not row.source.startswith("import"):
+        if row.action is Action.BUY and not row.is_imported:
             note_wild_price(tx, row)
     if doubt := price_doubt(tx.problems):
         message = Message("{doubt}, and {fault}", doubt=doubt.message, fault=fault.message)
