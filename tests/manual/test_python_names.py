@@ -2,6 +2,7 @@
 
 import re
 from importlib import import_module
+from inspect import ismodule
 
 import pytest
 
@@ -56,6 +57,8 @@ def is_present(name):
         if not hasattr(found, part):
             return False
         found = getattr(found, part)
+        if ismodule(found):
+            return False  # an old path that was once imported stays on its package
     return True
 
 
