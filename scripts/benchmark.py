@@ -97,10 +97,10 @@ def copy_of(home: Path, purpose: str) -> Path:
     return shutil.copytree(home, home.with_name(f"{home.name}, {purpose}"))
 
 
-def used_copy_of(home: Path, purpose: str) -> Path:
+def used_copy_of(home: Path, purpose: str, program: str = OURS) -> Path:
     """Copy a home, and run the first `status` in it, which packs a large price store."""
     copy = copy_of(home, purpose)
-    timed(Run("", [OURS, "status"], copy))
+    timed(Run("", [program, "status"], copy))
     time.sleep(SETTLING_SECONDS)
     return copy
 
@@ -134,9 +134,16 @@ def old_runs(old: Path | None, home: Path, arguments: list[str]) -> list[Run]:
     return [Run("0.67", command, copy, partial(mark_fresh, copy))]
 
 
-def time_command(home: Path, old: Path | None, arguments: list[str], times: int) -> None:
-    ours = Run("ours", [OURS, *arguments], used_copy_of(home, arguments[0]))
-    compare(f"{arguments[0]}, {home.name}", [ours], old_runs(old, home, arguments), times)
+def time_command(
+    home: Path, old: Path | None, released: Path | None, arguments: list[str], times: int
+) -> None:
+    name = arguments[0]
+    ours = Run("ours", [OURS, *arguments], used_copy_of(home, name))
+    others = old_runs(old, home, arguments)
+    if released:
+        copy = used_copy_of(home, f"{name} as released", str(released))
+        others.append(Run("released", [str(released), *arguments], copy))
+    compare(f"{name}, {home.name}", [ours], others, times)
 
 
 def time_status(home: Path, old: Path | None, times: int) -> None:
@@ -266,7 +273,7 @@ def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("--old", type=Path, help="the openinvest command of version 0.67.0")
-    add("--released", type=Path, help="the openinvest command of a release, to compare imports")
+    add("--released", type=Path, help="the openinvest command of an earlier release")
     add("--only", nargs="+", choices=ROWS, default=ROWS, help="what to time")
     add("--sizes", nargs="+", choices=SIZES, default=list(SIZES), help="the homes for `status`")
     add("--runs", type=int, default=5, help="runs of each command on the usual home")
@@ -285,12 +292,12 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         home = partial(generated, given.make_home, Path(name))
         if "help" in given.only:
-            time_command(home("usual"), given.old, ["--help"], given.runs)
+            time_command(home("usual"), given.old, given.released, ["--help"], given.runs)
         if "status" in given.only:
             for size in dict.fromkeys(given.sizes):
                 time_status(home(size), given.old, given.runs if size == "usual" else few)
         if "buy" in given.only:
-            time_command(home("usual"), given.old, BUY, given.runs)
+            time_command(home("usual"), given.old, given.released, BUY, given.runs)
         if "import" in given.only:
             time_import(Path(name), given.released, given.import_rows, few)
         if "servers" in given.only:
