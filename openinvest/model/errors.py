@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import cast
 
-from openinvest.model.messages import Message, Text
+from openinvest.model.messages import Message, Text, listed
 
 _OS_REASONS: dict[int | None, Message] = {
     errno.ENOENT: Message("No such file or directory"),
@@ -95,20 +95,25 @@ def with_remedy(reason: str, hint: str) -> Message:
 
 
 def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.75) -> str:
-    """Name the nearest known word in a sentence, or give nothing."""
+    """Name the nearest known word in a sentence, or give nothing.
+
+    If the word is one part of the nearest and of others, as `dividend` is, all of them are named.
+    """
     from difflib import get_close_matches
 
     spelt = {each.lower(): each for each in known}
     near = get_close_matches(word.lower(), spelt, n=1, cutoff=cutoff)
     if not near:
         return ""
+    containing = [name for name in spelt if word.lower() in name.split("_")]
+    if near[0] in containing and len(containing) > 1:
+        names = listed([spelt[name] for name in containing])
+        return Message("Did you mean one of these: {words}?", words=names)
     return Message("Did you mean {word}?", word=spelt[near[0]])
 
 
 def os_reason(error: OSError) -> str:
     """Say what the system refused: its commonest reasons as messages, the rest in its own words."""
-    if isinstance(error.strerror, Message):
-        return error.strerror
     if isinstance(error.strerror, Message):
         return error.strerror
     return _OS_REASONS.get(error.errno) or error.strerror or str(error)

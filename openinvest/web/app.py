@@ -87,7 +87,7 @@ def create_app(
         refusal = rules.refusal_of(request)
         with speaking(cache(lambda: app.state.open_workspace().wording)):
             if refusal:
-                return refused(refusal)
+                return refused(refusal, as_page=signing_out.wants_a_page(request))
             if rules.token and signing_out.is_signing_out(request):
                 response = signing_out.signed_out()
             else:
@@ -102,9 +102,15 @@ def create_app(
     return app
 
 
-def refused(refusal: Refusal) -> Response:
-    """Answer a request that is not admitted. A browser then asks for the token, if that helps."""
-    response = api.failure(refusal.status, InvestError(refusal.error, refusal.hint))
+def refused(refusal: Refusal, *, as_page: bool = False) -> Response:
+    """Answer a request that is not admitted. A browser then asks for the token, if that helps.
+
+    With `as_page`, one who gives no token is shown the page for signing in.
+    """
+    if as_page and refusal.status == 401:
+        response = signing_out.signed_out()
+    else:
+        response = api.failure(refusal.status, InvestError(refusal.error, refusal.hint))
     if refusal.status == 401:
         response.headers.update(ASK_FOR_TOKEN)
     response.headers["Cache-Control"] = "no-store"
@@ -119,7 +125,7 @@ def _plotly() -> FileResponse:
 def _failed(request: Request, error: Exception) -> Response:
     status, explained = _explained(error)
     if request.url.path.startswith("/api/"):
-        with speaking(route_wording(request.url.path)):
+        with speaking(trades.wording_for(request) or route_wording(request.url.path)):
             return api.failure(status, explained)
     with speaking(page_wording()):
         return pages.failure(request, status, explained)

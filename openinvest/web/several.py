@@ -19,6 +19,7 @@ from openinvest.operations.http_access import (
 )
 from openinvest.services.books.workspace import Workspace
 from openinvest.web.app import create_app, refused
+from openinvest.web.signing_out import wants_a_page
 
 
 class SeveralHomes:
@@ -59,7 +60,7 @@ class SeveralHomes:
                 return app
             refusals.append(refusal)
         with speaking(ENGLISH):
-            return refused(refusals[0])
+            return refused(refusals[0], as_page=wants_a_page(request))
 
 
 def _require_own_tokens(homes: Sequence[Workspace]) -> None:

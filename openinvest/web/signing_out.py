@@ -6,6 +6,7 @@ request that has both the cookie and the token is refused, once.
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import HTMLResponse, RedirectResponse
+from starlette.requests import HTTPConnection
 
 from openinvest.web.access import ASK_FOR_TOKEN
 from openinvest.web.rendering import render
@@ -25,6 +26,13 @@ def _sign_out() -> Response:
 def is_signing_out(request: Request) -> bool:
     """Tell whether a request is the first since its browser asked to sign out."""
     return _COOKIE in request.cookies
+
+
+def wants_a_page(request: HTTPConnection) -> bool:
+    """Tell whether a browser is opening a page, so that a person will read the answer."""
+    if request.scope["path"].startswith("/api/"):
+        return False
+    return "text/html" in request.headers.get("accept", "")
 
 
 def signed_out() -> Response:

@@ -9,7 +9,7 @@ from fastapi import APIRouter, Depends, Request, Response
 
 from openinvest.model.activity import PLAN_ID
 from openinvest.model.errors import InvestError, Problem
-from openinvest.model.messages import Command, Message, listed
+from openinvest.model.messages import Command, Message, listed, speaking
 from openinvest.model.options import WriteOptions
 from openinvest.operations.http_access import is_from_another_origin
 from openinvest.operations.reminding import with_reminders
@@ -21,6 +21,7 @@ from openinvest.services.plans.executing import Fill, execute_plan
 from openinvest.services.plans.old_api import Recorded, as_changed, as_executed
 from openinvest.web.api import json_answer
 from openinvest.web.dependencies import Fresh
+from openinvest.web.hints import PlanWording, WebWording, body_wording
 
 SOURCE = "web_api"
 MAX_BODY_BYTES = 64 * 1024
@@ -92,6 +93,24 @@ def routes(*, allow_writes: bool) -> APIRouter:
     return router
 
 
+def wording_for(request: Request) -> WebWording | None:
+    """Give the wording of a request to one of these routes, which names its body's fields."""
+    endpoint = request.scope.get("endpoint")
+    if endpoint is _record:
+        return _recording()
+    if endpoint is _set_status:
+        return _settling(request.path_params["id"])
+    return None
+
+
+def _recording() -> WebWording:
+    return body_wording(NewTrade.__struct_fields__)
+
+
+def _settling(plan_id: str) -> WebWording:
+    return PlanWording(NewStatus.__struct_fields__, plan_id)
+
+
 def _taking(kind: type) -> dict[str, Any]:
     _, schemas = msgspec.json.schema_components([kind])
     return {"requestBody": {"content": {"application/json": {"schema": schemas[kind.__name__]}}}}
@@ -137,6 +156,11 @@ def _read(body: bytes, kind: type[Fields]) -> Fields:
 
 
 def _record(body: Body, workspace: Fresh) -> Response:
+    with speaking(_recording()):
+        return _recorded(workspace, body)
+
+
+def _recorded(workspace: Workspace, body: bytes) -> Response:
     trade = _read(body, NewTrade)
     request = PlanRequest(
         direction=trade.direction,
@@ -166,6 +190,11 @@ def _unknown_fields(body: bytes) -> list[Problem]:
 
 
 def _set_status(id: str, body: Body, workspace: Fresh, status: str = "") -> Response:
+    with speaking(_settling(id)):
+        return _settled(workspace, id, body, status)
+
+
+def _settled(workspace: Workspace, id: str, body: bytes, status: str) -> Response:
     change = _read(body, NewStatus)
     wanted = (change.status or status).strip().lower()
     options = WriteOptions(

@@ -57,6 +57,12 @@ def test_the_full_list_a_group_and_a_command_are_each_one_command_away(bare_cli)
     assert "Did you mean trade?" in bare_cli("help trades", code=2)["hint"]
 
 
+def test_a_word_that_several_commands_share_suggests_them_all(bare_cli):
+    suggested = bare_cli("dividend AAPL", code=2)["error"]
+    assert "record_dividend" in suggested
+    assert "stock_dividend" in suggested
+
+
 def test_hyphens_work_in_a_commands_name(cli):
     assert cli("record-dividend --kind interest -c USD -a 1")["action"] == "interest"
 

@@ -58,6 +58,6 @@ def _serve(arguments):
 
 
 def _lines(printed):
-    printed = printed.replace(COMMAND, "/home/you/.local/bin/openinvest")
+    printed = printed.replace(COMMAND, "/home/you/.local/share/uv/tools/openinvest/bin/openinvest")
     printed = printed.replace(str(Path.home()), "/home/you")
     return [line.rstrip() for line in printed.rstrip().splitlines()]

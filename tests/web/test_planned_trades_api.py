@@ -97,6 +97,30 @@ def test_only_the_servers_own_origin_may_change_a_status(client, home):
     assert held(home) == {"AAA": 1}
 
 
+def test_hints_name_a_field_or_else_the_whole_command(client):
+    def execute(trade, **fill):
+        plan = client.post(RECORD, json=TRADE | trade).json()["id"]
+        answer = client.patch(f"/api/trades/{plan}/status", json={"status": "executed", **fill})
+        return plan, answer.json()
+
+    _, unpriced = execute({"price": None})
+    assert unpriced["hint"] == "Add `price`."
+    plan, overdrawn = execute({}, units=5000)
+    assert f"takes `openinvest plan execute {plan} --external`." in overdrawn["hint"]
+    plan, unknown = execute({"symbol": "NEW.XX", "cost_currency": None})
+    assert f"`openinvest plan execute {plan} --currency USD`" in unknown["hint"]
+
+
+def test_a_browser_without_the_token_gets_a_page_and_a_program_gets_json(client):
+    stranger = {"Authorization": ""}
+    browser = stranger | {"Accept": "text/html"}
+    page = client.get("/holdings", headers=browser)
+    assert (page.status_code, page.headers["cache-control"]) == (401, "no-store")
+    assert "your token as the password" in page.text
+    assert client.get("/holdings", headers=stranger).json()["status"] == "error"
+    assert client.get("/api/status", headers=browser).json()["status"] == "error"
+
+
 def test_notes_come_with_a_plan_and_its_trade(client, home):
     home("remember --symbol AAA", "Wait for the results")
     recorded = client.post(RECORD, json=TRADE).json()

@@ -235,7 +235,7 @@ def test_each_signs_in_to_the_command_in_a_browser_and_out_by_keyboard(homes, vi
 
     visiting(take_turns)
     assert yin.cli("serve --port 0 --home", yang.cli.home)["needs_token"]
-    assert seen == [{"YANG"}, {"You are signed out"}, set(), {"YIN"}]
+    assert seen == [{"YANG"}, {"You are signed out"}, {"You are signed out"}, {"YIN"}]
 
 
 def at_the_password_prompt(page):

@@ -151,7 +151,7 @@ def _risk(result: "ImportResult") -> Table:
     if result.risk:
         for each in result.risk.limits:
             rows.append((each.label, each.subject and named(each.subject), label(each.state)))
-    title = Message("Limits passed afterwards (see {command})", command=Command("risk status"))
+    title = Message("Limits exceeded afterwards (see {command})", command=Command("risk status"))
     return table(title, [Message("Limit"), Message("Of"), Message("State")], rows)
 
 
