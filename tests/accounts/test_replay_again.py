@@ -8,6 +8,8 @@ from fractions import Fraction
 
 import pytest
 
+from openinvest.calc.ledger.costing.lot_costs import LotCosts
+from openinvest.calc.ledger.lots import LotBook
 from openinvest.calc.ledger.replay import ON_MARGIN, replay, replay_again
 from openinvest.model.accounts import NO_ACCOUNTS, Account, Accounts
 from openinvest.model.activity import Action, Activity, LotPick
@@ -28,6 +30,7 @@ def crowded_history(seed):
         day += timedelta(days=dice.choice([0, 0, 0, 1]))
         money = D(dice.randint(1, 90))
         trade = {"symbol": dice.choice("XY"), "units": D(dice.randint(1, 4)), "amount": money}
+        carried = {"symbol": "X", "to_symbol": "Y", "to_units": D(2)}
         earlier = f"t{dice.randint(0, number)}"
         action, fields = dice.choice(
             [
@@ -38,6 +41,9 @@ def crowded_history(seed):
                 (Action.TRANSFER, {"symbol": "X", "units": D(1), "to_account": "B"}),
                 (Action.FUND_ORDER_PLACED, {"symbol": "F", "amount": money, "order_id": "o"}),
                 (Action.CORRECTION, {"symbol": "Y", "balance": D(5), "avg_cost": money}),
+                (Action.CORRECTION, {"symbol": "Y", "acquired": date(2020, 1, 2)}),
+                (Action.SPINOFF, carried | {"cost_fraction": D("0.25")}),
+                (Action.MERGER, carried),
                 (Action.OPENING, {"balance": money}),
                 (Action.VOID, {"voids": earlier}),
                 (Action.BUY, trade | {"replaces": earlier}),
@@ -86,7 +92,38 @@ def test_rows_added_a_few_at_a_time_add_up_as_they_do_all_at_once(household):
             assert earlier.states == balances
             carried_on += bool(earlier.parts and again.parts) and again.parts[0] is earlier.parts[0]
             earlier = again
-    if household == "fifo":
-        assert carried_on == 0
-    else:
-        assert carried_on > 50
+    assert carried_on > 50
+
+
+@pytest.mark.parametrize("household", HOUSEHOLDS)
+def test_lots_followed_a_row_at_a_time_cost_what_they_do_all_at_once(household):
+    accounts = HOUSEHOLDS[household]
+    for seed in range(12):
+        rows = crowded_history(seed)
+        parts = replay(rows, accounts=accounts).parts
+        lots = LotCosts()
+        for count in range(1, len(parts)):
+            if parts[count].activity is parts[count - 1].activity:
+                continue
+            lots.after(parts, accounts, rows)  # another future, which must leave these alone
+            lots = lots.after(parts[:count], accounts, rows)
+            assert lots.costs == LotCosts().after(parts[:count], accounts, rows).costs, seed
+
+
+def test_hand_edits_in_a_fifo_account_do_not_each_go_through_the_lots_again(monkeypatch):
+    followed = []
+    follow = LotBook._follow
+
+    def counting(book, entries):
+        followed.extend(entries)
+        follow(book, entries)
+
+    monkeypatch.setattr(LotBook, "_follow", counting)
+    rows = []
+    for number in range(1, 21):
+        day = date(2024, 1, number)
+        rows.append(Activity(Action.BUY, day, "USD", "X", D(2), amount=D(number), account="A"))
+        rows.append(Activity(Action.CORRECTION, day, "USD", "X", balance=D(number), account="A"))
+    position = replay(rows, accounts=HOUSEHOLDS["fifo"]).state.positions["X"]
+    assert (position.units, position.cost) == (20, sum(range(11, 21)))
+    assert len(followed) == len(rows)

@@ -67,6 +67,14 @@ class LotQueue:
     pool: Lot = field(default_factory=lambda: summed([]))
     averaged: int = 0
 
+    def copy(self) -> "LotQueue":
+        """Give a queue that can change while this one stays as it is."""
+        pool, *lots = (
+            Lot(each.acquired, each.units, each.cost, each.cost_base, each.id)
+            for each in (self.pool, *self.lots)
+        )
+        return LotQueue(self.pooled, deque(lots), pool, self.averaged)
+
     def costed(self) -> list[Lot]:
         """List the lots at the cost that a sale would take."""
         if self.pooled:

@@ -5,6 +5,7 @@ A cost or rate that is unknown is NaN here, so that it spreads to whatever depen
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
 from datetime import date
 from decimal import Decimal, localcontext
@@ -101,10 +102,24 @@ class LotBook:
         self._units: dict[tuple[str, str], Decimal] = defaultdict(Decimal)
         self._in_transit: list[Lot] | None = None
         self._rate = cache(partial(_exact_rate, rate))
-        with localcontext(EXACT):
-            for step in self._steps():
-                if case := _CASES.get(step.move.kind):
-                    case(self, step, self._queue(step.accounts[0], step.move.symbol))
+        self._follow(entries)
+
+    def followed_by(
+        self, entries: Sequence[Entry], symbols: Collection[str], activities: Sequence[Activity]
+    ) -> "LotBook":
+        """Give the book after later entries, which move only `symbols` and state no date."""
+        book = copy(self)
+        vars(book).pop("disposals", None)
+        if activities is not self._activities:
+            vars(book).pop("first_ids", None)
+        book._activities = activities
+        for name in ("picks", "missed", "_sales", "_units", "_queues", "_in_transit"):
+            setattr(book, name, copy(getattr(self, name)))
+        book._queues |= {
+            key: each.copy() for key, each in self._queues.items() if key[1] in symbols
+        }
+        book._follow(entries)
+        return book
 
     @cached_property
     def disposals(self) -> list[Disposal]:
@@ -176,15 +191,21 @@ class LotBook:
             self._queues[key] = LotQueue(self._pooled[account])
         return self._queues[key]
 
-    def _steps(self) -> Iterator[_Step]:
+    def _follow(self, entries: Sequence[Entry]) -> None:
+        with localcontext(EXACT):
+            for step in self._steps(entries):
+                if case := _CASES.get(step.move.kind):
+                    case(self, step, self._queue(step.accounts[0], step.move.symbol))
+
+    def _steps(self, entries: Sequence[Entry]) -> Iterator[_Step]:
         """Go through the moves. What is done to a whole holding is one step for its pool."""
         if len(self._pools) == 1:
-            for entry in self._entries:
+            for entry in entries:
                 for move in entry.moves:
                     self._units[UNDECLARED, move.symbol] = move.held
                     yield _Step(entry.activity, move, (UNDECLARED,))
             return
-        for _, group in groupby(self._entries, key=lambda part: id(part.activity)):
+        for _, group in groupby(entries, key=lambda part: id(part.activity)):
             parts = list(group)
             steps = self._pool_steps(parts)
             pools = {self._pools[part.account] for part in parts}

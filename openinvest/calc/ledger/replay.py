@@ -2,12 +2,13 @@
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, field, replace
 from datetime import date
 from decimal import localcontext
 from itertools import groupby
 from operator import attrgetter, is_
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from openinvest.calc.ledger.combining import combined_entries, combined_state
 from openinvest.calc.ledger.merged import AS_CHANGE, MERGED, RULING
@@ -18,6 +19,9 @@ from openinvest.model.errors import InvestError, Problem
 from openinvest.model.messages import Message
 from openinvest.model.money import EXACT, ZERO
 from openinvest.model.state import Entry, Fault, LedgerState
+
+if TYPE_CHECKING:
+    from openinvest.calc.ledger.costing.lot_costs import LotCosts
 
 ON_MARGIN = "on_margin"
 """The key of a row that its broker's own balances show to have been paid with borrowed money."""
@@ -31,7 +35,10 @@ class Replay:
 
     `entries` and `state` are the sum of some accounts, at first of all. `parts` and `states` are
     always every account's own: an entry for each account that an activity touched, and each
-    account's balances by its name. `rows` are what `in_order` gave, if more could follow on.
+    account's balances by its name.
+
+    The rest is for carrying on. `rows` are what `in_order` gave. Where sales go by `lots`,
+    `running` are the `states` before they were given the cost of the lots left.
     """
 
     entries: Sequence[Entry]
@@ -42,6 +49,8 @@ class Replay:
     parts: Sequence[Entry] = ()
     states: Mapping[str, LedgerState] = field(default_factory=dict)
     rows: Sequence[Activity] = field(default=(), compare=False, repr=False)
+    lots: "LotCosts | None" = field(default=None, compare=False, repr=False)
+    running: Mapping[str, LedgerState] = field(default_factory=dict, compare=False, repr=False)
 
     def within(self, names: Collection[str]) -> "Replay":
         """Add up just these accounts. A transfer to or from any other is then a flow."""
@@ -83,13 +92,20 @@ def replay(
     rows = in_order(activities)
     if until:
         rows = [a for a in rows if a.day <= until]
-    return _replay_from(Replay((), LedgerState(), (), accounts=accounts), rows, activities)
+    lots = None
+    if _sells_by_lots(activities, accounts):
+        from openinvest.calc.ledger.costing.lot_costs import LotCosts
+
+        lots = LotCosts()
+    nothing = Replay((), LedgerState(), (), accounts=accounts, lots=lots)
+    return _replay_from(nothing, rows, activities)
 
 
 def replay_again(earlier: Replay, activities: Sequence[Activity]) -> Replay:
     """Give what `replay` would for `earlier`'s accounts, carrying on from it where that is safe."""
     rows = in_order(activities)
-    if _follows_on(earlier, rows) and not _sells_by_lots(activities, earlier.accounts):
+    sells_alike = _sells_by_lots(activities, earlier.accounts) == bool(earlier.lots)
+    if sells_alike and _follows_on(earlier, rows):
         return _replay_from(earlier, rows, activities)
     return replay(activities, accounts=earlier.accounts)
 
@@ -116,29 +132,31 @@ def _replay_from(
 ) -> Replay:
     """Apply the `rows` that come after those of an `earlier` replay, which stays as it is."""
     accounts = earlier.accounts
-    router = Router(accounts, earlier.states)
+    router = Router(accounts, earlier.running)
     router.faults += earlier.faults
     parts = list(earlier.parts)
-    by_lots = _sells_by_lots(activities, accounts)
+    lots = earlier.lots
     with localcontext(EXACT):
         for day, group in groupby(rows[len(earlier.rows) :], key=attrgetter("day")):
             todays: list[Entry] = []
             while parts and parts[-1].activity.day == day:
                 todays.insert(0, parts.pop())
             for activity in _within_day(list(group), router):
-                if by_lots and activity.action in BALANCES and activity.symbol:
-                    _cost_by_lots(router, [*parts, *todays], activities)
+                if lots and activity.action in BALANCES and activity.symbol:
+                    lots = lots.after([*parts, *todays], accounts, activities)
+                    lots.restate(router.states)
                 if activity.balance is not None and AS_CHANGE in activity.details:
                     activity = _as_change(activity, router)
                 todays += router.apply(activity)
             router.faults += _shortfalls(todays, router)
             parts += todays
-    if by_lots:
-        _cost_by_lots(router, parts, activities)
-        rows = ()
     states = router.states
-    apart = Replay(parts, states[UNDECLARED], router.faults, (), accounts, parts, states, rows)
-    return apart.within(states)
+    if lots:
+        lots = lots.after(parts, accounts, activities)
+        states = deepcopy(states)
+        lots.restate(states)
+    apart = Replay(parts, states[UNDECLARED], router.faults, (), accounts, parts, states)
+    return replace(apart, rows=rows, lots=lots, running=router.states).within(states)
 
 
 def voided_ids(activities: Sequence[Activity]) -> set[str]:
@@ -183,21 +201,6 @@ def _sells_by_lots(activities: Sequence[Activity], accounts: Accounts) -> bool:
     """Tell whether any sale can leave a cost other than the running average."""
     first_in_first_out = any(each.method == "fifo" for each in accounts)
     return first_in_first_out or any(a.picked_lots for a in activities)
-
-
-def _cost_by_lots(router: Router, parts: Sequence[Entry], activities: Sequence[Activity]) -> None:
-    """Give each account's positions the cost of the lots that it has left."""
-    from openinvest.calc.ledger.lot_queue import summed
-    from openinvest.calc.ledger.lots import LotBook, known
-
-    book = LotBook(
-        parts, lambda *_: 1.0, pooled=None, accounts=router.accounts, activities=activities
-    )
-    with localcontext(EXACT):
-        for name, state in router.states.items():
-            for symbol, position in state.positions.items():
-                if lots := [lot for owner, lot in book.by_account(symbol) if owner == name]:
-                    position.cost = known(summed(lots).cost)
 
 
 def _within_day(activities: list[Activity], router: Router) -> Iterator[Activity]:

@@ -18,7 +18,7 @@ from openinvest.calc.ledger.reconcile import (
     openings,
     restated_openings,
 )
-from openinvest.calc.ledger.replay import Replay, replay
+from openinvest.calc.ledger.replay import Replay, replay, replay_again
 from openinvest.memory.books.ledger_file import Ledger, digest, read_ledger
 from openinvest.memory.books.portfolio_file import PortfolioFile, parse_portfolio, read_portfolio
 from openinvest.memory.books.seen_edits import Seen, load_seen, nothing_seen
@@ -338,10 +338,10 @@ def _reconcile(books: Books, day: date, shown: Sequence[Activity]) -> None:
         first = min((a.day for a in activities), default=day)
         books.edits = openings(snapshot, books.currencies, books.booked, first)
     if books.edits:
-        books.replay = replay([*activities, *books.edits], accounts=books.accounts)
+        books.replay = replay_again(books.booked, [*activities, *books.edits])
     if found := corrections(snapshot, books.currencies, books.replay.state, day):
         books.edits += found
-        books.replay = replay([*activities, *books.edits], accounts=books.accounts)
+        books.replay = replay_again(books.booked, [*activities, *books.edits])
 
 
 def _add_date_edits(books: Books, day: date, shown: Sequence[Activity]) -> None:
@@ -351,7 +351,7 @@ def _add_date_edits(books: Books, day: date, shown: Sequence[Activity]) -> None:
     activities = [*books.ledger.activities, *shown, *books.edits]
     if found := date_edits(books.file, activities, books.replay, day, books.notes):
         books.edits += found
-        books.replay = replay([*activities, *found], accounts=books.accounts)
+        books.replay = replay_again(books.booked, [*activities, *found])
 
 
 def _add_pricing_edits(books: Books, seen: Seen, day: date, shown: Sequence[Activity]) -> None:
@@ -379,7 +379,7 @@ def _add_pricing_edits(books: Books, seen: Seen, day: date, shown: Sequence[Acti
         books.seen = replace(books.seen, pricing=noted)
     if found := repricings(changed, history, books.booked, books.edits, day):
         books.edits += found
-        books.replay = replay([*ledger.activities, *shown, *books.edits], accounts=books.accounts)
+        books.replay = replay_again(books.booked, [*ledger.activities, *shown, *books.edits])
 
 
 def _date_edits(books: Books, seen: Seen, days: EditDays, shown: Sequence[Activity]) -> None:

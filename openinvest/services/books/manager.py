@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from openinvest.calc.ledger.edits.clocks import misdated, redated
 from openinvest.calc.ledger.narration import narrate
-from openinvest.calc.ledger.replay import replay
+from openinvest.calc.ledger.replay import replay_again
 from openinvest.calc.ledger.validation import absorbed, left_in_closed_accounts, require_sound
 from openinvest.calc.prices.price_checks import trades_off_the_close
 from openinvest.calc.prices.quotes import is_trade
@@ -160,7 +160,7 @@ class PortfolioManager:
         self, options: WriteOptions, day: date, shown: Sequence[Activity], edits_in: str
     ) -> Portfolio:
         if isinstance(options, TrialOptions) and options.dry_run and not (shown or edits_in):
-            return options.own_copy().on(day)
+            return options.portfolio.on(day)
         return reading.load(self.workspace, day, shown, edits_in)
 
     def _redate(self, books: Books, *, dry_run: bool) -> tuple[list[Problem], Ledger | None]:
@@ -175,7 +175,7 @@ class PortfolioManager:
         own_id = new_id()
         found = redated(wrong, ledger.activities, now.date())
         rows = [as_booked(a, own_id, ledger.last_seq + 1, n) for n, a in enumerate(found, 1)]
-        after = replay([*ledger.activities, *rows], accounts=books.accounts)
+        after = replay_again(books.booked, [*ledger.activities, *rows])
         spelt = ledger_rows(rows, after, now.isoformat(timespec="seconds"), {})
         lines = [dumps(row) for row in spelt]
         if dry_run:
@@ -328,13 +328,17 @@ def _require_edits_read(books: Books) -> None:
 
 
 def _begin(portfolio: Portfolio, options: WriteOptions, shown: Sequence[Activity]) -> Transaction:
-    """Number the hand edits as a transaction of their own, and open the one after it."""
+    """Number the hand edits as a transaction of their own, and open the one after it.
+
+    A trial books none of them, and leaves the portfolio as it is for the next trial.
+    """
     books = portfolio.books
     seq = books.ledger.last_seq + 1
-    if books.edits or shown:
+    is_trial = isinstance(options, TrialOptions) and options.dry_run
+    if shown or (books.edits and not is_trial):
         edits_id = new_id()
         books.edits = [as_booked(a, edits_id, seq, part) for part, a in enumerate(books.edits, 1)]
-        books.replay = replay(books.activities, accounts=books.accounts)
+        books.replay = replay_again(books.booked, books.activities)
         portfolio = replace(portfolio, activities=books.activities, history=books.replay)
     if books.edits:
         seq += 1

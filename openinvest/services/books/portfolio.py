@@ -21,7 +21,7 @@ from openinvest.calc.prices.quotes import Quotes
 from openinvest.calc.prices.series import Series
 from openinvest.calc.valuation.appraisal import Appraisal, appraise
 from openinvest.model.accounts import PORTFOLIO, Accounts, Scope
-from openinvest.model.activity import Activity
+from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import Problem
 from openinvest.model.settings import Settings
 from openinvest.model.state import Entry, LedgerState
@@ -36,6 +36,7 @@ if TYPE_CHECKING:
 
 RISK_HISTORY = timedelta(days=400)
 """How far back prices are wanted before today, for volatility and liquidity."""
+_TRADING = (Action.BUY, Action.SELL, Action.EXCHANGE)
 
 
 @dataclass(frozen=True)
@@ -182,17 +183,17 @@ class Portfolio:
 
     def on(self, day: date) -> "Portfolio":
         """Give the same books at the end of another day."""
-        if day == self.day == self.cutoff:
-            return self
-        return self._seen(day, day)
+        if day == self.day:
+            return self._view(day, self.scope)
+        other = replace(self, day=day, cutoff=day)
+        vars(other).update(pricing=self.pricing)
+        return other
 
     def within(self, scope: Scope) -> "Portfolio":
         """Give the same books and prices, measured over other accounts."""
-        if not self.accounts or scope == self.scope:
+        if not self.accounts:
             return self
-        other = replace(self, scope=scope)
-        vars(other).update(quotes=self.quotes, _replay=self._replay, _instruments=self._instruments)
-        return other
+        return self._view(self.cutoff, scope)
 
     def of(self, account: str | Sequence[str] | None, owner: str | None = None) -> "Portfolio":
         """Measure the accounts that a user named, and one owner's. With neither, the portfolio."""
@@ -203,7 +204,11 @@ class Portfolio:
         if not more:
             return self
         activities = [*self.activities, *more]
-        return replace(self, activities=activities, history=replay_again(self.history, activities))
+        history = replay_again(self.history, activities)
+        after = replace(self, activities=activities, history=history)
+        if all(a.action in _TRADING and a.day >= self.day and not a.replaces for a in more):
+            vars(after).update(_before_trading=self._first_view._before_trading)
+        return after
 
     def with_unrecorded_splits(self) -> tuple["Portfolio", list[UnrecordedSplit]]:
         """Replay the books as if the splits that only the price store knows had been recorded.
@@ -211,21 +216,8 @@ class Portfolio:
         Gives that portfolio, and the splits it met: those up to `day`, whatever the cutoff. One
         that may be a spin-off is listed, but adds no units.
         """
-        mended = self
-        applied: dict[tuple[str, date], UnrecordedSplit] = {}
-        while True:  # one split can show that units were still held at the next
-            with self.market.reading_many():
-                found = list(unrecorded_splits(mended.history.entries, mended.quotes, self.day))
-            split = next((each for each in found if (each.symbol, each.day) not in applied), None)
-            if split is None:
-                return mended, list(applied.values())
-            applied[split.symbol, split.day] = split
-            if split.maybe_spinoff:
-                continue
-            activities = with_split(mended.activities, split, mended.quotes)
-            mended = replace(
-                mended, activities=activities, history=replay(activities, accounts=self.accounts)
-            )
+        mended, splits = self._first_view._with_splits
+        return mended._view(self.cutoff, self.scope), list(splits)
 
     def closes(self, symbol: str) -> Series:
         """Give a symbol's closes up to the cutoff, per unit of `day`."""
@@ -249,7 +241,7 @@ class Portfolio:
 
         A rate that the user typed for `day` itself still counts.
         """
-        return self._previous_close
+        return self._view(self.day - timedelta(days=1), self.scope)
 
     def instrument(self, symbol: str) -> Instrument:
         """Describe any symbol, held or not. One whose currency nothing settles has an empty one."""
@@ -304,13 +296,36 @@ class Portfolio:
         foreign = {code: day for code, day in currencies.items() if code not in (self.base, "")}
         return symbols, foreign
 
-    def _seen(self, day: date, cutoff: date) -> "Portfolio":
-        """Give the same rows on a day and up to a cutoff, sharing what neither changes."""
-        other = replace(self, day=day, cutoff=cutoff)
-        vars(other).update(pricing=self.pricing)
-        if day == self.day:
-            vars(other).update(_replay=self._replay, _instruments=self._instruments)
-        return other
+    def _view(self, cutoff: date, scope: Scope) -> "Portfolio":
+        """Give the same rows and day up to a cutoff and in a scope. Each view is made once."""
+        if (cutoff, scope) not in self._views:
+            other = replace(self, cutoff=cutoff, scope=scope)
+            shared = ["_views", "_replay", "_instruments", "pricing"]
+            if cutoff == self.cutoff:
+                shared.append("quotes")
+            vars(other).update({name: getattr(self, name) for name in shared})
+            self._views[cutoff, scope] = other
+        return self._views[cutoff, scope]
+
+    @property
+    def _first_view(self) -> "Portfolio":
+        return next(iter(self._views.values()))
+
+    def _mend_splits(self) -> tuple["Portfolio", Sequence[UnrecordedSplit]]:
+        mended = self
+        applied: dict[tuple[str, date], UnrecordedSplit] = {}
+        while True:  # one split can show that units were still held at the next
+            with self.market.reading_many():
+                found = list(unrecorded_splits(mended.history.entries, mended.quotes, self.day))
+            split = next((each for each in found if (each.symbol, each.day) not in applied), None)
+            if split is None:
+                return mended, list(applied.values())
+            applied[split.symbol, split.day] = split
+            if split.maybe_spinoff:
+                continue
+            activities = with_split(mended.activities, split, mended.quotes)
+            history = replay_again(mended.history, activities)
+            mended = replace(mended, activities=activities, history=history)
 
     def _describe(self, symbol: str) -> Instrument:
         holding = self.books.snapshot.holding(symbol)
@@ -337,8 +352,23 @@ class Portfolio:
         return pricing_history(self.activities, self.books.priced_as)
 
     @cached_property
-    def _previous_close(self) -> "Portfolio":
-        return self._seen(self.day, self.day - timedelta(days=1))
+    def _views(self) -> dict[tuple[date, Scope], "Portfolio"]:
+        return {(self.cutoff, self.scope): self}
+
+    @cached_property
+    def _before_trading(self) -> "Portfolio":
+        """The portfolio that `with_activities` made this of, by trades from `day` on alone."""
+        return self
+
+    @cached_property
+    def _with_splits(self) -> tuple["Portfolio", Sequence[UnrecordedSplit]]:
+        before = self._before_trading
+        if before is self:
+            return self._mend_splits()
+        mended, splits = before._with_splits  # the trades come after them all
+        if mended is before:
+            return self, splits
+        return mended.with_activities(self.activities[len(before.activities) :]), splits
 
     @cached_property
     def _replay(self) -> Replay:

@@ -18,15 +18,26 @@ from openinvest.services.books.workspace import Workspace
 def read(workspace: Workspace, as_of: date | str | None = None) -> Portfolio:
     """Read the portfolio at the end of a day, from stored prices, and note any new hand edit."""
     day = workspace.day(as_of, Message("as-of date"))
-    if workspace.loaded and day in workspace.loaded:
-        shared: Portfolio = workspace.loaded[day]
-        return shared
-    portfolio = load(workspace, day)
+    portfolio = look(workspace, day)
     if portfolio.books.saw_more:
         save_seen(workspace.home, portfolio.books.seen)
-    if workspace.loaded is not None:
-        workspace.loaded[day] = portfolio
+        portfolio.books.saw_more = False
     return portfolio
+
+
+def look(workspace: Workspace, day: date) -> Portfolio:
+    """Read the portfolio and note nothing. In a workspace `loading_once`, reads share the books.
+
+    They share the prices only offline, since a fetch may come between two of them.
+    """
+    if workspace.loaded is None:
+        return load(workspace, day)
+    if day not in workspace.loaded:
+        workspace.loaded[day] = load(workspace, day)
+    shared: Portfolio = workspace.loaded[day]
+    if workspace.offline:
+        return shared
+    return replace(shared, market=open_market(workspace))
 
 
 def read_fresh(

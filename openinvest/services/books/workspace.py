@@ -58,6 +58,8 @@ class Workspace:
 
     def loading_once(self) -> "Workspace":
         """Give a workspace for one request that only looks: all its reads share one loading."""
+        if self.loaded is not None:
+            return self
         still = copy(self)
         still.loaded = {}
         return still

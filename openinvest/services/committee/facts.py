@@ -56,6 +56,7 @@ def fact_sheet(workspace: Workspace, symbol: str) -> FactSheet:
 
     The holdings are measured as the gate measures them, with any split that the ledger lacks.
     """
+    workspace = workspace.loading_once()
     benchmark = workspace.settings.benchmark_symbol
     portfolio, problems = PortfolioManager(workspace).read_fresh(also=[symbol])
     day = portfolio.day

@@ -55,6 +55,7 @@ def context(
     _require_room(max_chars)
     client = shortened(client, _LONGEST_CLIENT)
     period = _period(workspace, since, client)  # first, so that what is booked meanwhile stays new
+    workspace = workspace.loading_once()
     portfolio, fetched = PortfolioManager(workspace).read_fresh()
     sections, problems = sections_of(workspace, portfolio, period)
     brief = _laid_out(portfolio.day, sections, max_chars, wording or workspace.wording)

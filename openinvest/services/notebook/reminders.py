@@ -208,7 +208,7 @@ def _notes(
     subjects = [*notes_by_symbol(trails, notes), notes_on_accounts(accounts, notes)]
     if trails and any(note.classes for note in notes):
         with _carrying_on(problems):
-            portfolio = reading.load(workspace, workspace.today())
+            portfolio = reading.look(workspace, workspace.today())
             symbols = [trail.symbol for trail in trails]
             subjects.append(notes_on_classes(workspace, portfolio, symbols, notes))
     return notes_in_turn(subjects)

@@ -85,7 +85,7 @@ def has_plans(workspace: Workspace) -> bool:
 def read_register(workspace: Workspace) -> Register:
     """Read the plans and the books, writing nothing."""
     workspace.require_home()
-    portfolio = reading.load(workspace, workspace.today())
+    portfolio = reading.look(workspace, workspace.today())
     file = read_plans(workspace.home)
     booked = portfolio.books.snapshot.synced_trade_ids
     old = read_old_trades(workspace.home, booked, file.plans)

@@ -60,6 +60,7 @@ def build_report(
     `opening` is lines that a model wrote; every format marks them so.
     """
     steps = Steps(progress, 2)
+    workspace = workspace.loading_once()
     portfolio, problems = PortfolioManager(workspace).read_fresh(as_of, also=watched(workspace))
     steps.advance()
     report = report_of(workspace, portfolio, opening=opening)

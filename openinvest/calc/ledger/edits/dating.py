@@ -10,7 +10,7 @@ from operator import attrgetter
 from openinvest.calc.ledger.division import Subject, division_of, subject_of
 from openinvest.calc.ledger.edits.pricing import PRICING, is_repricing
 from openinvest.calc.ledger.reconcile import HAND_EDIT
-from openinvest.calc.ledger.replay import Replay, replay
+from openinvest.calc.ledger.replay import Replay, replay_again
 from openinvest.model.activity import Action, Activity
 from openinvest.model.jsontext import dumps
 from openinvest.model.money import ZERO, tidy
@@ -55,7 +55,7 @@ class Dating:
             rows = self._rows(attempts)
             if rows == list(self.edits):
                 return list(self.edits), self.edited
-            books = replay([*self.activities, *rows], accounts=self.booked.accounts)
+            books = replay_again(self.booked, [*self.activities, *rows])
             found = division_of(books)
             wrong = {each for each in attempts if found.get(each) != wanted.get(each)}
             wrong |= {subject_of(a) for a in rows if a.symbol and (a.balance or 0) < 0}

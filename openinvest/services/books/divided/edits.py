@@ -17,7 +17,7 @@ from openinvest.calc.ledger.division import (
 from openinvest.calc.ledger.division_edits import Total
 from openinvest.calc.ledger.edit_notes import common_split
 from openinvest.calc.ledger.reconcile import HAND_EDIT, corrections
-from openinvest.calc.ledger.replay import Replay, replay
+from openinvest.calc.ledger.replay import Replay, replay_again
 from openinvest.memory.books import portfolio_parts as parts
 from openinvest.memory.books.portfolio_body import account_figures
 from openinvest.memory.books.portfolio_file import PortfolioFile
@@ -81,7 +81,7 @@ class EditReader:
             found.rows = [replace(a, action=Action.OPENING, source="opening") for a in found.rows]
         found.rows += [a for a in whole if a.order_id]
         if found.rows:
-            found.replay = replay([*self.activities, *found.rows], accounts=self.books.accounts)
+            found.replay = replay_again(self.books, [*self.activities, *found.rows])
         for total in by_parts:
             self._require_adding_up(total, found.replay)
         self._redraw(found)

@@ -14,5 +14,8 @@ class TrialOptions(WriteOptions):
     dry_run: bool = True
 
     def own_copy(self) -> Portfolio:
-        """Give the portfolio with books that a transaction may renumber. Prices are shared."""
+        """Give the portfolio with books that a transaction may renumber. Prices are shared.
+
+        Kept for released programs.
+        """
         return replace(self.portfolio, books=replace(self.portfolio.books))

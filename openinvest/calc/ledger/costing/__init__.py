@@ -1,0 +1,1 @@
+"""The cost of positions in accounts that sell by lots."""
