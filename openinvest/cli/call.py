@@ -92,7 +92,7 @@ class Call:
         return console
 
     def stay_up(self) -> None:
-        """Turn garbage collection back on, as a command that runs for days must."""
+        """Collect garbage often, as a command that runs for days must."""
         gc.set_threshold(100_000)
         gc.enable()
 

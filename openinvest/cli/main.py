@@ -25,7 +25,7 @@ def main() -> None:
             stream.reconfigure(errors="replace")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # starting threads costs more than they save
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "1")  # finding none reads every package
-    gc.disable()  # a command ends before its garbage matters; see `Call.stay_up`
+    gc.set_threshold(3_000_000)  # most commands end before garbage matters; see `Call.stay_up`
     code = run(sys.argv[1:])
     gc.freeze()
     sys.exit(code)

@@ -4,7 +4,7 @@ import sqlite3
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from datetime import date
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 from typing import TypeVar
 
@@ -60,6 +60,7 @@ class Market:
         self._typed = typed
         self._series: dict[str, PriceSeries | None] = {}
         self._trading: dict[tuple[str, date | None], TradingSeries | None] = {}
+        self._bars: dict[str, tuple[date, tuple[Days, Floats] | None]] = {}
         self._splits: dict[str, reading.Events] = {}
         self._holdings: dict[str, list[TopHolding]] = {}
 
@@ -86,7 +87,7 @@ class Market:
         """Read a symbol's daily range and traded value."""
         key = symbol.upper(), since
         if key not in self._trading:
-            self._trading[key] = self._read_bars(key[0], partial(self._load_trading, since=since))
+            self._trading[key] = self._trading_since(key[0], since)
         return self._trading[key]
 
     def typed(self, symbol: str) -> Sequence[TypedPrice]:
@@ -228,14 +229,27 @@ class Market:
             splits_complete=bool(facts.as_traded),
         )
 
-    def _load_trading(
-        self, db: sqlite3.Connection, symbol: str, since: date | None
-    ) -> TradingSeries | None:
-        days, columns = self._columns(
-            db, symbol, "high", "low", "volume", "traded_value", since=since
-        )
-        if not len(days):
+    def _bars_since(self, symbol: str, since: date | None) -> tuple[Days, Floats] | None:
+        """Give the bars from a day on. The store is read only for days not yet asked about."""
+        first = since or date.min
+        if symbol not in self._bars or first < self._bars[symbol][0]:
+            names = ("high", "low", "volume", "traded_value")
+            found = self._read_bars(
+                symbol, lambda db, _: self._columns(db, symbol, *names, since=since)
+            )
+            self._bars[symbol] = (first, found)
+        _, bars = self._bars[symbol]
+        if bars is None:
             return None
+        days, columns = bars
+        start = days.searchsorted(first.toordinal())
+        return days[start:], columns[:, start:]
+
+    def _trading_since(self, symbol: str, since: date | None) -> TradingSeries | None:
+        bars = self._bars_since(symbol, since)
+        if bars is None or not len(bars[0]):
+            return None
+        days, columns = bars
         close, raw, high, low, volume, stated = columns
         spread = np.where((low > 0) & (high >= low), (high - low) / close, np.nan)
         price = self._in_major_units(symbol, days, np.where(np.isnan(raw), close, raw))

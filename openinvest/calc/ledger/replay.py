@@ -89,25 +89,38 @@ def replay(
     activities: Sequence[Activity], until: date | None = None, accounts: Accounts = NO_ACCOUNTS
 ) -> Replay:
     """Replay activities, given in file order, up to the end of the day `until`."""
-    rows = in_order(activities)
-    if until:
-        rows = [a for a in rows if a.day <= until]
     lots = None
     if _sells_by_lots(activities, accounts):
         from openinvest.calc.ledger.costing.lot_costs import LotCosts
 
         lots = LotCosts()
     nothing = Replay((), LedgerState(), (), accounts=accounts, lots=lots)
-    return _replay_from(nothing, rows, activities)
+    return _replay_from(nothing, _rows_until(activities, until), activities)
 
 
-def replay_again(earlier: Replay, activities: Sequence[Activity]) -> Replay:
-    """Give what `replay` would for `earlier`'s accounts, carrying on from it where that is safe."""
+def replay_again(
+    earlier: Replay,
+    activities: Sequence[Activity],
+    until: date | None = None,
+    otherwise: Replay | None = None,
+) -> Replay:
+    """Give what `replay` would for `earlier`'s accounts, carrying on from it where that is safe.
+
+    `otherwise` is a shorter replay of the same accounts, to carry on from where it is not.
+    """
+    rows = _rows_until(activities, until)
+    by_lots = _sells_by_lots(activities, earlier.accounts)
+    for start in (earlier, otherwise):
+        if start and bool(start.lots) == by_lots and _follows_on(start, rows):
+            return _replay_from(start, rows, activities)
+    return replay(activities, until, earlier.accounts)
+
+
+def _rows_until(activities: Sequence[Activity], until: date | None) -> list[Activity]:
     rows = in_order(activities)
-    sells_alike = _sells_by_lots(activities, earlier.accounts) == bool(earlier.lots)
-    if sells_alike and _follows_on(earlier, rows):
-        return _replay_from(earlier, rows, activities)
-    return replay(activities, accounts=earlier.accounts)
+    if until:
+        return [a for a in rows if a.day <= until]
+    return rows
 
 
 def _follows_on(earlier: Replay, rows: Sequence[Activity]) -> bool:
@@ -116,10 +129,10 @@ def _follows_on(earlier: Replay, rows: Sequence[Activity]) -> bool:
     A split comes before its day's trades, and a later row can mend a fault of its day.
     """
     done = len(earlier.rows)
-    if not 0 < done < len(rows) or not all(map(is_, earlier.rows, rows)):
+    if not 0 < done <= len(rows) or not all(map(is_, earlier.rows, rows)):
         return False
     last_day = rows[done - 1].day
-    if rows[done].day > last_day:
+    if done == len(rows) or rows[done].day > last_day:
         return True
     if any(fault.day == last_day for fault in earlier.faults):
         return False

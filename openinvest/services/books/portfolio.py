@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from openinvest.calc.ledger.edits.pricing import PricingHistory, pricing_history
 from openinvest.calc.ledger.instruments import Instrument, instrument, rows_by_symbol
-from openinvest.calc.ledger.replay import Replay, replay, replay_again
+from openinvest.calc.ledger.replay import Replay, replay_again
 from openinvest.calc.prices import staleness
 from openinvest.calc.prices.price_checks import (
     UnrecordedSplit,
@@ -171,22 +171,24 @@ class Portfolio:
         """Work out the scope's lots: at average cost if `pooled`, or by each account's method."""
         from openinvest.calc.ledger.lots import LotBook
 
-        return LotBook(
-            self.parts,
-            self.quotes.rate,
-            pooled=pooled,
-            accounts=self.accounts,
-            within=self.measured,
-            activities=self.activities,
-            history=self.history.entries,
-        )
+        if pooled not in self._lot_books:
+            self._lot_books[pooled] = LotBook(
+                self.parts,
+                self.quotes.rate,
+                pooled=pooled,
+                accounts=self.accounts,
+                within=self.measured,
+                activities=self.activities,
+                history=self.history.entries,
+            )
+        return self._lot_books[pooled]
 
     def on(self, day: date) -> "Portfolio":
         """Give the same books at the end of another day."""
         if day == self.day:
             return self._view(day, self.scope)
         other = replace(self, day=day, cutoff=day)
-        vars(other).update(pricing=self.pricing)
+        vars(other).update(pricing=self.pricing, _past=self._past)
         return other
 
     def within(self, scope: Scope) -> "Portfolio":
@@ -204,8 +206,9 @@ class Portfolio:
         if not more:
             return self
         activities = [*self.activities, *more]
-        history = replay_again(self.history, activities)
+        history = replay_again(self.history, activities, otherwise=self._past)
         after = replace(self, activities=activities, history=history)
+        vars(after).update(_past=self._past)
         if all(a.action in _TRADING and a.day >= self.day and not a.replaces for a in more):
             vars(after).update(_before_trading=self._first_view._before_trading)
         return after
@@ -300,7 +303,7 @@ class Portfolio:
         """Give the same rows and day up to a cutoff and in a scope. Each view is made once."""
         if (cutoff, scope) not in self._views:
             other = replace(self, cutoff=cutoff, scope=scope)
-            shared = ["_views", "_replay", "_instruments", "pricing"]
+            shared = ["_views", "_replay", "_past", "_instruments", "pricing"]
             if cutoff == self.cutoff:
                 shared.append("quotes")
             vars(other).update({name: getattr(self, name) for name in shared})
@@ -356,6 +359,15 @@ class Portfolio:
         return {(self.cutoff, self.scope): self}
 
     @cached_property
+    def _past(self) -> Replay | None:
+        """The latest replay up to a past day, here or in the portfolio that this was made of."""
+        return None
+
+    @cached_property
+    def _lot_books(self) -> dict[bool | None, "LotBook"]:
+        return {}
+
+    @cached_property
     def _before_trading(self) -> "Portfolio":
         """The portfolio that `with_activities` made this of, by trades from `day` on alone."""
         return self
@@ -374,7 +386,9 @@ class Portfolio:
     def _replay(self) -> Replay:
         entries = self.history.entries
         if entries and entries[-1].activity.day > self.day:
-            return replay(self.activities, self.day, self.accounts)
+            past = replay_again(self.history, self.activities, self.day, self._past)
+            vars(self).update(_past=past)
+            return past
         return self.history
 
     @cached_property

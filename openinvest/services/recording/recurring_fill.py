@@ -218,20 +218,21 @@ class _Filling:
 
     def _tried(self, run: Run, due: date, day: date) -> Instalment:
         """Put a purchase through the ledger's checks and the gate, after the earlier ones."""
-        before = self.books
-        row = self._row(run, due, day)
+        before = self.books.on(day)
+        judged = before.within(PORTFOLIO).at_previous_close()
+        row = self._row(run, due, before)
         after = before.with_activities([row])
         require_sound(before.history, after.history, {row.id}, before.today, set())
         if before.accounts.name_of(row.account) in before.accounts.measured(PORTFOLIO):
-            judged = before.on(day).within(PORTFOLIO).at_previous_close()
             risk = assess_purchase(run.workspace, judged, row)
             if risk.decision == "block" or (risk.refuses and not self.override):
                 return run.refusal(due, risk)
-        self.books = after
+        self.books = after.on(before.today)
         return run.outcome(due, "ready", Message("ready to be booked on {day}.", day=day))
 
-    def _row(self, run: Run, due: date, day: date) -> Activity:
+    def _row(self, run: Run, due: date, before: Portfolio) -> Activity:
         books = self.books
+        day = before.day
         bought = run.purchase(day)
         row = Activity(
             Action.BUY,
@@ -251,7 +252,7 @@ class _Filling:
         if not books.accounts:
             return row
         return replace(
-            row, account=account_for(row, books.accounts, lambda on: books.on(on).states)
+            row, account=account_for(row, books.accounts, lambda on: before.on(on).states)
         )
 
 
