@@ -15,7 +15,7 @@ from openinvest.model.messages import Joined, Message, listed
 from openinvest.operations.argument import Door
 from openinvest.operations.binding import Request, bind
 from openinvest.operations.older_keys import WithOlderKeys, older_keys
-from openinvest.operations.operation import Operation
+from openinvest.operations.operation import Effect, Operation
 from openinvest.operations.reminding import Reminded, with_reminders
 
 if TYPE_CHECKING:
@@ -48,6 +48,8 @@ def _draw_reminded(view: str, console: "Console", answer: Reminded) -> None:
 def perform(call: Call, operation: Operation, values: Values) -> tuple[Any, str]:
     """Run an operation, set the exit code, and give its result and the name of its view."""
     request = bind(operation, Door.CLI, values)
+    if operation.effect is Effect.READS and not values.get("fix"):  # `doctor --fix` also writes
+        call.workspace = call.workspace.loading_once()
     try:
         result = _with_progress(call, operation, request)
     except InvestError as error:

@@ -61,6 +61,13 @@ def test_a_request_that_only_looks_loads_the_books_once(books, calls_of, command
     assert len(loads) == 1
 
 
+def test_the_names_in_a_chinese_table_come_from_the_same_loading(books, calls_of):
+    books("config --set language zh")
+    loads = calls_of(reading, "load_books")
+    assert "ACME" in books.text("gains --table")
+    assert len(loads) == 1
+
+
 def test_online_a_later_read_of_the_request_sees_the_prices_stored_meanwhile(books):
     request = Workspace(books.home, offline=False, env={"INVEST_NOW": "2025-06-30T12:00Z"})
     request = request.loading_once()
