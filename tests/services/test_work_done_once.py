@@ -61,10 +61,11 @@ def test_a_request_that_only_looks_loads_the_books_once(books, calls_of, command
     assert len(loads) == 1
 
 
-def test_the_names_in_a_chinese_table_come_from_the_same_loading(books, calls_of):
+@pytest.mark.parametrize("command", ["gains", "status"])
+def test_the_names_in_a_chinese_table_come_from_the_same_loading(books, calls_of, command):
     books("config --set language zh")
     loads = calls_of(reading, "load_books")
-    assert "ACME" in books.text("gains --table")
+    assert "ACME" in books.text(f"{command} --table")
     assert len(loads) == 1
 
 

@@ -22,6 +22,7 @@ def status(call: Call, operation: Operation, values: Mapping[str, Any]) -> None:
         return
     question = [operation.name, values, _look(call)]
     shelf = KeptAnswers(call.workspace.home, code)
+    call.workspace = call.workspace.loading_once()
     text = reused(call.workspace, question, lambda: _work_out(call, operation, values), shelf)
     if call.for_people:
         call.console.file.write(text)
