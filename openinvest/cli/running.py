@@ -48,7 +48,7 @@ def _draw_reminded(view: str, console: "Console", answer: Reminded) -> None:
 def perform(call: Call, operation: Operation, values: Values) -> tuple[Any, str]:
     """Run an operation, set the exit code, and give its result and the name of its view."""
     request = bind(operation, Door.CLI, values)
-    if operation.effect is Effect.READS and not values.get("fix"):  # `doctor --fix` also writes
+    if operation.effect is Effect.READS:
         call.workspace = call.workspace.loading_once()
     try:
         result = _with_progress(call, operation, request)

@@ -271,33 +271,12 @@ class Portfolio:
 
     def wanted_prices(self, also: Sequence[str] = ()) -> tuple[dict[str, date], dict[str, date]]:
         """List the symbols and currencies that the books and `also` need, with their first days."""
-        recent = self.day - RISK_HISTORY
-        first: dict[str, date] = {}
-        currencies: dict[str, date] = {}
-        for entry in self.history.entries:
-            day = min(entry.activity.day - timedelta(days=7), recent)
-            for currency, _ in entry.cash:
-                currencies.setdefault(currency, day)
-            if bought := entry.activity.acquired:
-                code = entry.activity.currency
-                currencies[code] = min(currencies.get(code, day), bought - timedelta(days=7))
-            for move in entry.moves:
-                currencies.setdefault(move.currency, day)
-                first.setdefault(move.symbol, day)
-        for symbol in (*also, *(holding.symbol for holding in self.books.snapshot.holdings)):
-            first.setdefault(symbol, recent)
-        if benchmark := self.settings.benchmark_symbol:
-            first[benchmark] = min([recent, *first.values(), *currencies.values()])
-        symbols: dict[str, date] = {}
-        for symbol, day in sorted(first.items(), key=lambda item: item[1]):
-            found = self.instrument(symbol)
-            for each in (found, *(way.instrument for way in found.ways)):
-                if each.price_symbol:
-                    symbols.setdefault(each.price_symbol, day)
-            for currency in (found.currency, self.quotes.quote_currency(symbol)):
-                currencies[currency] = min(currencies.get(currency, day), day)
-        foreign = {code: day for code, day in currencies.items() if code not in (self.base, "")}
-        return symbols, foreign
+        from openinvest.calc.prices.wanted import wanted_prices
+
+        recent = [*also, *(holding.symbol for holding in self.books.snapshot.holdings)]
+        benchmark = self.settings.benchmark_symbol
+        since = self.day - RISK_HISTORY
+        return wanted_prices(self.history.entries, self.quotes, recent, since, benchmark)
 
     def _view(self, cutoff: date, scope: Scope) -> "Portfolio":
         """Give the same rows and day up to a cutoff and in a scope. Each view is made once."""

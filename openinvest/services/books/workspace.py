@@ -64,6 +64,12 @@ class Workspace:
         still.loaded = {}
         return still
 
+    def loading_afresh(self) -> "Workspace":
+        """Give a workspace whose every read loads the books, for work that changes them."""
+        fresh = copy(self)
+        fresh.loaded = None
+        return fresh
+
     def apart(self) -> "Workspace":
         """Open this home under its own .env, taking only the clock from the environment."""
         clock = {key: value for key, value in self._env.items() if key == "INVEST_NOW"}

@@ -127,6 +127,7 @@ def doctor(workspace: Workspace, *, fix: bool = False, model: bool = False) -> D
     mendable = [each for each in found.findings if each.fixable]
     if not (fix and mendable):
         return found
+    workspace = workspace.loading_afresh()
     rev = None
     problems = []
     try:
