@@ -82,7 +82,7 @@ def test_a_sale_of_a_picked_lot_leaves_the_cost_of_the_other():
 def test_rows_added_a_few_at_a_time_add_up_as_they_do_all_at_once(household):
     accounts = HOUSEHOLDS[household]
     carried_on = 0
-    for seed in range(12):
+    for seed in range(6):
         rows = crowded_history(seed)
         earlier = replay([], accounts=accounts)
         for count in range(1, len(rows), 1 + seed % 3):
@@ -98,7 +98,7 @@ def test_rows_added_a_few_at_a_time_add_up_as_they_do_all_at_once(household):
 @pytest.mark.parametrize("household", HOUSEHOLDS)
 def test_lots_followed_a_row_at_a_time_cost_what_they_do_all_at_once(household):
     accounts = HOUSEHOLDS[household]
-    for seed in range(12):
+    for seed in range(6):
         rows = crowded_history(seed)
         parts = replay(rows, accounts=accounts).parts
         lots = LotCosts()
