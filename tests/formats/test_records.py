@@ -37,3 +37,11 @@ def test_a_supplied_field_stands_in_only_for_an_empty_column():
     record.supply({"units": "4", "price": "99"})
     assert record.number("units") == 4
     assert record.number("price") == Decimal("12.50")
+
+
+def test_a_record_follows_what_is_assigned_to_its_found_fields_or_its_line():
+    record = record_of(units="n/a", price="12.50")
+    record.found["units"] = "4"
+    assert record.number("units") == 4
+    record.line = record_of(units="7", price="3").line
+    assert record.text("price") == "3"

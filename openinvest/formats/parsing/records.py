@@ -124,7 +124,7 @@ class Record:
 
     `found` holds fields drawn from its text, which stand in for empty columns. A cell that is no
     number is an error only when its field is asked for, since many rows have no use for it.
-    To change what it says, use `supply` or `rewrite`.
+    It is read again once `found` or `line` has changed.
     """
 
     table: Table
@@ -134,6 +134,8 @@ class Record:
     _sums: dict[str, list[tuple[Decimal, str]]] = field(default_factory=dict)
     _faults: dict[str, InvestError] = field(init=False)
     _texts: dict[str, str] = field(init=False)
+    _line_read: Line = field(init=False)
+    _found_read: dict[str, str] = field(init=False)
     has_shared_sign: bool = field(init=False)
     """Whether any of its numbers has a sign such as `$` for its currency."""
 
@@ -152,7 +154,13 @@ class Record:
         self.line = Line(self.line.number, cells)
         self._read()
 
+    def _keep_up(self) -> None:
+        if self.line is not self._line_read or self.found != self._found_read:
+            self._read()
+
     def _read(self) -> None:
+        self._line_read = self.line
+        self._found_read = dict(self.found)
         self._texts = self.table.texts_in(self.line)
         self._sums = {}
         self._faults = {}
@@ -184,10 +192,12 @@ class Record:
 
     def text(self, name: str) -> str:
         """Give the first of a field's cells that is filled in."""
+        self._keep_up()
         return self._texts.get(name, "")
 
     def texts(self, name: str) -> list[str]:
         """List all of a field's cells that are filled in."""
+        self._keep_up()
         if name not in self._texts:
             return []
         places = self.table.columns.get(name, ())
@@ -198,6 +208,7 @@ class Record:
 
     def first_filled(self, names: Iterable[str]) -> str:
         """Name the first of these fields that is filled in, if any is."""
+        self._keep_up()
         for name in names:
             if self._texts.get(name):
                 return name
@@ -216,6 +227,7 @@ class Record:
 
     def sums(self, name: str) -> Sequence[tuple[Decimal, str]]:
         """Read the numbers in a field's columns: all of them if it is summed, else the first."""
+        self._keep_up()
         if name in self._faults:
             raise self._faults[name]
         return self._sums.get(name, ())
