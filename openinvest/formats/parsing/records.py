@@ -136,8 +136,6 @@ class Record:
     _texts: dict[str, str] = field(init=False)
     _line_read: Line = field(init=False)
     _found_read: dict[str, str] = field(init=False)
-    has_shared_sign: bool = field(init=False)
-    """Whether any of its numbers has a sign such as `$` for its currency."""
 
     def __post_init__(self) -> None:
         self._read()
@@ -145,14 +143,22 @@ class Record:
     def supply(self, found: Mapping[str, str]) -> None:
         """Add to the fields that stand in for empty columns."""
         self.found |= found
-        self._read()
 
     def rewrite(self, name: str, text: str) -> None:
         """Read the row as if a field's first column held this text."""
         cells = list(self.line.cells)
         cells[self.table.columns[name][0]] = text
         self.line = Line(self.line.number, cells)
-        self._read()
+
+    @property
+    def has_shared_sign(self) -> bool:
+        """Whether any of its numbers has a sign such as `$` for its currency."""
+        self._keep_up()
+        for sums in self._sums.values():
+            for _, currency in sums:
+                if currency in SHARED_SIGNS:
+                    return True
+        return False
 
     def _keep_up(self) -> None:
         if self.line is not self._line_read or self.found != self._found_read:
@@ -164,7 +170,6 @@ class Record:
         self._texts = self.table.texts_in(self.line)
         self._sums = {}
         self._faults = {}
-        self.has_shared_sign = False
         figures = self.table.figures_in(self.line)
         for name, text in self.found.items():
             self._texts.setdefault(name, text)
@@ -186,8 +191,6 @@ class Record:
             raise InvestError(Message("{text!r} is not a currency", text=unit[:20]))
         if unit and currency in ("", *SHARED_SIGNS):
             currency = unit
-        if currency in SHARED_SIGNS:
-            self.has_shared_sign = True
         self._sums.setdefault(name, []).append((number, currency))
 
     def text(self, name: str) -> str:
