@@ -234,9 +234,7 @@ def _step(places: int) -> Decimal:
 
 
 def _rounded_to(number: Decimal | float, step: Decimal) -> Decimal:
-    if not isinstance(number, Decimal):
-        number = as_decimal(number)
-    nearest = EXACT.quantize(number, step)
+    nearest = EXACT.quantize(as_decimal(number), step)
     return EXACT.add(nearest, ZERO)  # -0 plus 0 is 0
 
 

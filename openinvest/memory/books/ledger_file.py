@@ -261,16 +261,24 @@ def _lines(content: bytes, first_line: int = 1) -> list[_Line]:
 
 def _line(number: int, offset: int, text: bytes) -> _Line:
     """Parse a line, and find the number and id of its transaction."""
-    try:
-        row = len(text) <= MAX_ROW_BYTES and loads(text)
-    except ValueError:
-        row = None
-    if not isinstance(row, dict):
-        return _Line(number, offset, text, None)
-    seq = row.get("seq")
-    if type(seq) is not int:
+    row = _parsed(text)
+    if row is None or type(row.get("seq")) is not int:
         return _Line(number, offset, text, row)
-    return _Line(number, offset, text, row, seq, (seq, str(row.get("id")).partition(".")[0]))
+    seq = row["seq"]
+    transaction_id = str(row.get("id")).partition(".")[0]
+    return _Line(number, offset, text, row, seq, (seq, transaction_id))
+
+
+def _parsed(text: bytes) -> dict[str, Any] | None:
+    if len(text) > MAX_ROW_BYTES:
+        return None
+    try:
+        row = loads(text)
+    except ValueError:
+        return None
+    if isinstance(row, dict):
+        return row
+    return None
 
 
 def _before_torn_tail(lines: list[_Line], *, terminated: bool) -> int:
