@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Sequence
 
-from openinvest.model.messages import Command, Flag, Message, Text, Wording, spoken
+from openinvest.model.messages import Command, Flag, Message, Rewording, Text, spoken
 from openinvest.operations.argument import Argument, Door, Place
 from openinvest.operations.catalogue import OPERATIONS
 
@@ -11,27 +11,17 @@ _FOR_THE_USER = Message("Commands that start with `openinvest` are for the user 
 _TOOL_OPENING_A_SENTENCE = re.compile(r"(^|\. )the `")
 
 
-class ToolWording(Wording):
+class ToolWording(Rewording):
     """The wording of one answer, by a tool that takes `arguments` on a server with `tools`.
 
-    Its language is the one that is spoken as it is made.
+    Its language and habits are those that are spoken as it is made.
     """
 
     def __init__(self, tools: Collection[str], arguments: Sequence[Argument]) -> None:
-        self._spoken = spoken()
-        self.language = self._spoken.language
+        super().__init__(spoken())
         self._tools = tools
         self._arguments = arguments
         self._named_a_users_command = False
-
-    def gettext(self, template: str) -> str:
-        return self._spoken.gettext(template)
-
-    def ngettext(self, one: str, many: str, count: int) -> str:
-        return self._spoken.ngettext(one, many, count)
-
-    def pgettext(self, context: str, template: str) -> str:
-        return self._spoken.pgettext(context, template)
 
     def whole(self, text: Text) -> str:
         self._named_a_users_command = False

@@ -2,10 +2,12 @@
 
 import pytest
 
+from openinvest.languages.habits import Total
 from openinvest.mcp.hints import ToolWording
 from openinvest.mcp.registry import all_tools
-from openinvest.model.messages import Command, Flag, Message, worded
+from openinvest.model.messages import Command, Flag, Message, speaking, worded
 from openinvest.operations.catalogue import OPERATIONS
+from openinvest.services.books.workspace import Workspace
 
 USERS = " Commands that start with `openinvest` are for the user to run."
 
@@ -40,3 +42,12 @@ def test_a_flag_becomes_the_tools_argument_and_a_users_text_is_left_alone():
     note = "run `openinvest history --cash`"
     assert worded(note, wording) == note
     assert worded(Message("Kept: {note}", note=note), wording) == f"Kept: {note}"
+
+
+@pytest.mark.parametrize(("setting", "shown"), [("auto", "123.46万"), ("full", "1,234,567.00")])
+def test_a_total_is_written_as_the_command_line_writes_it(cli, setting, shown):
+    cli("config --set language zh")
+    cli("config --set large_totals", setting)
+    with speaking(Workspace(cli.home).wording):
+        wording = ToolWording(all_tools(), ())
+    assert worded(Total(1234567, "USD"), wording) == shown
