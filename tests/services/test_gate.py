@@ -154,3 +154,17 @@ def test_a_refused_buy_loads_neither_the_solver_nor_pandas(home):
     )
     command = [sys.executable, "-c", program, *home.arguments("buy AAA 900 100", ())]
     assert subprocess.check_output(command, text=True).splitlines()[-1] == "3 set()"
+
+
+def test_a_price_typed_for_the_day_counts_where_there_is_no_earlier_close(home):
+    def weights(flags=""):
+        return home(f"check BBB 1 50 {flags}")["risk"]["metrics"]["current"]["weights"]
+
+    home("buy KO 100 50 --trade-date 2025-01-03")
+    home("prices set KO 150")
+    assert home("status")["all_holdings"][0]["weight_pct"] == 13.64
+    assert weights()["KO"] == pytest.approx(15_000 / 110_000, abs=1e-6)
+    assert home("risk explain")["reproduced"]
+    assert weights("--trade-date 2025-06-29")["KO"] == 0.05
+    home("prices set KO 100 --trade-date 2025-06-27")
+    assert weights()["KO"] == pytest.approx(10_000 / 105_000, abs=1e-6)

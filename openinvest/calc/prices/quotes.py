@@ -38,7 +38,8 @@ class Quotes:
     """Market data up to `cutoff`, read in the light of the whole ledger.
 
     `stored_splits` lists the provider's splits of a symbol that has no stored closes.
-    `typed_rates_until` lets the user's own exchange rates count past the cutoff.
+    `typed_rates_until` lets the user's own exchange rates count past the cutoff. So does a typed
+    price of a symbol that has no close by then, which would otherwise be valued at a trade's.
     """
 
     def __init__(
@@ -56,6 +57,7 @@ class Quotes:
         self.cutoff = cutoff
         self.instrument = instrument
         self.stored_splits = stored_splits
+        self._typed_until = typed_rates_until or cutoff
         self._rates = Rates(market, cutoff, typed_rates_until)
         self._prices: dict[str, Prices] = {}
         self._levels: dict[str, Series] = {}
@@ -223,7 +225,10 @@ class Quotes:
         ]
         if typed and basis is None:
             basis = "raw"
-        traded = traded.overlaid(self._converted(typed, instrument.currency)).until(self.cutoff)
+        own = self._converted(typed, instrument.currency)
+        traded = traded.overlaid(own).until(self.cutoff)
+        if not len(traded):
+            traded = own.until(self._typed_until)
         closes = in_new_units(traded, splits)
         marks = self._marks(instrument, splits, closes)
         return Prices(

@@ -242,7 +242,7 @@ class Portfolio:
     def at_previous_close(self) -> "Portfolio":
         """Give the same holdings, at the prices and rates known before `day`.
 
-        A rate that the user typed for `day` itself still counts.
+        A rate typed for `day` itself still counts, and so does a price that has none before it.
         """
         return self._view(self.day - timedelta(days=1), self.scope)
 
