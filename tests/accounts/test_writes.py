@@ -39,7 +39,7 @@ def offered(error):
 def test_a_buy_cannot_spend_another_accounts_cash_until_the_offered_transfer_is_run(two):
     error = two(f"{BUY} --account Schwab", code=1)
     assert "overdraw the USD cash in Schwab by 600.00" in error["error"]
-    assert "--margin" in error["hint"]
+    assert error["hint"].endswith("give it margin: true in accounts.md.")
     assert held(two) == {"Bank": {"USD": 10000}}
     assert (
         offered(error) == "transfer --currency USD --amount 600 --account Bank --to-account Schwab"

@@ -7,7 +7,7 @@ from openinvest.calc.ledger.account_labels import divided_cash, divided_units
 from openinvest.calc.ledger.replay import Replay
 from openinvest.model.accounts import UNDECLARED
 from openinvest.model.activity import Action
-from openinvest.model.messages import Command, Flag, Message, sentences
+from openinvest.model.messages import Command, Message, sentences
 from openinvest.model.money import ZERO, tidy
 from openinvest.model.state import Entry, Fault
 
@@ -95,7 +95,5 @@ def _margin(fault: Fault, after: Replay) -> str:
     if not on_credit or account.tax != "taxable":
         return ""
     return Message(
-        "If {account} may borrow, give it margin: true in accounts.md, as {flag} would.",
-        account=account.name,
-        flag=Flag("margin"),
+        "If {account} may borrow, give it margin: true in accounts.md.", account=account.name
     )

@@ -203,7 +203,11 @@ def _cash_or_debt(tx: Transaction, move: Activity, currency: str, amount: Decima
                 debt=cash_text(-amount, currency),
                 target=target,
             ),
-            Message("Pay it off first, or move it to an account with {flag}.", flag=Flag("margin")),
+            Message(
+                "Pay it off first, or move it to an account that may borrow. {command} declares "
+                "one.",
+                command=Command("account add", "NAME", margin=True),
+            ),
         )
     return replace(move, currency=currency, amount=-amount, account=target, to_account=move.account)
 
