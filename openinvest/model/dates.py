@@ -4,13 +4,22 @@ import re
 from datetime import date
 
 from openinvest.model.errors import InvestError
-from openinvest.model.messages import Message
+from openinvest.model.messages import Flag, Message
 from openinvest.model.money import half_width
 
 EARLIEST = date(1900, 1, 1)
 _YEAR_FIRST = re.compile(r"(\d{4})(?:[-/.年](\d\d?)[-/.月](\d\d?)日?|(\d\d)(\d\d))(?:[T ].*)?")
 _DATE = Message("date")
 _YEAR_FIRST_HINT = Message("Write the year first: 2025-04-03.")
+
+
+def require_in_order(first: date | None, last: date) -> None:
+    """Refuse a period that starts after its last day."""
+    if first and first > last:
+        raise InvestError(
+            Message("the period starts on {day}, after it ends", day=first),
+            Message("Swap {start} and {end}.", start=Flag("from"), end=Flag("to")),
+        )
 
 
 def parse_day(value: date | str, what: str = _DATE) -> date:

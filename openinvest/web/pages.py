@@ -1,6 +1,7 @@
 """The pages. Each calls its services and fills one template."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Annotated, Any
 from urllib.parse import urlencode
 
@@ -8,6 +9,7 @@ from fastapi import APIRouter, HTTPException, Query, Request
 from fastapi.responses import HTMLResponse
 
 from openinvest.model.errors import FileError, InvestError
+from openinvest.model.messages import speaking
 from openinvest.services.dashboard.accounts import accounts_page
 from openinvest.services.dashboard.activity import activity_page
 from openinvest.services.dashboard.holding_page import holding_list, holding_page
@@ -17,6 +19,7 @@ from openinvest.services.dashboard.overview import overview
 from openinvest.services.dashboard.risk import risk_page
 from openinvest.services.report.archive import list_reports, read_report
 from openinvest.web.dependencies import Fresh, Picked, workspace_of
+from openinvest.web.hints import page_wording
 from openinvest.web.rendering import render
 
 router = APIRouter(include_in_schema=False)
@@ -44,6 +47,28 @@ def show(request: Request, template: str, status: int = 200, /, **context: Any) 
     context |= {"red_rises": workspace.red_rises, "names": LeadingNames(workspace)}
     context["signed_in"] = request.app.state.needs_token
     return HTMLResponse(render(template, section=section, link=link, **context), status)
+
+
+def show_filtered(
+    request: Request,
+    template: str,
+    filtered: Callable[[], object],
+    unfiltered: Callable[[], object],
+    **context: Any,
+) -> HTMLResponse:
+    """Show a page that has a form. If what the form asks is refused, show it as typed, and why.
+
+    Its choices then come from the `unfiltered` page. If that fails too, the form is not at fault.
+    """
+    try:
+        page = filtered()
+    except FileError:
+        raise
+    except InvestError as error:
+        context |= {"page": unfiltered(), "page_with_form": f"{template}.html", "error": error}
+        with speaking(page_wording()):
+            return show(request, "refused", 400, **context)
+    return show(request, template, page=page, **context)
 
 
 def _query(parameters: Mapping[str, object]) -> str:
@@ -90,10 +115,12 @@ def _activity(
 ) -> HTMLResponse:
     asked = {"symbol": symbol, "action": action, "start": start, "end": end}
     filters = {name: value or None for name, value in asked.items()}
-    found = activity_page(workspace, **filters, **picked, text=text, page=page)
-    if not found.picker:  # an account is then only a label, and one more filter
-        asked["account"] = request.query_params.get("account", "")
-    return show(request, "activity", page=found, asked=asked | {"text": text})
+    unfiltered = partial(activity_page, workspace, **picked)
+    filtered = partial(unfiltered, **filters, text=text, page=page)
+    label = request.query_params.get("account", "")
+    return show_filtered(
+        request, "activity", filtered, unfiltered, asked=asked | {"text": text, "account": label}
+    )
 
 
 @router.get("/accounts")

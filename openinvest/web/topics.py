@@ -1,5 +1,6 @@
 """The pages of income, gains, the plan and the memory, and the CSV of the first two."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -13,7 +14,7 @@ from openinvest.services.valuation.gains import gains
 from openinvest.services.valuation.income import income
 from openinvest.services.valuation.tax_csv import gains_csv, income_csv
 from openinvest.web.dependencies import Fresh, Picked
-from openinvest.web.pages import show
+from openinvest.web.pages import show, show_filtered
 
 router = APIRouter(include_in_schema=False)
 
@@ -33,8 +34,10 @@ Asked = Annotated[TaxYear, Depends(_tax_year)]
 
 
 @router.get("/income")
-def _income(request: Request, workspace: Fresh, asked: Asked) -> HTMLResponse:
-    return show(request, "income", page=income_page(workspace, asked))
+def _income(request: Request, workspace: Fresh, picked: Picked, asked: Asked) -> HTMLResponse:
+    filtered = partial(income_page, workspace, asked)
+    unfiltered = partial(income_page, workspace, _tax_year(picked))
+    return show_filtered(request, "income", filtered, unfiltered, asked=asked)
 
 
 @router.get("/income.csv")
@@ -47,13 +50,17 @@ def _income_csv(workspace: Fresh, asked: Asked) -> Response:
 def _gains(
     request: Request,
     workspace: Fresh,
+    picked: Picked,
     asked: Asked,
     method: str = "",
     held: bool = False,
     page: int = 1,
 ) -> HTMLResponse:
-    found = gains_page(workspace, asked, method=method or None, held=held, page=page)
-    return show(request, "gains", page=found, method=method.lower())
+    filtered = partial(gains_page, workspace, asked, method=method or None, held=held, page=page)
+    unfiltered = partial(gains_page, workspace, _tax_year(picked))
+    return show_filtered(
+        request, "gains", filtered, unfiltered, asked=asked, method=method.lower(), held=held
+    )
 
 
 @router.get("/gains.csv")
@@ -79,11 +86,10 @@ def _memory(
     everything: bool = False,
     page: int = 1,
 ) -> HTMLResponse:
-    found = memory_page(
-        workspace, query, kind=kind, tag=tag, everything=everything, page=page, **picked
-    )
-    asked = {"kind": kind, "tag": tag, "everything": everything}
-    return show(request, "memory", page=found, asked=asked)
+    unfiltered = partial(memory_page, workspace, **picked)
+    filtered = partial(unfiltered, query, kind=kind, tag=tag, everything=everything, page=page)
+    asked = {"query": query.strip(), "kind": kind, "tag": tag, "everything": everything}
+    return show_filtered(request, "memory", filtered, unfiltered, asked=asked)
 
 
 def _download(text: str, *name_parts: object) -> Response:

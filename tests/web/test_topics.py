@@ -202,6 +202,26 @@ def test_a_bad_address_is_explained(site, path, cause):
     assert cause in words(site.get(path, 400))
 
 
+@pytest.mark.parametrize(
+    ("path", "typed"),
+    [
+        ("/activity?action=buy&text=fee", ['"buy" selected', 'value="fee"']),
+        ("/income?taxable=true", ['"true" selected']),
+        ("/gains?method=fifo&held=true", ['"fifo" selected', 'name="held" value="true"']),
+    ],
+)
+def test_a_reversed_period_leaves_the_form_as_it_was_typed(site, path, typed):
+    page = site.get(f"{path}&from=2025-06-01&to=2025-01-01", 400)
+    for field in ('name="from" value="2025-06-01"', 'name="to" value="2025-01-01"', *typed):
+        assert field in page.text
+    assert "Swap “From” and “To”." in words(page)
+    assert "<table" not in page.text
+
+
+def test_a_refused_search_keeps_its_words(site):
+    assert 'name="query" value="gold"' in site.get("/memory?query=gold&kind=poem", 400).text
+
+
 def test_a_hint_names_a_pages_fields_and_a_routes_parameters(site):
     backwards = "?from=2025-06-01&to=2025-01-01"
     for page in ("/gains", "/income", "/income.csv"):

@@ -9,6 +9,7 @@ from decimal import Decimal
 from openinvest.calc.ledger.narration import narrate, narrate_undo
 from openinvest.calc.ledger.replay import voided_ids
 from openinvest.model.activity import Action, Activity
+from openinvest.model.dates import parse_day, require_in_order
 from openinvest.model.errors import Problem
 from openinvest.model.messages import worded
 from openinvest.model.money import cash_text
@@ -74,6 +75,8 @@ def activity_page(
     owner: str | None = None,
 ) -> ActivityPage:
     """List the rows that `history` matches and in which `text` is found."""
+    if start and end:
+        require_in_order(parse_day(start), parse_day(end))
     found = history(
         workspace,
         0,

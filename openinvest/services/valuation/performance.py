@@ -12,7 +12,7 @@ from openinvest.calc.valuation.returns import Benchmark, against_benchmark, mone
 from openinvest.calc.valuation.totals import total_assets
 from openinvest.calc.valuation.track import DAYS_A_YEAR, Drawdown, Track
 from openinvest.model.activity import BALANCES, Action, Activity
-from openinvest.model.dates import parse_day
+from openinvest.model.dates import parse_day, require_in_order
 from openinvest.model.errors import InvestError, Problem
 from openinvest.model.messages import Command, Counted, Flag, Message, listed
 from openinvest.model.money import ZERO, Number, known_total, parse_positive, round_cash
@@ -104,11 +104,7 @@ def performance(
     first = None
     if start is not None:
         first = workspace.day(start, Message("start date"))
-    if first and first > portfolio.day:
-        raise InvestError(
-            Message("the period starts on {day}, after it ends", day=first),
-            Message("Swap {start} and {end}.", start=Flag("from"), end=Flag("to")),
-        )
+    require_in_order(first, portfolio.day)
     year = float(parse_positive(year_days, Flag("year_days")))
     if not 360 <= year <= 366:
         raise InvestError(

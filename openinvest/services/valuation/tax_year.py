@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from datetime import date
 
 from openinvest.model.accounts import UNDECLARED
-from openinvest.model.dates import parse_day
-from openinvest.model.errors import InvestError
-from openinvest.model.messages import Flag, Message
+from openinvest.model.dates import parse_day, require_in_order
+from openinvest.model.messages import Message
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
 
@@ -29,11 +28,7 @@ def period(
         day = min(day, last)
     if start is not None:
         first = workspace.day(start, Message("start date"))
-    if first and first > day:
-        raise InvestError(
-            Message("the period starts on {day}, after it ends", day=first),
-            Message("Swap {start} and {end}.", start=Flag("from"), end=Flag("to")),
-        )
+    require_in_order(first, day)
     return first, last, day
 
 
