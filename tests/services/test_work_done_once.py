@@ -13,6 +13,7 @@ from openinvest.model.activity import Action, Activity
 from openinvest.services.books import reading
 from openinvest.services.books.prices import open_market
 from openinvest.services.books.workspace import Workspace
+from openinvest.services.limits import standing
 from tests.risk.homes import fund
 from tests.services.report_homes import strategy
 from tests.services.test_gate_splits import store_split
@@ -59,6 +60,12 @@ def test_a_request_that_only_looks_loads_the_books_once(books, calls_of, command
     loads = calls_of(reading, "load_books")
     books.text(command)
     assert len(loads) == 1
+
+
+def test_the_brief_measures_the_limits_once(books, calls_of):
+    measures = calls_of(standing, "gather")
+    assert "Overall" in books("context")["context"]
+    assert len(measures) == 1
 
 
 @pytest.mark.parametrize("command", ["gains", "status"])

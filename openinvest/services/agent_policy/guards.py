@@ -9,6 +9,7 @@ from decimal import Decimal
 
 import msgspec
 
+from openinvest.memory.preferences.rules_file import load_rules
 from openinvest.model.activity import Action
 from openinvest.model.errors import InvestError
 from openinvest.model.listings import standard_key
@@ -17,7 +18,7 @@ from openinvest.model.options import WriteOptions
 from openinvest.services.agent_policy.access import Call, agent_options, held_to_limits
 from openinvest.services.books.loading import declared_accounts
 from openinvest.services.books.manager import PortfolioManager
-from openinvest.services.books.own_rules.facts import rules_in_force
+from openinvest.services.books.own_rules.facts import following_renames
 from openinvest.services.books.receipt import Receipt
 from openinvest.services.books.verdicts.refusals import REFUSAL_LIFE as REFUSAL_LIFE
 from openinvest.services.books.verdicts.refusals import just_refused
@@ -35,9 +36,13 @@ Growth = Mapping[str, Decimal]
 
 
 def require_unblocked(call: Call, symbols: Iterable[str]) -> None:
-    """Refuse any symbol on the blocklist."""
-    rules = rules_in_force(call.workspace, PortfolioManager(call.workspace).read())
-    for symbol in symbols:
+    """Refuse any symbol on the blocklist, under any name that the books have since given it."""
+    rules = load_rules(call.workspace.home.rules)
+    asked = list(symbols)
+    if not (asked and rules.blocklist):
+        return
+    rules = following_renames(PortfolioManager(call.workspace).read(), rules)
+    for symbol in asked:
         if rules.is_blocked(symbol):
             reason = Message("{symbol} is on the blocklist in rules.yaml", symbol=symbol)
             raise InvestError(reason, _ASK)

@@ -24,16 +24,18 @@ def import_statements(attempt: Attempt) -> ImportResult:
     call = attempt.call
     files = [_statement(call, str(name)) for name in attempt.arguments["files"]]
     options = replace(attempt.arguments["options"] or ImportOptions(), search=False, declare=False)
-    guards.require_unblocked(call, options.aliases)
+    looking = replace(call, workspace=call.workspace.loading_once())
+    guards.require_unblocked(looking, options.aliases)
     if options.commit:
         preview = attempt.run(files=files, options=replace(options, commit=False), progress=None)
         if preview.declared:
             reason = Message("an agent cannot import a file that declares accounts")
             raise InvestError(reason, Message("Ask the user to import it."))
         growth = _units_added(preview)
-        guards.require_unblocked(call, [symbol for symbol, units in growth.items() if units > 0])
+        grown = [symbol for symbol, units in growth.items() if units > 0]
+        guards.require_unblocked(looking, grown)
     write = attempt.arguments["write"]
-    if options.commit and not PortfolioManager(call.workspace).read().history.entries:
+    if options.commit and not PortfolioManager(looking.workspace).read().history.entries:
         write = replace(write, may_break_limits=True)
     result: ImportResult = attempt.run(files=files, options=options, write=write)
     return result

@@ -37,7 +37,7 @@ from openinvest.services.books.receipt import AlreadyBooked, Figures, NotBooked,
 from openinvest.services.books.saving import prepare, save_transaction
 from openinvest.services.books.transaction import Transaction, as_booked, ledger_rows, new_id
 from openinvest.services.books.verdicts import typos
-from openinvest.services.books.verdicts.trials import TrialOptions
+from openinvest.services.books.verdicts.trials import shared_reading
 from openinvest.services.books.workspace import Workspace
 
 _SUMMARY_ROWS = 3
@@ -101,7 +101,11 @@ class PortfolioManager:
         workspace.require_home()
         with self._lock(options):
             day = workspace.day(options.trade_date, Message("trade date"))
-            portfolio = self._load(options, day, shown, edits_in).within(EVERYTHING)
+            shared = None
+            if not (shown or edits_in):
+                shared = shared_reading(options)
+            portfolio = shared or reading.load(workspace, day, shown, edits_in)
+            portfolio = portfolio.on(day).within(EVERYTHING)
             conflict = portfolio.books.conflict
             if conflict and not despite_conflict:
                 raise InvestError(conflict.message, conflict.hint)
@@ -112,7 +116,7 @@ class PortfolioManager:
             digest = digest_of(request or {}, respelt(options, portfolio.accounts))
             self._require_new(portfolio.books, options, digest, request or {})
             _require_edits_read(portfolio.books)
-            tx = _begin(portfolio, options, shown)
+            tx = _begin(portfolio, options, shown, is_trial=shared is not None)
             tx.problems += mended
             yield tx
             self._finish(tx, digest, shown=bool(shown), edits_in=edits_in)
@@ -155,13 +159,6 @@ class PortfolioManager:
         if options.dry_run:
             return nullcontext()
         return locked(self.workspace.home.portfolio)
-
-    def _load(
-        self, options: WriteOptions, day: date, shown: Sequence[Activity], edits_in: str
-    ) -> Portfolio:
-        if isinstance(options, TrialOptions) and options.dry_run and not (shown or edits_in):
-            return options.portfolio.on(day)
-        return reading.load(self.workspace, day, shown, edits_in)
 
     def _redate(self, books: Books, *, dry_run: bool) -> tuple[list[Problem], Ledger | None]:
         """Book afresh the hand edits that a wrong clock dated, in a transaction of its own.
@@ -327,14 +324,15 @@ def _require_edits_read(books: Books) -> None:
             raise InvestError(warning.message, sentences(warning.hint, why))
 
 
-def _begin(portfolio: Portfolio, options: WriteOptions, shown: Sequence[Activity]) -> Transaction:
+def _begin(
+    portfolio: Portfolio, options: WriteOptions, shown: Sequence[Activity], *, is_trial: bool
+) -> Transaction:
     """Number the hand edits as a transaction of their own, and open the one after it.
 
     A trial books none of them, and leaves the portfolio as it is for the next trial.
     """
     books = portfolio.books
     seq = books.ledger.last_seq + 1
-    is_trial = isinstance(options, TrialOptions) and options.dry_run
     if shown or (books.edits and not is_trial):
         edits_id = new_id()
         books.edits = [as_booked(a, edits_id, seq, part) for part, a in enumerate(books.edits, 1)]

@@ -27,7 +27,7 @@ from openinvest.services.books.data_gaps import is_complete, is_stale, valuation
 from openinvest.services.books.own_rules.facts import rules_in_force
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
-from openinvest.services.limits.standing import risk_status_of
+from openinvest.services.limits.standing import RiskStatus, risk_status_of
 from openinvest.services.notebook.brief_text import Data, name
 from openinvest.services.planning.rebalance_drift import cash_value, drift_of
 from openinvest.services.report.gathering import targeted_allocations
@@ -219,9 +219,14 @@ def _target(subject: str, percent: Decimal, now: str | None) -> str:
     return phrases([line, Message("now {figure}", figure=now)])
 
 
-def limits(workspace: Workspace, portfolio: Portfolio, problems: list[Problem]) -> Iterator[str]:
+def limits(
+    workspace: Workspace,
+    portfolio: Portfolio,
+    problems: list[Problem],
+    status: RiskStatus | None = None,
+) -> Iterator[str]:
     """Give the user's lists of symbols, and the limits that are near or passed."""
-    status = risk_status_of(workspace, portfolio)
+    status = status or risk_status_of(workspace, portfolio)
     rules = rules_in_force(workspace, portfolio)
     problems += [
         Problem(gap.code, gap.message, symbol=gap.symbol)

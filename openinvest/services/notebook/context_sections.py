@@ -19,6 +19,7 @@ from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.judgments.records import JudgmentList, ListedJudgment, list_judgments
 from openinvest.services.judgments.sharing import shared_track_record
+from openinvest.services.limits.standing import RiskStatus, risk_status_of
 from openinvest.services.notebook import brief_figures as figures
 from openinvest.services.notebook.brief_news import (
     News,
@@ -45,7 +46,7 @@ from openinvest.services.notebook.reminders import (
     notes_on_classes,
 )
 from openinvest.services.plans.listing import ListedPlan, open_plans
-from openinvest.services.report.attention import CHECKS, class_drift
+from openinvest.services.report.attention import CHECKS, class_drift, limits_passed
 from openinvest.services.report.content import Attention
 from openinvest.services.report.gathering import goal_progress, targeted_allocations
 from openinvest.services.report.summary import full_stop
@@ -156,9 +157,11 @@ class _Brief:
             return [Message("Cannot be read: see the data problems.")]
 
     def attention(self) -> Iterator[str]:
-        checks = [check for key, check in CHECKS.items() if key != "data"]  # a section of its own
+        checks = dict(CHECKS)
+        checks["limits"] = lambda *_: limits_passed(self._risk)
+        del checks["data"]  # a section of its own
         found = list[Attention]()
-        for check in [*checks, _class_drift]:
+        for check in [*checks.values(), _class_drift]:
             try:
                 found += check(self.workspace, self.portfolio)
             except InvestError as error:
@@ -228,7 +231,7 @@ class _Brief:
             yield Data(Joined(": ", [file, Joined("; ", found)]), 240)
 
     def limits(self) -> Iterator[str]:
-        return figures.limits(self.workspace, self.portfolio, self.problems)
+        return figures.limits(self.workspace, self.portfolio, self.problems, self._risk)
 
     def judgments(self) -> Iterator[str]:
         items = [each for each in self._calls.judgments if each.stage == "open"]
@@ -258,6 +261,10 @@ class _Brief:
                 verdict=label(each.verdict or "unknown"),
             )
             yield with_cut(line, each.judgment.cut)
+
+    @cached_property
+    def _risk(self) -> RiskStatus:
+        return risk_status_of(self.workspace, self.portfolio)
 
     @cached_property
     def _notes(self) -> list[Page]:

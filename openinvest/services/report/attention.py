@@ -24,7 +24,7 @@ from openinvest.services.books.workspace import Workspace
 from openinvest.services.judgments.looks import DUE_WITHIN_DAYS
 from openinvest.services.judgments.records import ListedJudgment, list_judgments
 from openinvest.services.judgments.review import review_judgments
-from openinvest.services.limits.standing import risk_status_of
+from openinvest.services.limits.standing import RiskStatus, risk_status_of
 from openinvest.services.planning.allocation import Allocation
 from openinvest.services.planning.rebalance_drift import drift_of
 from openinvest.services.recording.income_suggest import missing_income
@@ -37,11 +37,15 @@ Check = Callable[[Workspace, Portfolio], Iterator[Attention]]
 
 
 def _limits(workspace: Workspace, portfolio: Portfolio) -> Iterator[Attention]:
-    status = risk_status_of(workspace, portfolio)
+    return limits_passed(risk_status_of(workspace, portfolio))
+
+
+def limits_passed(status: RiskStatus) -> Iterator[Attention]:
+    """Name the limits that are passed, the blocked symbols held, and what went unchecked."""
     for state in ("restrict", "warn"):
         for limit in status.limits:
             if limit.state == state:
-                message = _past_limit(limit, portfolio.base)
+                message = _past_limit(limit, status.base_currency)
                 yield Attention("limit", message, symbol=limit.subject, urgent=state == "restrict")
     for symbol in status.blocklisted:
         message = Message("{symbol} is held, and is on your blocklist", symbol=symbol)

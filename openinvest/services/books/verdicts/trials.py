@@ -19,3 +19,10 @@ class TrialOptions(WriteOptions):
         Kept for released programs.
         """
         return replace(self.portfolio, books=replace(self.portfolio.books))
+
+
+def shared_reading(options: WriteOptions) -> Portfolio | None:
+    """Give the portfolio that a trial shares with others. Any other write reads its own."""
+    if isinstance(options, TrialOptions) and options.dry_run:
+        return options.portfolio
+    return None
