@@ -14,7 +14,7 @@ from openinvest.cli.call import Call
 from openinvest.cli.flags import GLOBAL_FLAGS, VERSION
 from openinvest.cli.parameters import parameter_of, parameters_of, values_of
 from openinvest.cli.registry import OWN_WAYS, all_commands
-from openinvest.cli.running import run_and_show
+from openinvest.cli.running import open_workspace, run_and_show
 from openinvest.cli.usage import Branch, Leaf
 from openinvest.model.errors import UsageError
 from openinvest.model.messages import PROGRAM, Command, Message, spoken, worded
@@ -123,7 +123,7 @@ def _command(operation: Operation) -> Callable[..., None]:
             way = resolve_name(f"openinvest.cli.commands.{OWN_WAYS[operation.name]}")
         try:
             values = values_of(operation, typed)
-            values = with_symbols(lambda: context.obj.workspace, operation, values)
+            values = with_symbols(lambda: open_workspace(context.obj, operation), operation, values)
             context.obj.writes = _writes(operation, values)
             way(context.obj, operation, values)
         except UsageError as error:

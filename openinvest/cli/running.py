@@ -15,7 +15,7 @@ from openinvest.model.messages import Joined, Message, listed
 from openinvest.operations.argument import Door
 from openinvest.operations.binding import Request, bind
 from openinvest.operations.older_keys import WithOlderKeys, older_keys
-from openinvest.operations.operation import Effect, Operation
+from openinvest.operations.operation import Operation
 from openinvest.operations.reminding import Reminded, with_reminders
 
 if TYPE_CHECKING:
@@ -45,11 +45,17 @@ def _draw_reminded(view: str, console: "Console", answer: Reminded) -> None:
     reminders(console, answer.memory)
 
 
+def open_workspace(call: Call, operation: Operation) -> "Workspace":
+    """Open the call's home for an operation. One that only looks loads the books once."""
+    if operation.only_looks:
+        call.workspace = call.workspace.loading_once()
+    return call.workspace
+
+
 def perform(call: Call, operation: Operation, values: Values) -> tuple[Any, str]:
     """Run an operation, set the exit code, and give its result and the name of its view."""
     request = bind(operation, Door.CLI, values)
-    if operation.effect is Effect.READS:
-        call.workspace = call.workspace.loading_once()
+    open_workspace(call, operation)
     try:
         result = _with_progress(call, operation, request)
     except InvestError as error:

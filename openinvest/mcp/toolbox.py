@@ -106,6 +106,8 @@ class Toolbox:
         supplied: Mapping[str, object],
     ) -> dict[str, Any]:
         operation = self._find(name)
+        if operation.only_looks:
+            workspace = workspace.loading_once()
         values, rows = self._arguments[name].read(given)
         values = with_symbols(lambda: workspace, operation, values)
         request = bind(operation, Door.MCP, values)

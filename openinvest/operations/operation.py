@@ -104,6 +104,11 @@ class Operation(Struct, frozen=True):
         return [door for door in Door if offered[door]]
 
     @property
+    def only_looks(self) -> bool:
+        """Whether it leaves the books as they are, so that one loading serves the whole request."""
+        return self.effect in (Effect.READS, Effect.LOGS)
+
+    @property
     def tool_name(self) -> str:
         """Give its name as a tool."""
         if self.tool and self.tool.name:

@@ -9,11 +9,15 @@ import pytest
 from openinvest.calc.ledger import replay
 from openinvest.calc.ledger.lots import LotBook
 from openinvest.market import reading as store
+from openinvest.mcp.toolbox import Toolbox
+from openinvest.memory.storage import stamps
 from openinvest.model.activity import Action, Activity
-from openinvest.services.books import reading
+from openinvest.services.agent_policy import Access
+from openinvest.services.books import loading, reading
 from openinvest.services.books.prices import open_market
 from openinvest.services.books.workspace import Workspace
 from openinvest.services.limits import standing
+from openinvest.services.notebook.recall import recall
 from tests.risk.homes import fund
 from tests.services.report_homes import strategy
 from tests.services.test_gate_splits import store_split
@@ -55,11 +59,38 @@ def from_the_start(replays):
     return sum(not earlier.rows for earlier, *_ in replays)
 
 
-@pytest.mark.parametrize("command", ["context", "daily_report", "prepare_committee ACME"])
+@pytest.mark.parametrize(
+    "command",
+    ["context", "daily_report", "prepare_committee ACME", "recall acme", "why acme"],
+)
 def test_a_request_that_only_looks_loads_the_books_once(books, calls_of, command):
-    loads = calls_of(reading, "load_books")
+    loads = calls_of(loading, "read_portfolio")
     books.text(command)
     assert len(loads) == 1
+
+
+def test_the_doctor_looks_at_the_plans_in_the_books_that_it_loaded(books, calls_of):
+    loads = calls_of(loading, "read_portfolio")
+    books("doctor", code=1)  # for the split
+    assert len(loads) == 1
+
+
+@pytest.mark.parametrize(
+    ("tool", "given"), [("recall", {"query": "acme"}), ("why", {"symbol": "ACME"})]
+)
+def test_a_tool_that_only_looks_loads_the_books_once(books, calls_of, tool, given):
+    loads = calls_of(loading, "read_portfolio")
+    assert not Toolbox(Access(), [tool]).call(Workspace(books.home), tool, given).is_error
+    assert len(loads) == 1
+
+
+def test_a_search_does_not_keep_books_that_its_request_loaded_before_a_write(books, monkeypatch):
+    monkeypatch.setattr(stamps, "SETTLING_SECONDS", 0)
+    request = Workspace(books.home).loading_once()
+    reading.read(request)
+    books("deposit -c USD -a 5 --note windfall")
+    assert not recall(request, "windfall").results
+    assert [each.kind for each in recall(Workspace(books.home), "windfall").results] == ["trade"]
 
 
 def test_the_brief_measures_the_limits_once(books, calls_of):

@@ -32,15 +32,22 @@ class LastRead(Generic[Value]):
         self._kept: tuple[object, Value] | None = None
 
     def get(
-        self, paths: Iterable[str | Path], read: Callable[[], Value], *terms: Hashable
+        self,
+        paths: Iterable[str | Path],
+        read: Callable[[], Value],
+        *terms: Hashable,
+        read_earlier: bool = False,
     ) -> Value:
-        """Give what `read` gives. `terms` are whatever else than the files it depends on."""
+        """Give what `read` gives. `terms` are whatever else than the files it depends on.
+
+        What was `read_earlier` is not kept, since the files may have changed in between.
+        """
         stamps = {path: stamp_of(path) for path in paths}
         key = (stamps, terms)
         kept = self._kept
         if kept and kept[0] == key:
             return kept[1]
         value = read()
-        if None not in stamps.values():
+        if None not in stamps.values() and not read_earlier:
             self._kept = (key, value)
         return value

@@ -41,10 +41,10 @@ def memory_page(
     owner: str | None = None,
 ) -> MemoryPage:
     """Search as `recall` does. With no query and no kind, list the notes, newest first."""
-    portfolio = reading.read(workspace).of(account, owner)
     if not kind and not query.strip():
         kind = "note"
     found = recall(workspace, query, kind=kind, tag=tag, everything=everything, limit=0)
+    portfolio = reading.read(workspace).of(account, owner)
     results = [each for each in found.results if is_picked(portfolio, each.accounts)]
     page, pages, shown = one_page(results, page, _RESULTS_A_PAGE)
     notes, _ = load_notes(workspace.home)

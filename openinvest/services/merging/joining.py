@@ -49,9 +49,12 @@ def view_of(ledger: Ledger, accounts: Accounts) -> View:
     return View(ledger.written, rulings_in(ledger), accounts)
 
 
-def join(workspace: Workspace, theirs: Ledger) -> list[Problem]:
-    """Append what only `theirs` has, and say what that calls for. The caller holds the lock."""
-    books = open_books(workspace)
+def join(workspace: Workspace, theirs: Ledger, books: Books | None = None) -> list[Problem]:
+    """Append what only `theirs` has, and say what that calls for.
+
+    The caller holds the lock, and may give the `books` that it has just opened under it.
+    """
+    books = books or open_books(workspace)
     ours = books.ledger
     rows = missing_rows(ours, theirs)
     known = set(rulings_in(ours))

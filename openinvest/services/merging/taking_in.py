@@ -58,9 +58,9 @@ def take_in(workspace: Workspace, copies: Sequence[Copy]) -> Intake:
         intake.problems += _declare_accounts(workspace, copy)
     ledgers.sort(key=lambda each: -len(each.written))
     for ledger in ledgers:
-        ours = open_books(workspace).ledger
-        intake.problems += incoming.not_brought(str(ledger.path), ours, ledger)
-        intake.problems += join(workspace, ledger)
+        ours = open_books(workspace)
+        intake.problems += incoming.not_brought(str(ledger.path), ours.ledger, ledger)
+        intake.problems += join(workspace, ledger, ours)
         intake.known |= incoming.ids_in(ledger)
     books = open_books(workspace)
     if books.behind or books.redeclared:

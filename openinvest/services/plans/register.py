@@ -82,10 +82,10 @@ def has_plans(workspace: Workspace) -> bool:
     return plan_journal(home).path.exists() or old_store(home).exists()
 
 
-def read_register(workspace: Workspace) -> Register:
-    """Read the plans and the books, writing nothing."""
+def read_register(workspace: Workspace, portfolio: Portfolio | None = None) -> Register:
+    """Read the plans, and the books unless today's `portfolio` is given. Nothing is written."""
     workspace.require_home()
-    portfolio = reading.look(workspace, workspace.today())
+    portfolio = portfolio or reading.look(workspace, workspace.today())
     file = read_plans(workspace.home)
     booked = portfolio.books.snapshot.synced_trade_ids
     old = read_old_trades(workspace.home, booked, file.plans)
@@ -136,11 +136,11 @@ def take_over(workspace: Workspace, *, dry_run: bool = False) -> tuple[int, list
     return len(register.unsaved), register.problems
 
 
-def faults_in_plans(workspace: Workspace) -> list[Problem]:
+def faults_in_plans(workspace: Workspace, portfolio: Portfolio | None = None) -> list[Problem]:
     """List what is amiss with the plans, and say if some are in no backup yet."""
     if not has_plans(workspace):
         return []
-    register = read_register(workspace)
+    register = read_register(workspace, portfolio)
     problems = [*register.problems, *executed_twice(register)]
     if register.unsaved:
         message = Message("0.67's planned trades are not under memory/ yet, so no backup has them")

@@ -248,7 +248,7 @@ def _examine_books(exam: Examination, workspace: Workspace) -> None:
             exam.add("ledger", "fault", replace(problem, file=problem.file or str(home.ledger)))
     if books and has_prices:
         with exam.checking("journals", home.memory):
-            exam.warn("journals", faults_in_plans(workspace))
+            exam.warn("journals", faults_in_plans(workspace, _portfolio(workspace, books, market)))
     if books:
         with exam.checking("fund_orders", home.portfolio):
             check_fund_orders(exam, books, today)

@@ -54,7 +54,7 @@ def trades(asking: Asking) -> Found:
                 said.setdefault((row.transaction_id, words), _trade(row, words, home.ledger.name))
         return list(reversed(said.values())), problems
 
-    return _TRADES.get(books_files(home), read)
+    return _TRADES.get(books_files(home), read, read_earlier=bool(asking.workspace.loaded))
 
 
 def refusals(asking: Asking) -> Found:
@@ -96,7 +96,7 @@ def plans(asking: Asking) -> Found:
         return items, register.problems
 
     files = [journal, old_store(home), *books_files(home)]
-    return _PLANS.get(files, read, asking.day)
+    return _PLANS.get(files, read, asking.day, read_earlier=bool(asking.workspace.loaded))
 
 
 def judgments(asking: Asking) -> Found:

@@ -147,13 +147,13 @@ def _booked(workspace: Workspace) -> _Booked:
 
     def read() -> _Booked:
         try:
-            portfolio = reading.load(workspace, workspace.today())
+            portfolio = reading.look(workspace, workspace.today())
         except InvestError as error:
             return _Booked((), (), {}, [Problem("unreadable_books", error.message, error.hint)])
         rows = [entry.activity for entry in portfolio.history.entries]
         return _Booked(rows, portfolio.books.snapshot.holdings, _trails(rows), [])
 
-    return _BOOKED.get(books_files(home), read)
+    return _BOOKED.get(books_files(home), read, read_earlier=bool(workspace.loaded))
 
 
 def _trails(rows: Sequence[Activity]) -> dict[str, Trail]:
