@@ -142,7 +142,7 @@ class Activity:
     def of(cls, fields: dict[str, Any]) -> "Activity":
         """Make one quickly, setting only the fields given. `details` must be among them."""
         activity = object.__new__(cls)
-        activity.__dict__.update(fields)
+        object.__setattr__(activity, "__dict__", dict(fields))
         return activity
 
     def but(self, **changes: Any) -> "Activity":

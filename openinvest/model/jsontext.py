@@ -12,9 +12,16 @@ import msgspec
 
 from openinvest.model.messages import ENGLISH, Text, Wording
 
+
+class Plain(dict[str, Any]):
+    """An object that holds only what `loads` can give, so that writing it converts nothing."""
+
+    __slots__ = ()
+
+
 _DECODER = msgspec.json.Decoder(float_hook=Decimal)
 _ALREADY_PLAIN: frozenset[type] = frozenset((str, int, bool, type(None)))
-_ENCODED_AS_THEY_ARE = _ALREADY_PLAIN | {Decimal}
+_ENCODED_AS_THEY_ARE = _ALREADY_PLAIN | {Decimal, Plain}
 
 FLATTEN = {"flatten": True}
 """Metadata for a dataclass field whose keys belong to the enclosing JSON object."""

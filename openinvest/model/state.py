@@ -124,12 +124,20 @@ class Entry(NamedTuple):
     @property
     def cash_effect(self) -> Decimal:
         """The change in cash, in the activity's own currency."""
-        return sum((amount for code, amount in self.cash if code == self.activity.currency), ZERO)
+        total = ZERO
+        for currency, amount in self.cash:
+            if currency == self.activity.currency:
+                total += amount
+        return total
 
     @property
     def units_effect(self) -> Decimal:
         """The change in the units of the activity's own symbol."""
-        return sum((move.units for move in self.moves if move.symbol == self.activity.symbol), ZERO)
+        total = ZERO
+        for move in self.moves:
+            if move.symbol == self.activity.symbol:
+                total += move.units
+        return total
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,11 +6,13 @@ from decimal import Decimal
 
 import pytest
 
+from openinvest.calc.ledger.replay import replay
 from openinvest.calc.ledger.row_writer import row_fields
-from openinvest.model.activity import Action, Activity
+from openinvest.model.activity import Action, Activity, Funding
 from openinvest.model.jsontext import dumps, loads, read_back
 from openinvest.model.tables.numbers import cells_by_mark, read_number
 from openinvest.model.tables.rows import Exact, read_rows
+from openinvest.services.books.transaction import as_booked, ledger_rows
 
 
 @pytest.mark.parametrize(
@@ -38,6 +40,28 @@ def test_a_value_is_read_back_as_its_written_line_is():
     row = {"units": Decimal("1E+3"), "price": Decimal("12.50"), "on": date(2024, 1, 2), 3: (0.1,)}
     assert repr(read_back(row)) == repr(loads(dumps(row)))
     assert read_back(row)["3"] == [Decimal("0.1")]
+
+
+@pytest.mark.parametrize(
+    "given",
+    [
+        {},
+        {"symbol": "aapl", "currency": "usd"},
+        {"units": 2.5, "price": None, "fee": "1.50"},
+        {"funding": Funding.EXISTING, "details": {"on": date(2024, 1, 1), "tiny": 1e-9}},
+        {"action": Action.DIVIDEND, "amount": Decimal(-5), "tax_withheld": Decimal(-1)},
+        {"action": Action.WITHDRAW, "symbol": "", "units": Decimal(0), "price": None},
+    ],
+)
+def test_a_booked_activity_is_written_as_it_would_be_spelt_afresh(given):
+    a = Activity(Action.BUY, date(2024, 1, 2), "USD", "AAPL", Decimal("1E+1"), Decimal("1.50"))
+    a = replace(a, amount=Decimal(15), source="cli")
+    booked = [as_booked(replace(a, **given), "t1", 1, 1)]
+    extra = {"t1": {"checked_on": date(2024, 1, 3)}}
+    for further in ({}, extra):
+        (kept,) = ledger_rows(booked, replay(booked), "now", further, booked=True)
+        (afresh,) = ledger_rows(booked, replay(booked), "now", further)
+        assert dumps(kept) == dumps(afresh)
 
 
 @pytest.mark.parametrize("cell", [" 0700 ", "\u200b0700", '="0700"', "0700\x1a"])

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from decimal import Decimal
 
-from openinvest.formats.parsing.profile import STATED_SUMS, Profile, built_in
+from openinvest.formats.parsing.profile import SUM_FIELDS, Profile, built_in
 from openinvest.formats.parsing.records import Table
 from openinvest.formats.parsing.row import Reading
 from openinvest.formats.parsing.sequence import check_balances, oldest_first
@@ -37,7 +37,6 @@ _NOT_A_SUM = re.compile(
 _FIGURE = re.compile(r"(?=.*[1-9])[-+($€£ ]*\d[\d ]*(?:[.,]\d+){0,2}[) ]*")
 _TRADES = (Kind.TRADE, Kind.OUTSIDE_TRADE)
 _WITH_CASH = (*_TRADES, Kind.CASH, Kind.DIVIDEND, Kind.INTEREST, Kind.FEE, Kind.TAX)
-_SOURCES = (*STATED_SUMS, "debit", "credit")
 _CENTS = Decimal("0.02")
 _SLACK = Decimal("0.02")
 """How far a trade's cash may be from units times price, as a share of it."""
@@ -172,7 +171,7 @@ def _is_accounted_for(reading: Reading, size: Decimal) -> bool:
 
 def _source(reading: Reading) -> str:
     """Name the field that gave a row's sum of money, if any did."""
-    name = reading.record.first_filled(_SOURCES)
+    name = reading.record.first_filled(SUM_FIELDS)
     if name in ("debit", "credit"):
         return "cash"
     return name
@@ -221,7 +220,7 @@ def _signs_against_currency(readings: Sequence[Reading], file: str) -> Iterator[
     for reading in readings:
         record = reading.record
         if (
-            not record.has_shared_sign
+            not record.may_have_shared_sign
             or not record.text("currency")
             or _is_converted(reading.entry)
         ):

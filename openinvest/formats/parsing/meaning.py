@@ -10,10 +10,10 @@ from openinvest.formats.parsing.causes import is_worthless, journal_kind
 from openinvest.formats.parsing.row import Reading
 from openinvest.formats.parsing.statement import (
     MOVES_NOTHING,
+    NO_SECURITY,
     OPTION,
     SHORT,
     Kind,
-    Security,
     directed,
 )
 from openinvest.formats.parsing.trades import is_before_fees, read_trade
@@ -93,7 +93,7 @@ def _flow(reading: Reading) -> None:
     entry.cash = amount
     if reading.word == "withdraw":
         entry.cash = directed(amount, outward=not reading.backwards)
-    entry.security = Security()
+    entry.security = NO_SECURITY
     if fee:
         if source in _AFTER_CHARGES:
             entry.cash += fee
@@ -268,7 +268,7 @@ def _position(reading: Reading) -> None:
     value, currency = reading.money("value")
     entry.currency = currency
     if reading.word == "cash_position":
-        entry.security = Security()
+        entry.security = NO_SECURITY
         entry.balance = value
         if value is None:
             entry.balance = reading.record.number("units") or ZERO

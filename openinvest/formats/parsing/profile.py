@@ -38,6 +38,8 @@ NUMBERS = frozenset((
 ))  # fmt: skip
 STATED_SUMS = ("cash", "total", "amount", "gross")
 """The fields that may state a row's sum of money, the most telling first."""
+SUM_FIELDS = (*STATED_SUMS, "debit", "credit")
+"""Those fields, and then the two that give a sum by its direction."""
 SUMMED = ("fee", "tax")
 """The fields that add up every column named for them. Others take the first that is filled in."""
 

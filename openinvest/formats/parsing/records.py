@@ -9,12 +9,13 @@ from openinvest.formats.parsing.profile import NUMBERS, SUMMED, Profile, split_u
 from openinvest.formats.parsing.spelling import Spelling
 from openinvest.model.errors import InvestError
 from openinvest.model.messages import Message
-from openinvest.model.tables.numbers import SHARED_SIGNS, currency_named
+from openinvest.model.tables.numbers import SHARED_SIGNS, currency_named, read_number
 from openinvest.model.tables.rows import Line
-from openinvest.model.tables.words import heading_key, is_blank
+from openinvest.model.tables.words import BLANKS, heading_key, is_blank
 
 Money = tuple[Decimal | None, str]
 """A number, if the cell has one, and its currency, if the file says."""
+_Sum = tuple[Decimal, str]
 
 _FIGURES_ONLY = re.compile(r"[-+$]?\d[\d.,:/ -]*")
 
@@ -36,14 +37,16 @@ class Table:
     _units: dict[int, str] = field(init=False)
     _beside: dict[int, int] = field(init=False)
     _read: list[tuple[str, int]] = field(init=False)
-    """Each column that is read, as its field and its place, in the order of preference."""
+    """Each column that is read, as its field and its place. The preferred ones come last."""
     _numbers: list[tuple[str, int]] = field(init=False)
+    """The columns that should hold numbers. The preferred ones come first."""
 
     def __post_init__(self) -> None:
         cells = self.profile.translated(self.headings.cells)
         self.columns = self.profile.locate(cells)
-        self._read = [(name, index) for name, places in self.columns.items() for index in places]
-        self._numbers = [(name, index) for name, index in self._read if name in NUMBERS]
+        read = [(name, index) for name, places in self.columns.items() for index in places]
+        self._read = read[::-1]
+        self._numbers = [(name, index) for name, index in read if name in NUMBERS]
         self.lower_headings = {each.lower() for each in self.headings.cells}
         self.places = {}
         self.width = 0
@@ -95,21 +98,28 @@ class Table:
 
     def texts_in(self, line: Line) -> dict[str, str]:
         """Give each field that a row fills in, with the first of its cells that is not blank."""
-        cells = line.cells
-        texts = {}
-        for name, index in self._read:
-            if index < len(cells) and name not in texts and not is_blank(cells[index]):
-                texts[name] = cells[index]
-        return texts
+        cells = self._under_headings(line)
+        return {name: cells[at] for name, at in self._read if cells[at].lower() not in BLANKS}
 
     def figures_in(self, line: Line) -> list[tuple[str, str, str]]:
         """List the field, text and currency of each of a row's cells that should hold a number."""
+        cells = self._under_headings(line)
         found = []
         for name, index in self._numbers:
-            text, unit = self._cell(line, index)
+            if index in self._beside:
+                text, unit = self._cell(line, index)
+            else:
+                text = cells[index]
+                unit = self._units[index]
             if text:
                 found.append((name, text, unit))
         return found
+
+    def _under_headings(self, line: Line) -> list[str]:
+        """Give a row's cells, with empty ones for any that it lacks."""
+        if lacking := len(self.headings.cells) - len(line.cells):
+            return line.cells + [""] * lacking
+        return line.cells
 
     def figures(self) -> Iterator[tuple[int, str]]:
         """Yield every cell that should hold a number, and is not empty."""
@@ -118,27 +128,52 @@ class Table:
                 yield line.number, text
 
 
-@dataclass(slots=True)
 class Record:
     """One row, read once, when its `spelling` of numbers is settled.
 
     `found` holds fields drawn from its text, which stand in for empty columns. A cell that is no
     number is an error only when its field is asked for, since many rows have no use for it.
-    It is read again once `found` or `line` has changed.
     """
 
-    table: Table
-    line: Line
-    spelling: Spelling
-    found: dict[str, str] = field(default_factory=dict)
-    _sums: dict[str, list[tuple[Decimal, str]]] = field(default_factory=dict)
-    _faults: dict[str, InvestError] = field(init=False)
-    _texts: dict[str, str] = field(init=False)
-    _line_read: Line = field(init=False)
-    _found_read: dict[str, str] = field(init=False)
+    def __init__(
+        self, table: Table, line: Line, spelling: Spelling, found: dict[str, str] | None = None
+    ) -> None:
+        self.table = table
+        self.spelling = spelling
+        self.found = found or {}
+        self.line = line
 
-    def __post_init__(self) -> None:
-        self._read()
+    @property
+    def line(self) -> Line:
+        """The row's cells. Assigning to it reads the row afresh."""
+        return self._line
+
+    @line.setter
+    def line(self, line: Line) -> None:
+        self._line = line
+        self._texts = self.table.texts_in(line)
+        self._sums: dict[str, tuple[_Sum, ...]] = {}
+        self._faults: dict[str, InvestError] = {}
+        for name, text, unit in self.table.figures_in(line):
+            try:
+                if sums := self._sums_with(name, text, unit):
+                    self._sums[name] = sums
+            except InvestError as error:
+                self._faults.setdefault(name, error)
+
+    def _sums_with(self, name: str, text: str, unit: str) -> tuple[_Sum, ...]:
+        """Give a field's numbers so far, and a further cell's if the field takes it."""
+        sums = self._sums.get(name, ())
+        if sums and name not in SUMMED:
+            return sums
+        number, currency = read_number(text, name, self.spelling.decimal)
+        if number is None:
+            return sums
+        if unit and not currency_named(unit):
+            raise InvestError(Message("{text!r} is not a currency", text=unit[:20]))
+        if unit and currency in ("", *SHARED_SIGNS):
+            currency = unit
+        return (*sums, (number, currency))
 
     def supply(self, found: Mapping[str, str]) -> None:
         """Add to the fields that stand in for empty columns."""
@@ -151,88 +186,66 @@ class Record:
         self.line = Line(self.line.number, cells)
 
     @property
-    def has_shared_sign(self) -> bool:
-        """Whether any of its numbers has a sign such as `$` for its currency."""
-        self._keep_up()
+    def may_have_shared_sign(self) -> bool:
+        """Whether a number has a sign such as `$` for its currency, or a found field may have."""
         for sums in self._sums.values():
             for _, currency in sums:
                 if currency in SHARED_SIGNS:
                     return True
-        return False
-
-    def _keep_up(self) -> None:
-        if self.line is not self._line_read or self.found != self._found_read:
-            self._read()
-
-    def _read(self) -> None:
-        self._line_read = self.line
-        self._found_read = dict(self.found)
-        self._texts = self.table.texts_in(self.line)
-        self._sums = {}
-        self._faults = {}
-        figures = self.table.figures_in(self.line)
-        for name, text in self.found.items():
-            self._texts.setdefault(name, text)
-            if name in NUMBERS:
-                figures.append((name, text, ""))
-        for name, text, unit in figures:
-            if name in self._sums and name not in SUMMED:
-                continue
-            try:
-                self._read_number(name, text, unit)
-            except InvestError as error:
-                self._faults.setdefault(name, error)
-
-    def _read_number(self, name: str, text: str, unit: str) -> None:
-        number, currency = self.spelling.money(text, name)
-        if number is None:
-            return
-        if unit and not currency_named(unit):
-            raise InvestError(Message("{text!r} is not a currency", text=unit[:20]))
-        if unit and currency in ("", *SHARED_SIGNS):
-            currency = unit
-        self._sums.setdefault(name, []).append((number, currency))
+        return bool(self.found)
 
     def text(self, name: str) -> str:
         """Give the first of a field's cells that is filled in."""
-        self._keep_up()
-        return self._texts.get(name, "")
+        if name in self._texts:
+            return self._texts[name]
+        if name in self.found:
+            return self.found[name]
+        return ""
 
     def texts(self, name: str) -> list[str]:
         """List all of a field's cells that are filled in."""
-        self._keep_up()
-        if name not in self._texts:
-            return []
-        places = self.table.columns.get(name, ())
-        if len(places) < 2:
-            return [self._texts[name]]
-        filled = [text for text in map(self.at, places) if not is_blank(text)]
-        return filled or [self._texts[name]]
+        if name in self._texts:
+            places = self.table.columns[name]
+            if len(places) == 1:
+                return [self._texts[name]]
+            return [text for text in map(self.at, places) if not is_blank(text)]
+        if name in self.found:
+            return [self.found[name]]
+        return []
 
     def first_filled(self, names: Iterable[str]) -> str:
         """Name the first of these fields that is filled in, if any is."""
-        self._keep_up()
         for name in names:
-            if self._texts.get(name):
+            if name in self._texts or self.found.get(name):
+                return name
+        return ""
+
+    def first_with_sums(self, names: Iterable[str]) -> str:
+        """Name the first of these fields that has a number, if any has."""
+        for name in names:
+            is_given = name in self._sums or name in self._faults or name in self.found
+            if is_given and self.sums(name):
                 return name
         return ""
 
     def number(self, name: str) -> Decimal | None:
         """Read a field's number, if it has one."""
-        return self.money(name)[0]
+        if sums := self.sums(name):
+            return sums[0][0]
+        return None
 
     def money(self, name: str) -> Money:
         """Read a field's number and its currency."""
-        sums = self.sums(name)
-        if sums:
+        if sums := self.sums(name):
             return sums[0]
         return (None, "")
 
-    def sums(self, name: str) -> Sequence[tuple[Decimal, str]]:
+    def sums(self, name: str) -> Sequence[_Sum]:
         """Read the numbers in a field's columns: all of them if it is summed, else the first."""
-        self._keep_up()
         if name in self._faults:
             raise self._faults[name]
+        if name in self.found and name in NUMBERS:
+            return self._sums_with(name, self.found[name], "")
         return self._sums.get(name, ())
 
     def at(self, index: int) -> str:

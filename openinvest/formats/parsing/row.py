@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 from functools import lru_cache
 
-from openinvest.formats.parsing.profile import STATED_SUMS
+from openinvest.formats.parsing.profile import STATED_SUMS, SUM_FIELDS
 from openinvest.formats.parsing.records import Record
 from openinvest.formats.parsing.statement import Entry, Kind
 from openinvest.model.errors import InvestError
@@ -42,7 +42,8 @@ class Reading:
         currency, per_major = self.unit(unit)
         if number is None:
             return None, currency
-        self._check_sign(unit, currency)
+        if unit:
+            self._check_sign(unit, currency)
         return number / per_major, currency
 
     def size(self, name: str) -> Decimal:
@@ -66,12 +67,12 @@ class Reading:
 
     def stated(self) -> tuple[Decimal | None, str]:
         """Read the row's sum of money and the field it came from. Sets the entry's currency."""
-        for name in STATED_SUMS:
-            if self.record.sums(name):
-                number, self.entry.currency = self.money(name)
-                return number, name
-        if not self.record.sums("debit") and not self.record.sums("credit"):
+        name = self.record.first_with_sums(SUM_FIELDS)
+        if not name:
             return None, ""
+        if name in STATED_SUMS:
+            number, self.entry.currency = self.money(name)
+            return number, name
         debit, debit_currency = self.money("debit")
         credit, credit_currency = self.money("credit")
         self.entry.currency = credit_currency
@@ -87,7 +88,8 @@ class Reading:
         total = ZERO
         for number, unit in self.record.sums(name):
             currency, per_major = self.unit(unit)
-            self._check_sign(unit, currency)
+            if unit:
+                self._check_sign(unit, currency)
             size = abs(number) / per_major
             if not unit or currency == self.entry.currency:
                 total += size

@@ -67,7 +67,7 @@ class Security:
     kind: str = ""
 
     def __bool__(self) -> bool:
-        return bool(self.label)
+        return bool(self.symbol or self.ticker or self.code or self.name)
 
     @property
     def label(self) -> str:
@@ -75,7 +75,7 @@ class Security:
         return self.symbol or self.ticker or self.code or self.name
 
 
-_NO_SECURITY = Security()
+NO_SECURITY = Security()
 
 
 @dataclass(slots=True, eq=False)
@@ -103,8 +103,8 @@ class Entry:
     account: str = ""
     id: str = ""
     group: str = ""
-    security: Security = _NO_SECURITY
-    parent: Security = _NO_SECURITY
+    security: Security = NO_SECURITY
+    parent: Security = NO_SECURITY
     currency: str = ""
     cash: Decimal = ZERO
     units: Decimal = ZERO

@@ -88,8 +88,10 @@ def _settle(reading: Reading, side: int, stated: Decimal | None, source: str) ->
         size = round_cash(worth, entry.currency)
         source = "gross"
     entry.cash = -side * size
-    itemised = reading.charges("fee") + reading.charges("tax")
-    entry.fee = _with_total_fee(reading, itemised)
+    fee = reading.charges("fee")
+    tax = reading.charges("tax")
+    itemised = fee + tax
+    entry.fee = _with_total_fee(reading, itemised, tax)
     entry.accrued = reading.size("accrued")
     if entry.price_currency:
         worth = ZERO  # it is in another currency than the sum
@@ -113,12 +115,12 @@ def _settle(reading: Reading, side: int, stated: Decimal | None, source: str) ->
         entry.add_part(kind, refund)
 
 
-def _with_total_fee(reading: Reading, itemised: Decimal) -> Decimal:
+def _with_total_fee(reading: Reading, itemised: Decimal, tax: Decimal) -> Decimal:
     """Give a trade's charges where a column totals them, with or without its tax."""
     total = reading.size("total_fee")
     if total >= itemised:
         return total
-    return max(itemised, total + reading.charges("tax"))
+    return max(itemised, total + tax)
 
 
 def _refunds(reading: Reading, side: int, size: Decimal, worth: Decimal) -> dict[Kind, Decimal]:

@@ -225,6 +225,8 @@ def _is_spent(file: PortfolioFile, index: int, step: Advance) -> bool:
 def renames(step: Advance) -> list[tuple[str, str]]:
     """List the symbols that a step renames, each with its new one. An undo renames them back."""
     pairs = [(a.symbol, a.to_symbol) for a in step.applied if a.action is Action.RENAME]
+    if not step.undone:
+        return pairs
     earlier = (a for a in step.history if a.action is Action.RENAME)
     return pairs + [(a.to_symbol, a.symbol) for a in earlier if a.transaction_id in step.undone]
 

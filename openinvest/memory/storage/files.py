@@ -219,7 +219,7 @@ def _swap(new: Path, target: Path, only_if: Callable[[], bool] | None) -> bool:
 def _continuation(tail: bytes, lines: list[str]) -> bytes:
     """Encode lines to follow a file's last two bytes, first ending its last line if need be."""
     newline = newline_of(tail.decode("latin-1"))
-    text = "".join(line + newline for line in lines)
+    text = newline.join([*lines, ""])
     if tail and not tail.endswith(b"\n"):
         text = "\n" + text
     return text.encode()

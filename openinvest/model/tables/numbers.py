@@ -80,11 +80,15 @@ def find_figure(text: str) -> Figure | None:
     return Figure(found["digits"], negative, unit, _mark_proved(found["digits"]))
 
 
-@lru_cache(maxsize=4096, typed=True)
 def read_number(text: str, what: str, decimal: str) -> tuple[Decimal | None, str]:
     """Read a cell's number, if any, and the currency written beside it, if any."""
     if decimal == "." and PLAIN_NUMBER.fullmatch(text):
         return Decimal(text), ""
+    return _read_figure(text, what, decimal)
+
+
+@lru_cache(maxsize=4096, typed=True)
+def _read_figure(text: str, what: str, decimal: str) -> tuple[Decimal | None, str]:
     if is_blank(text):
         return None, ""
     figure = find_figure(text)

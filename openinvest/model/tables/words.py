@@ -4,12 +4,13 @@ import re
 import unicodedata
 from functools import lru_cache
 
-_BLANK = {"", "-", "--", "---", "—", "–", "n/a", "na", "not available", "null", "none", "nan"}
+BLANKS = {"", "-", "--", "---", "—", "–", "n/a", "na", "not available", "null", "none", "nan"}
+"""What a cell with no value holds, in lower case."""
 
 
 def is_blank(text: str) -> bool:
     """Tell whether a cell is empty, or says that it has no value."""
-    return text.lower() in _BLANK
+    return text.lower() in BLANKS
 
 
 @lru_cache(maxsize=8192)

@@ -16,7 +16,7 @@ from openinvest.calc.ledger.row_reader import read_row
 from openinvest.calc.ledger.row_writer import effect_fields, row_fields
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import InvestError, Problem
-from openinvest.model.jsontext import read_back
+from openinvest.model.jsontext import Plain, read_back
 from openinvest.model.messages import Message
 from openinvest.model.money import EXACT, tidy
 from openinvest.model.options import WriteOptions
@@ -26,6 +26,7 @@ from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.receipt import Figures, Receipt
 
 MAX_TEXT = 10_000
+_GIVEN_BY_BOOKING = frozenset(("id", "seq", "line", "details"))
 
 
 class Transaction:
@@ -226,7 +227,7 @@ def new_id() -> str:
 
 
 def as_booked(activity: Activity, transaction_id: str, seq: int, part: int) -> Activity:
-    """Give the activity exactly as it will read back from the ledger."""
+    """Give the activity exactly as it will read back from the ledger, its row as `details`."""
     for text in (activity.note, activity.account, activity.to_account):
         if len(text) > MAX_TEXT:
             message = Message("a note or label is over {most:,} characters", most=MAX_TEXT)
@@ -235,29 +236,51 @@ def as_booked(activity: Activity, transaction_id: str, seq: int, part: int) -> A
     if part > 1:
         row_id = f"{transaction_id}.{part}"
     try:
-        return read_row(read_back({"id": row_id, "seq": seq, **row_fields(activity)}))
+        booked = _written_and_read(activity, row_id, seq)
     except UnicodeEncodeError:
         message = Message("a note or label is not valid text")
         raise InvestError(message, Message("Type it as UTF-8.")) from None
+    if _was_respelt(activity, booked):
+        return _written_and_read(booked, row_id, seq)
+    return booked
+
+
+def _written_and_read(activity: Activity, row_id: str, seq: int) -> Activity:
+    return read_row(read_back({"id": row_id, "seq": seq, **row_fields(activity)}))
+
+
+def _was_respelt(activity: Activity, booked: Activity) -> bool:
+    """Tell whether reading changed a field, as it does a symbol in lower case."""
+    for name, value in vars(booked).items():
+        if name not in _GIVEN_BY_BOOKING and getattr(activity, name) != value:
+            return True
+    return False
 
 
 def ledger_rows(
-    activities: Sequence[Activity], replayed: Replay, written: str, extra: dict[str, dict[str, Any]]
+    activities: Sequence[Activity],
+    replayed: Replay,
+    written: str,
+    extra: dict[str, dict[str, Any]],
+    *,
+    booked: bool = False,
 ) -> list[dict[str, Any]]:
-    """Spell one transaction as ledger rows. `extra` holds further keys by row id."""
-    ids = {a.id for a in activities}
-    entries = {e.activity.id: e for e in replayed.entries if e.activity.id in ids}
-    return [
-        {
-            "schema_version": 2,
-            "id": a.id,
-            "seq": a.seq,
-            "part": part,
-            "of": len(activities),
-            "ts": written,
-            **row_fields(a),
-            **effect_fields(a, entries.get(a.id)),
-            **extra.get(a.id, {}),
-        }
-        for part, a in enumerate(activities, 1)
-    ]
+    """Spell one transaction as ledger rows. `extra` holds further keys by row id.
+
+    `booked` says that the activities are as `as_booked` gave them, and so hold their own rows.
+    """
+    entries = {entry.activity.id: entry for entry in replayed.entries}
+    rows = []
+    for part, a in enumerate(activities, 1):
+        row: dict[str, Any] = Plain(
+            schema_version=2, id=a.id, seq=a.seq, part=part, of=len(activities), ts=written
+        )
+        if booked:
+            row.update(a.details)
+        else:
+            row = row | row_fields(a)
+        row.update(effect_fields(a, entries.get(a.id)))
+        if a.id in extra:
+            row = row | extra[a.id]
+        rows.append(row)
+    return rows

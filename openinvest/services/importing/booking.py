@@ -258,7 +258,7 @@ class Booker:
         position = self.walk.position(a.symbol)
         is_bond = entry.security.kind == "bond"
         worth = a.units * (a.price or ZERO)
-        in_hundredths = bool(worth) and _LOW_HUNDREDTH < a.amount / worth < _HIGH_HUNDREDTH
+        in_hundredths = worth * _LOW_HUNDREDTH < a.amount < worth * _HIGH_HUNDREDTH
         if in_hundredths:
             worth /= 100
         if position:

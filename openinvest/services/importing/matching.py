@@ -50,7 +50,8 @@ class Mark:
     former: tuple["Mark", ...] = field(default=(), compare=False, kw_only=True)
 
     def __str__(self) -> str:
-        return "|".join((*self.content, self.time, self.id)).rstrip("|")
+        text = f"{self.account}|{self.day}|{self.security}|{self.figures}|{self.time}|{self.id}"
+        return text.rstrip("|")
 
     @property
     def content(self) -> tuple[str, str, str, str]:
@@ -74,7 +75,7 @@ def mark_of(entry: Entry, account: str, currency: str, assumed: Sequence[str] = 
     if entry.kind is Kind.UNSUPPORTED:
         figures = otherwise
         otherwise = _figures(Kind.TRADE, cash, currency, units, entry.ratio)
-    day = str(entry.written or entry.day)
+    day = _day_text(entry.written or entry.day)
     time = entry.time[:5]
     mark = Mark(_name_digest(account), day, security, _digest(figures), time, entry.id, otherwise)
     if entry.kind in _TOLD_APART or entry.parts:
@@ -294,3 +295,4 @@ def _digest(text: str) -> str:
 
 
 _name_digest = lru_cache(maxsize=1024)(_digest)  # accounts and securities recur on row after row
+_day_text = lru_cache(maxsize=16)(str)  # a day's rows stand together

@@ -30,6 +30,7 @@ from openinvest.services.importing.cash.balances import StatedCash, stated_cash
 from openinvest.services.importing.cash.late import LateDeposits
 from openinvest.services.importing.events import Event, copy_of
 from openinvest.services.importing.moves import cashless, derivatives, rights, sorting
+from openinvest.services.importing.moves.day_order import in_turn
 from openinvest.services.importing.naming import Names
 from openinvest.services.importing.rebooking import rebooked, voids_within, with_marked_voids
 from openinvest.services.importing.results import Difference, Effect, Implied, Outcome
@@ -59,7 +60,6 @@ _CASES: dict[Kind, Callable[[Booker, Event], None]] = {
 }
 _NO_CHANGE = Message("it changes nothing in the books")
 _WITHOUT_SYMBOL = (Kind.UNSUPPORTED, Kind.DERIVATIVE)
-_SPLITS = (Kind.SPLIT, Kind.STOCK_DIVIDEND)
 _AT_CLOSE = (LISTED, FUNDING)
 """What earlier imports assumed about the end of a day, which that day's new rows may replace."""
 
@@ -71,6 +71,7 @@ class Plan:
     `label` is the account that the user named, and `listed_on` the day of an undated list.
     An outcome's detail is why the row is left out, or the activity that it became. `listed` are
     the positions and closing balances that the file states. `why` are the user's answers.
+    `added` are those of the `activities` that do not book an earlier import again.
     """
 
     statement: Statement
@@ -126,7 +127,7 @@ class Plan:
         history, positions = self._sort_rows()
         cash = stated_cash(self.statement, self._labels, self.account, history, positions)
         self.problems += cash.problems
-        fresh = [each for each in history if not self._is_duplicate(each)]
+        fresh = [each for each in history if each.rows[0] not in self._duplicates]
         found = sorting.sort_out(fresh, self._marks, self._booked, self.statement.file, self.why)
         self.happenings = found
         self.outcomes |= found.outcomes
@@ -139,7 +140,8 @@ class Plan:
         self._run(found.events, self.listed, cash.openings)
         self.outcomes |= {row: ("new", said) for row, said in self._late.told.items()}
         again = rebooked(self._booked, self.walk.shrunk, self.account.day, self.source)
-        self.activities = [*voids_within(self.account.activities, again), *again, *self.walk.added]
+        self.added = self.walk.added
+        self.activities = [*voids_within(self.account.activities, again), *again, *self.added]
         self._remember([each.rows[0] for each in fresh])
         self.problems += remarks.of_plan(self, self._booker.cautions, self._assumed, self._booked)
 
@@ -180,11 +182,12 @@ class Plan:
         """Give each row its outcome so far, and make the events and positions that are left."""
         history: list[Event] = []
         positions: list[Event] = []
+        today = self.account.day
         for row in self.statement.entries:
             day = row.day or self.listed_on
             if row.kind is Kind.IGNORED:
                 self.outcomes[row] = ("ignored", row.reason)
-            elif day > self.account.day:
+            elif day > today:
                 reason = Message("its date, {day}, is in the future", day=day)
                 self.outcomes[row] = ("unsupported", reason)
             elif row.kind is Kind.POSITION:
@@ -246,9 +249,6 @@ class Plan:
         )
         self.problems += remarks.at_rows(self.statement.file, "changed_row", changed, message, hint)
 
-    def _is_duplicate(self, event: Event) -> bool:
-        return event.rows[0] in self._duplicates
-
     def _run(
         self, events: list[Event], positions: list[Event], openings: list[stated.Opening]
     ) -> None:
@@ -267,10 +267,13 @@ class Plan:
             if day == self.walk.first_day:
                 self._open(openings)
             todays = booked.get(day, [])
-            self._replay([a for a in todays if a.details.get(IMPLIED) not in _AT_CLOSE])
-            self._book_day(new.get(day, []))
-            self._late.replace_funding(day, todays)
-            self._replay([a for a in todays if a.details.get(IMPLIED) in _AT_CLOSE])
+            if todays:
+                self._replay([a for a in todays if a.details.get(IMPLIED) not in _AT_CLOSE])
+            for event in in_turn(new.get(day, []), self.walk):
+                self._book(event)
+            if todays:
+                self._late.replace_funding(day, todays)
+                self._replay([a for a in todays if a.details.get(IMPLIED) in _AT_CLOSE])
             self._late.pay_for(day)
             self.walk.close_day(day)
             for position in checks.get(day, []):
@@ -301,26 +304,6 @@ class Plan:
                     template = stated.priced(self._booker, each.event)
                     self.walk.open(replace(template, day=first), each.size)
             seen.add(key)
-
-    def _book_day(self, events: list[Event]) -> None:
-        """Book a day's events in the file's order, with two exceptions.
-
-        A split of units held overnight comes first, and units that leave wait for those that
-        arrive later in the day. Cash for a part of a share comes last.
-        """
-        held = self.walk.position_in
-        events.sort(key=lambda e: not (e.entry.kind in _SPLITS and held(e.entry.account, e.symbol)))
-        events.sort(key=lambda each: each.entry.kind is Kind.CASH_IN_LIEU)
-        waiting: list[Event] = []
-        for event in events:
-            alike = [other for other in waiting if other.symbol == event.symbol]
-            waiting.append(event)
-            for each in (event, *alike):
-                if -each.entry.units <= self.walk.units(each.entry.account, each.symbol):
-                    waiting.remove(each)
-                    self._book(each)
-        for event in waiting:
-            self._book(event)
 
     def _book(self, event: Event) -> None:
         self._booker.begin(event)

@@ -345,7 +345,7 @@ def _excused(plan: Plan, added: Sequence[Activity]) -> set[str]:
 def _require_open(plan: Plan) -> None:
     """Refuse a broker's rows in an account that was closed by then, or in none that exists."""
     accounts = plan.account.accounts
-    for a in plan.walk.added:
+    for a in plan.added:
         if a.account and a.account_only:
             accounts.named(a.account)
         if a.account and accounts.find(a.account) and not plan.statement.accounts:

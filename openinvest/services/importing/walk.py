@@ -158,6 +158,8 @@ class Walk:
 
     def shortfall(self, purse: Purse) -> Decimal:
         """Give what the file has overdrawn a purse by, if that is above zero."""
+        if self.brought(purse) >= 0:
+            return ZERO
         account, currency = purse
         without = self._without.states[self.accounts.name_of(account)].cash.get(currency, ZERO)
         tolerated = min(without + self.margin.owed_by_others(purse), ZERO)
@@ -265,7 +267,7 @@ class Walk:
                 self._owed[purse] += short
             elif short > 0:
                 self.fund(day, purse, short, FUNDING)
-            elif (repaid := min(self._owed[purse], self.cash(*purse))) > 0:
+            elif self._owed[purse] and (repaid := min(self._owed[purse], self.cash(*purse))) > 0:
                 self.fund(day, purse, -repaid, OVERDRAFT)
                 self._owed[purse] -= repaid
         self.margin.close_day(lent_to)
