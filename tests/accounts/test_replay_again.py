@@ -8,6 +8,7 @@ from fractions import Fraction
 
 import pytest
 
+from openinvest.calc.ledger.costing.lot_books import LotBooks
 from openinvest.calc.ledger.costing.lot_costs import LotCosts
 from openinvest.calc.ledger.lots import LotBook
 from openinvest.calc.ledger.replay import ON_MARGIN, replay, replay_again
@@ -88,7 +89,9 @@ def test_rows_added_a_few_at_a_time_add_up_as_they_do_all_at_once(household):
         for count in range(1, len(rows), 1 + seed % 3):
             balances = deepcopy(earlier.states)
             again = replay_again(earlier, rows[:count])
-            assert again == replay(rows[:count], accounts=accounts), (seed, count)
+            whole = replay(rows[:count], accounts=accounts)
+            assert again == whole, (seed, count)
+            assert again.within({"A"}) == whole.within({"A"}), (seed, count)
             assert earlier.states == balances
             carried_on += bool(earlier.parts and again.parts) and again.parts[0] is earlier.parts[0]
             earlier = again
@@ -108,6 +111,32 @@ def test_lots_followed_a_row_at_a_time_cost_what_they_do_all_at_once(household):
             lots.after(parts, accounts, rows)  # another future, which must leave these alone
             lots = lots.after(parts[:count], accounts, rows)
             assert lots.costs == LotCosts().after(parts[:count], accounts, rows).costs, seed
+
+
+@pytest.mark.parametrize("household", HOUSEHOLDS)
+def test_the_lots_after_a_tried_trade_are_those_of_the_whole_ledger(household):
+    accounts = HOUSEHOLDS[household]
+
+    def books_of(history, before=None):
+        terms = {"accounts": accounts, "within": history.states, "activities": history.rows}
+        entries = {"parts": history.parts, "history": history.entries}
+        return LotBooks(**terms, **entries, rate=lambda *_: 1.5, before=before)
+
+    def lots(books, pooled):
+        book = books.by(pooled)
+        return repr([book.by_account("X"), book.by_account("Y"), book.disposals, book.missed])
+
+    for seed in range(3):
+        rows = crowded_history(seed)
+        for count in range(20, len(rows)):
+            if rows[count].action not in (Action.BUY, Action.SELL) or rows[count].replaces:
+                continue
+            earlier = replay(rows[:count], accounts=accounts)
+            later = replay_again(earlier, rows[: count + 1])
+            before = books_of(earlier)
+            for pooled in (None, False):
+                assert lots(books_of(later, before), pooled) == lots(books_of(later), pooled)
+                assert lots(before, pooled) == lots(books_of(earlier), pooled)
 
 
 def test_hand_edits_in_a_fifo_account_do_not_each_go_through_the_lots_again(monkeypatch):

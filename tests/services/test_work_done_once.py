@@ -6,7 +6,7 @@ from decimal import Decimal as D
 
 import pytest
 
-from openinvest.calc.ledger import replay
+from openinvest.calc.ledger import combining, replay
 from openinvest.calc.ledger.lots import LotBook
 from openinvest.market import reading as store
 from openinvest.mcp.toolbox import Toolbox
@@ -133,15 +133,35 @@ def test_more_plans_take_no_more_whole_replays_or_books_of_lots(books, calls_of,
     assert work() == of_one
 
 
-def test_a_longer_fill_takes_no_more_whole_replays(books, calls_of):
+def test_a_further_plan_adds_up_and_follows_no_row_but_its_own(books, calls_of):
+    def work():
+        sums = calls_of(combining, "_combined")
+        lots = calls_of(LotBook, "_follow")
+        books("plan list")
+        return len(sums), sum(len(entries) for _, entries in lots)
+
+    books("plan add sell ACME 2 125")
+    sums, lots = work()
+    books("plan add sell ACME 1 125")
+    more_sums, more_lots = work()
+    assert (more_sums - sums, more_lots - lots) == (1, 2)  # in the replay, and for its gain
+
+
+@pytest.mark.parametrize(
+    ("first", "last", "count"), [("2025-06-09", "2025-06-13", 5), ("2025-06-25", "2025-06-27", 3)]
+)
+def test_a_longer_fill_takes_no_more_whole_replays(books, calls_of, first, last, count):
+    """The second comes after the split that the ledger lacks."""
+    books("deposit -c USD -a 1 --trade-date 2025-06-26")
+
     def work(end):
-        terms = f"symbol: OTHER, units: 1, every: day, start: 2025-06-09, end: {end}"
+        terms = f"symbol: OTHER, units: 1, every: day, start: {first}, end: {end}"
         strategy(books, f"recurring:\n  - {{{terms}}}")
         replays = calls_of(replay, "_replay_from")
         return books("recurring fill")["count"], from_the_start(replays)
 
-    _, of_one = work("2025-06-09")
-    assert work("2025-06-13") == (5, of_one)
+    _, of_one = work(first)
+    assert work(last) == (count, of_one)
 
 
 @pytest.mark.parametrize("day", [date(2025, 6, 20), date(2025, 6, 30)])

@@ -11,10 +11,15 @@ from openinvest.model.money import ZERO
 from openinvest.model.state import Entry, LedgerState, Move, Position
 
 
-def combined_entries(parts: Iterable[Entry], names: Collection[str]) -> list[Entry]:
-    """Give one entry for each activity that touched these accounts, with its effect on them."""
-    held: dict[str, Decimal] = {}
-    entries = []
+def combined_entries(
+    parts: Iterable[Entry], names: Collection[str], earlier: Sequence[Entry] = ()
+) -> list[Entry]:
+    """Give one entry for each activity that touched these accounts, with its effect on them.
+
+    They follow the `earlier` ones, which this gave for the parts before these.
+    """
+    held = {move.symbol: move.held for entry in earlier for move in entry.moves}
+    entries = list(earlier)
     within = (part for part in parts if part.account in names)
     for _, group in groupby(within, key=lambda part: id(part.activity)):
         entries.append(_combined(list(group), held))

@@ -38,7 +38,8 @@ class Replay:
     account's balances by its name.
 
     The rest is for carrying on. `rows` are what `in_order` gave. Where sales go by `lots`,
-    `running` are the `states` before they were given the cost of the lots left.
+    `running` are the `states` before they were given the cost of the lots left. `sums` has the
+    entries of each set of accounts added up so far, and how many of the `parts` they took in.
     """
 
     entries: Sequence[Entry]
@@ -51,14 +52,19 @@ class Replay:
     rows: Sequence[Activity] = field(default=(), compare=False, repr=False)
     lots: "LotCosts | None" = field(default=None, compare=False, repr=False)
     running: Mapping[str, LedgerState] = field(default_factory=dict, compare=False, repr=False)
+    sums: dict[frozenset[str], tuple[Sequence[Entry], int]] = field(
+        default_factory=dict, compare=False, repr=False
+    )
 
     def within(self, names: Collection[str]) -> "Replay":
         """Add up just these accounts. A transfer to or from any other is then a flow."""
         if not self.accounts:
             return self
+        earlier, counted = self.sums.get(frozenset(names), ((), 0))
         with localcontext(EXACT):
-            entries = combined_entries(self.parts, names)
+            entries = combined_entries(self.parts[counted:], names, earlier)
             state = combined_state(self.states, names)
+        self.sums[frozenset(names)] = (entries, len(self.parts))
         return replace(self, entries=entries, state=state)
 
 
@@ -169,7 +175,8 @@ def _replay_from(
         states = deepcopy(states)
         lots.restate(states)
     apart = Replay(parts, states[UNDECLARED], router.faults, (), accounts, parts, states)
-    return replace(apart, rows=rows, lots=lots, running=router.states).within(states)
+    apart = replace(apart, rows=rows, lots=lots, running=router.states, sums=dict(earlier.sums))
+    return apart.within(states)
 
 
 def voided_ids(activities: Sequence[Activity]) -> set[str]:

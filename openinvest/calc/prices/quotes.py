@@ -76,6 +76,15 @@ class Quotes:
             elif activity.action is Action.RENAME:
                 self._renamed[activity.symbol] = activity.to_symbol
 
+    def described_by(self, instrument: Callable[[str], Instrument], base: str) -> "Quotes":
+        """Give the same data for symbols known otherwise, without reading the ledger again."""
+        other = copy(self)
+        other.instrument = instrument
+        other.base = base
+        other._prices = {}
+        other._levels = {}
+        return other
+
     def rates(self, currency: str, into: str | None = None) -> Series:
         """Give the base currency (or `into`) per unit of `currency`. Empty when none is stored."""
         if into is None:

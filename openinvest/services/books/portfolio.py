@@ -29,6 +29,7 @@ from openinvest.model.symbols import GOLD, US_CURRENCY, implied_currency
 from openinvest.services.books.loading import Books
 
 if TYPE_CHECKING:
+    from openinvest.calc.ledger.costing.lot_books import LotBooks
     from openinvest.calc.ledger.lots import LotBook
     from openinvest.calc.prices.day_move import DayMove
     from openinvest.calc.valuation.nav import NavHistory
@@ -169,19 +170,7 @@ class Portfolio:
 
     def lot_book(self, *, pooled: bool | None = None) -> "LotBook":
         """Work out the scope's lots: at average cost if `pooled`, or by each account's method."""
-        from openinvest.calc.ledger.lots import LotBook
-
-        if pooled not in self._lot_books:
-            self._lot_books[pooled] = LotBook(
-                self.parts,
-                self.quotes.rate,
-                pooled=pooled,
-                accounts=self.accounts,
-                within=self.measured,
-                activities=self.activities,
-                history=self.history.entries,
-            )
-        return self._lot_books[pooled]
+        return self._lot_books.by(pooled)
 
     def on(self, day: date) -> "Portfolio":
         """Give the same books at the end of another day."""
@@ -206,9 +195,12 @@ class Portfolio:
         if not more:
             return self
         activities = [*self.activities, *more]
-        history = replay_again(self.history, activities, otherwise=self._past)
+        past = self._past
+        if self._replay is not self.history:  # rows dated `day` carry on from its end
+            past = self._replay
+        history = replay_again(self.history, activities, otherwise=past)
         after = replace(self, activities=activities, history=history)
-        vars(after).update(_past=self._past)
+        vars(after).update(_past=past)
         if all(a.action in _TRADING and a.day >= self.day and not a.replaces for a in more):
             vars(after).update(_before_trading=self._first_view._before_trading)
         return after
@@ -343,8 +335,21 @@ class Portfolio:
         return None
 
     @cached_property
-    def _lot_books(self) -> dict[bool | None, "LotBook"]:
-        return {}
+    def _lot_books(self) -> "LotBooks":
+        from openinvest.calc.ledger.costing.lot_books import LotBooks
+
+        before = None
+        if (untraded := self._first_view._before_trading) is not self._first_view:
+            before = untraded._view(self.cutoff, self.scope)._lot_books
+        return LotBooks(
+            parts=self.parts,
+            rate=self.quotes.rate,
+            accounts=self.accounts,
+            within=self.measured,
+            activities=self.activities,
+            history=self.history.entries,
+            before=before,
+        )
 
     @cached_property
     def _before_trading(self) -> "Portfolio":

@@ -95,15 +95,7 @@ class Charts:
                 return instrument
             return portfolio.instrument(symbol)
 
-        entries = portfolio.history.entries
-        return Quotes(
-            portfolio.market,
-            instrument.currency,
-            portfolio.today,
-            entries,
-            describe,
-            portfolio.market.splits,
-        )
+        return portfolio.quotes.described_by(describe, instrument.currency)
 
     def _build(self, instrument: Instrument) -> Chart:
         symbol = instrument.symbol

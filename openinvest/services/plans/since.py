@@ -1,6 +1,5 @@
 """What has happened since a trade was planned: a new name, a split, or the trade itself."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date, datetime
 
@@ -17,8 +16,8 @@ _ACTIONS = {"buy": Action.BUY, "sell": Action.SELL}
 
 def under_todays_name(portfolio: Portfolio, plan: Plan) -> Plan:
     """Follow the renames that were recorded after a plan was made."""
-    for row in _rows_since(portfolio, plan):
-        if row.action is Action.RENAME and row.symbol == plan.symbol:
+    for row in _rows_of(portfolio, Action.RENAME):
+        if row.symbol == plan.symbol and _is_since(plan, row):
             plan = replace(plan, symbol=row.to_symbol)
     return plan
 
@@ -43,7 +42,8 @@ def traded_already(portfolio: Portfolio, plan: Plan, booked_as: str | None = Non
 
     `booked_as` is the transaction that has just executed the plan.
     """
-    like = (row for row in _rows_since(portfolio, plan) if _is_like(portfolio, plan, row))
+    trades = _rows_of(portfolio, _ACTIONS[plan.direction])
+    like = (row for row in trades if _is_like(portfolio, plan, row) and _is_since(plan, row))
     row = next(like, None)
     if row is None:
         return []
@@ -56,7 +56,7 @@ def traded_already(portfolio: Portfolio, plan: Plan, booked_as: str | None = Non
 
 
 def _is_like(portfolio: Portfolio, plan: Plan, row: Activity) -> bool:
-    if row.action is not _ACTIONS[plan.direction] or row.units != plan.units:
+    if row.units != plan.units:
         return False
     if PLAN_ID in row.details or row.funding is Funding.EXISTING or row.day < plan.ts.date():
         return False
@@ -64,13 +64,15 @@ def _is_like(portfolio: Portfolio, plan: Plan, row: Activity) -> bool:
     return len(accounts - {""}) < 2 and standard_key(row.symbol) == standard_key(plan.symbol)
 
 
-def _rows_since(portfolio: Portfolio, plan: Plan) -> Iterator[Activity]:
-    """Go through the rows that stand and were written after a plan. They keep whole seconds."""
-    made = int(plan.ts.timestamp())
-    for entry in portfolio.history.entries:
-        try:
-            written = datetime.fromisoformat(str(entry.activity.details.get("ts")))
-        except ValueError:
-            continue
-        if written.timestamp() >= made:
-            yield entry.activity
+def _rows_of(portfolio: Portfolio, action: Action) -> list[Activity]:
+    """List the rows of one action that stand."""
+    return [each.activity for each in portfolio.history.entries if each.activity.action is action]
+
+
+def _is_since(plan: Plan, row: Activity) -> bool:
+    """Tell whether a row was written after a plan. Rows keep whole seconds."""
+    try:
+        written = datetime.fromisoformat(str(row.details.get("ts")))
+    except ValueError:
+        return False
+    return written.timestamp() >= int(plan.ts.timestamp())

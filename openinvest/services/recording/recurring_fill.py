@@ -118,10 +118,14 @@ def _label(run: Run, typed: str) -> str:
 
 
 class _Filling:
-    """Past purchases being made in date order. In a preview, `books` has those made so far."""
+    """Past purchases being made in date order. In a preview, `books` has those made so far.
+
+    Once the gate has met a split that the ledger lacks, `mended` is the same books with it.
+    """
 
     def __init__(self, books: Portfolio, override: str | None, *, commit: bool) -> None:
         self.books = books
+        self.mended: Portfolio | None = None
         self.override = override
         self.commit = commit
         self.by_hand = [
@@ -219,16 +223,28 @@ class _Filling:
     def _tried(self, run: Run, due: date, day: date) -> Instalment:
         """Put a purchase through the ledger's checks and the gate, after the earlier ones."""
         before = self.books.on(day)
-        judged = before.within(PORTFOLIO).at_previous_close()
         row = self._row(run, due, before)
         after = before.with_activities([row])
         require_sound(before.history, after.history, {row.id}, before.today, set())
+        measured = self._measured(before)
         if before.accounts.name_of(row.account) in before.accounts.measured(PORTFOLIO):
+            judged = measured.within(PORTFOLIO).at_previous_close()
             risk = assess_purchase(run.workspace, judged, row)
             if risk.decision == "block" or (risk.refuses and not self.override):
                 return run.refusal(due, risk)
         self.books = after.on(before.today)
+        if self.mended:
+            self.mended = measured.with_activities([row])
         return run.outcome(due, "ready", Message("ready to be booked on {day}.", day=day))
+
+    def _measured(self, before: Portfolio) -> Portfolio:
+        """Give the books with the splits that they lack. Each takes a whole replay, but once."""
+        if self.mended:
+            before = self.mended.on(before.day)
+        measured, splits = before.with_unrecorded_splits()
+        if splits:
+            self.mended = measured
+        return measured
 
     def _row(self, run: Run, due: date, before: Portfolio) -> Activity:
         books = self.books
