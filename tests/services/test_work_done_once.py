@@ -69,6 +69,12 @@ def test_a_request_that_only_looks_loads_the_books_once(books, calls_of, command
     assert len(loads) == 1
 
 
+def test_a_new_account_loads_the_books_as_they_were_and_as_they_will_be(books, calls_of):
+    loads = calls_of(loading, "read_portfolio")
+    books("account add ISA")
+    assert len(loads) == 2
+
+
 def test_the_doctor_looks_at_the_plans_in_the_books_that_it_loaded(books, calls_of):
     loads = calls_of(loading, "read_portfolio")
     books("doctor", code=1)  # for the split

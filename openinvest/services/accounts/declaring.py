@@ -17,7 +17,7 @@ from openinvest.services.accounts.listing import (
 )
 from openinvest.services.books import reading
 from openinvest.services.books.backups import back_up_if_asked
-from openinvest.services.books.loading import load_books
+from openinvest.services.books.loading import Books, load_books
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.saving import save_declarations
 from openinvest.services.books.workspace import Workspace
@@ -118,9 +118,9 @@ def redeclare(
         for edit in wanted:
             put_account(document, *edit)
         after = replay(portfolio.activities, accounts=accounts_in(document))
-        load_books(workspace, portfolio.market, accounts=after.accounts)  # refuse before saving
+        books = load_books(workspace, portfolio.market, accounts=after.accounts)  # may refuse
         document.save()
-        problems = _follow(workspace)
+        problems = _follow(workspace, books)
     labels = undeclared_labels(portfolio.activities, after.accounts)
     problems += _transfers_needed(portfolio.history, after)
     problems += undeclared_money(after.states[UNDECLARED], labels)
@@ -141,10 +141,10 @@ def parse_name(typed: str) -> str:
     return name
 
 
-def _follow(workspace: Workspace) -> list[Problem]:
+def _follow(workspace: Workspace, books: Books) -> list[Problem]:
     """Bring portfolio.md up to date. The change stands already, so a failure is no error."""
     try:
-        return save_declarations(workspace)
+        return save_declarations(workspace, books)
     except InvestError as error:
         reason = error.message
     except OSError as error:

@@ -64,13 +64,14 @@ def prepare(books: Books, now: datetime, *, settled: bool = False) -> list[Probl
     return problems
 
 
-def save_declarations(workspace: Workspace) -> list[Problem]:
+def save_declarations(workspace: Workspace, books: Books | None = None) -> list[Problem]:
     """Save portfolio.md as accounts.md now divides it. The caller holds the portfolio's lock.
 
     Nothing is booked, and hand edits stay to be booked. A file that does not match the ledger, or
-    whose opening balances are not in it yet, is left for the next write.
+    whose opening balances are not in it yet, is left for the next write. `books` are those
+    that the caller loaded under the lock, with the new declarations.
     """
-    books = load_books(workspace, open_market(workspace))
+    books = books or load_books(workspace, open_market(workspace))
     if books.conflict or (books.unopened and books.edits):
         return []
     if not (books.redeclared or books.behind):
