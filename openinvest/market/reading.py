@@ -2,10 +2,9 @@
 
 import re
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import date
-from itertools import chain
 from typing import Any
 
 import msgspec
@@ -126,27 +125,45 @@ def read_columns(
     """
     present = columns_of(db, "daily_prices") | {"close"}
     cells = _cells(["close", *names], present)
-    where = "FROM daily_prices WHERE symbol = ?"
+    rows = "FROM daily_prices WHERE symbol = ?"
     if since:
-        where += f" AND date >= '{since}'"
-
-    def select(what: str) -> Iterator[Any]:
-        rows = chain.from_iterable(db.execute(what, (each,)) for each in spellings)
-        return chain.from_iterable(rows)
-
-    def fetch(*columns: str) -> Floats:
-        values = select(f"SELECT {', '.join(columns)} {where} ORDER BY date")
-        return np.fromiter(values, np.float64).reshape(-1, len(columns))
-
+        rows += f" AND date >= '{since}'"
     try:
-        dates = select(f"SELECT group_concat(date, '') FROM (SELECT date {where} ORDER BY date)")
-        days = _days("".join(filter(None, dates)))
-        table = np.column_stack([days, fetch(*cells)])
+        table = _read_plain_rows(db, spellings, cells, rows)
     except ValueError:  # a time after a date, or text for a number: slower to read past
-        table = fetch(_ORDINAL, *(f"{cell} + 0.0" for cell in cells))
+        table = _read_any_rows(db, spellings, cells, rows)
     table[(table < 0) | np.isinf(table)] = np.nan
-    table = table[(table[:, 0] > 0) & (table[:, 1] > 0)]
-    return table[np.unique(table[:, 0], return_index=True)[1]]
+    usable = np.flatnonzero((table[:, 0] > 0) & (table[:, 1] > 0))
+    _, first_of_each_day = np.unique(table[usable, 0], return_index=True)
+    return table.take(usable[first_of_each_day], axis=0)
+
+
+def _read_plain_rows(
+    db: sqlite3.Connection, spellings: Sequence[str], cells: Sequence[str], rows: str
+) -> Floats:
+    """Read rows of ISO dates and numbers. Any other raises `ValueError`.
+
+    SQLite hands the numbers to a function as it goes, which takes half as long as fetching rows.
+    """
+    numbers: list[object] = []
+    db.create_function("collect", -1, lambda *row: numbers.extend(row))
+    query = f"SELECT group_concat(date, ''), count(collect({', '.join(cells)})) {rows}"
+    dates = ""
+    for spelling in spellings:
+        [(own_dates, _)] = db.execute(query, (spelling,))
+        dates += own_dates or ""
+    figures = np.fromiter(numbers, np.float64, len(numbers)).reshape(-1, len(cells))
+    return np.column_stack([_days(dates), figures])
+
+
+def _read_any_rows(
+    db: sqlite3.Connection, spellings: Sequence[str], cells: Sequence[str], rows: str
+) -> Floats:
+    """Read rows as SQLite makes numbers of them, with NaN for a date that it cannot read."""
+    columns = [_ORDINAL, *(f"{cell} + 0.0" for cell in cells)]
+    query = f"SELECT {', '.join(columns)} {rows} ORDER BY date"
+    found = [row for spelling in spellings for row in db.execute(query, (spelling,))]
+    return np.array(found, np.float64).reshape(-1, len(columns))
 
 
 def _days(joined: str) -> Days:
