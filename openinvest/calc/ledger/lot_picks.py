@@ -2,14 +2,16 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from openinvest.calc.ledger.lot_queue import Lot
 from openinvest.model.activity import Activity, LotPick
 from openinvest.model.dates import parse_day
 from openinvest.model.errors import InvestError
 from openinvest.model.messages import Message
 from openinvest.model.money import parse_positive
+
+if TYPE_CHECKING:
+    from openinvest.calc.ledger.lot_queue import Lot
 
 
 def read_picks(stored: Any) -> tuple[LotPick, ...]:
@@ -39,14 +41,14 @@ def first_ids(activities: Iterable[Activity]) -> dict[str, str]:
     return first
 
 
-def pick_of(lot: Lot, lots: Iterable[Lot], units: Decimal | None) -> LotPick:
+def pick_of(lot: "Lot", lots: Iterable["Lot"], units: Decimal | None) -> LotPick:
     """Describe one of a holding's lots so that it can be found again."""
     same_day = [each.id for each in lots if each.acquired == lot.acquired]
     nth = list(dict.fromkeys(same_day)).index(lot.id) + 1
     return LotPick(lot.acquired, units, lot.id, nth)
 
 
-def picked(pick: LotPick, lots: Sequence[Lot], first: Mapping[str, str]) -> list[Lot]:
+def picked(pick: LotPick, lots: Sequence["Lot"], first: Mapping[str, str]) -> list["Lot"]:
     """Find what is left of a picked purchase: by its id, or by its day if the ledger lacks that."""
     if pick.id and pick.id in first:
         return [lot for lot in lots if first.get(lot.id) == first[pick.id]]

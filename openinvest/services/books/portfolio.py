@@ -133,7 +133,10 @@ class Portfolio:
     @cached_property
     def quotes(self) -> Quotes:
         """The prices and exchange rates up to the cutoff."""
-        return self.quotes_by(self.instrument)
+        by_cutoff = self._work.quotes
+        if self.cutoff not in by_cutoff:
+            by_cutoff[self.cutoff] = self.quotes_by(self.instrument)
+        return by_cutoff[self.cutoff]
 
     def quotes_by(self, describe: Callable[[str], Instrument]) -> Quotes:
         """Give the prices and rates, for symbols as `describe` knows them."""
@@ -177,7 +180,8 @@ class Portfolio:
         if day == self.day:
             return self._view(day, self.scope)
         other = replace(self, day=day, cutoff=day)
-        vars(other).update(pricing=self.pricing, _past=self._past)
+        other._work.pricing = self.pricing
+        other._work.past = self._work.past
         return other
 
     def within(self, scope: Scope) -> "Portfolio":
@@ -195,14 +199,14 @@ class Portfolio:
         if not more:
             return self
         activities = [*self.activities, *more]
-        past = self._past
+        past = self._work.past
         if self._replay is not self.history:  # rows dated `day` carry on from its end
             past = self._replay
         history = replay_again(self.history, activities, otherwise=past)
         after = replace(self, activities=activities, history=history)
-        vars(after).update(_past=past)
+        after._work.past = past
         if all(a.action in _TRADING and a.day >= self.day and not a.replaces for a in more):
-            vars(after).update(_before_trading=self._first_view._before_trading)
+            after._work.before_trading = self._work.before_trading
         return after
 
     def with_unrecorded_splits(self) -> tuple["Portfolio", list[UnrecordedSplit]]:
@@ -211,7 +215,7 @@ class Portfolio:
         Gives that portfolio, and the splits it met: those up to `day`, whatever the cutoff. One
         that may be a spin-off is listed, but adds no units.
         """
-        mended, splits = self._first_view._with_splits
+        mended, splits = self._work.first._with_splits
         return mended._view(self.cutoff, self.scope), list(splits)
 
     def closes(self, symbol: str) -> Series:
@@ -240,9 +244,10 @@ class Portfolio:
 
     def instrument(self, symbol: str) -> Instrument:
         """Describe any symbol, held or not. One whose currency nothing settles has an empty one."""
-        if symbol not in self._instruments:
-            self._instruments[symbol] = self._describe(symbol)
-        return self._instruments[symbol]
+        instruments = self._work.instruments
+        if symbol not in instruments:
+            instruments[symbol] = self._work.first._describe(symbol)
+        return instruments[symbol]
 
     def currency_of(self, symbol: str) -> str | None:
         """Find a symbol's currency: as held, else as last held, as quoted, or by its suffix."""
@@ -272,18 +277,12 @@ class Portfolio:
 
     def _view(self, cutoff: date, scope: Scope) -> "Portfolio":
         """Give the same rows and day up to a cutoff and in a scope. Each view is made once."""
-        if (cutoff, scope) not in self._views:
+        views = self._work.views
+        if (cutoff, scope) not in views:
             other = replace(self, cutoff=cutoff, scope=scope)
-            shared = ["_views", "_replay", "_past", "_instruments", "pricing"]
-            if cutoff == self.cutoff:
-                shared.append("quotes")
-            vars(other).update({name: getattr(self, name) for name in shared})
-            self._views[cutoff, scope] = other
-        return self._views[cutoff, scope]
-
-    @property
-    def _first_view(self) -> "Portfolio":
-        return next(iter(self._views.values()))
+            object.__setattr__(other, "_work", self._work)
+            views[cutoff, scope] = other
+        return views[cutoff, scope]
 
     def _mend_splits(self) -> tuple["Portfolio", Sequence[UnrecordedSplit]]:
         mended = self
@@ -323,23 +322,21 @@ class Portfolio:
         """How each holding has been priced."""
         if len(self.activities) == len(self.books.ledger.activities):
             return self.books.pricing
-        return pricing_history(self.activities, self.books.priced_as)
+        if self._work.pricing is None:
+            self._work.pricing = pricing_history(self.activities, self.books.priced_as)
+        return self._work.pricing
 
     @cached_property
-    def _views(self) -> dict[tuple[date, Scope], "Portfolio"]:
-        return {(self.cutoff, self.scope): self}
-
-    @cached_property
-    def _past(self) -> Replay | None:
-        """The latest replay up to a past day, here or in the portfolio that this was made of."""
-        return None
+    def _work(self) -> "_SharedWork":
+        return _SharedWork(self)
 
     @cached_property
     def _lot_books(self) -> "LotBooks":
         from openinvest.calc.ledger.costing.lot_books import LotBooks
 
         before = None
-        if (untraded := self._first_view._before_trading) is not self._first_view:
+        untraded = self._work.before_trading
+        if untraded is not self._work.first:
             before = untraded._view(self.cutoff, self.scope)._lot_books
         return LotBooks(
             parts=self.parts,
@@ -352,13 +349,8 @@ class Portfolio:
         )
 
     @cached_property
-    def _before_trading(self) -> "Portfolio":
-        """The portfolio that `with_activities` made this of, by trades from `day` on alone."""
-        return self
-
-    @cached_property
     def _with_splits(self) -> tuple["Portfolio", Sequence[UnrecordedSplit]]:
-        before = self._before_trading
+        before = self._work.before_trading
         if before is self:
             return self._mend_splits()
         mended, splits = before._with_splits  # the trades come after them all
@@ -368,11 +360,13 @@ class Portfolio:
 
     @cached_property
     def _replay(self) -> Replay:
+        work = self._work
+        if self is not work.first:
+            return work.first._replay
         entries = self.history.entries
         if entries and entries[-1].activity.day > self.day:
-            past = replay_again(self.history, self.activities, self.day, self._past)
-            vars(self).update(_past=past)
-            return past
+            work.past = replay_again(self.history, self.activities, self.day, work.past)
+            return work.past
         return self.history
 
     @cached_property
@@ -387,13 +381,26 @@ class Portfolio:
             return appraise(self.state, self.quotes, self.day)
 
     @cached_property
-    def _instruments(self) -> dict[str, Instrument]:
-        return {}
-
-    @cached_property
     def _currencies_held(self) -> dict[str, str]:
         return {move.symbol: move.currency for e in self.history.entries for move in e.moves}
 
     @cached_property
     def _activities_by_symbol(self) -> dict[str, list[Activity]]:
         return rows_by_symbol(entry.activity for entry in self.history.entries)
+
+
+class _SharedWork:
+    """What is worked out once for a portfolio's rows and day, and shared by all its `views`.
+
+    `past` is the latest replay up to a past day, here or in the portfolio that `first` was made of.
+    `before_trading` is that portfolio, if `first` only adds trades from its day on.
+    """
+
+    def __init__(self, first: Portfolio) -> None:
+        self.first = first
+        self.views = {(first.cutoff, first.scope): first}
+        self.quotes: dict[date, Quotes] = {}
+        self.instruments: dict[str, Instrument] = {}
+        self.pricing: PricingHistory | None = None
+        self.past: Replay | None = None
+        self.before_trading = first
