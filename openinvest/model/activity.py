@@ -141,15 +141,20 @@ class Activity:
     @classmethod
     def of(cls, fields: dict[str, Any]) -> "Activity":
         """Make one quickly, setting only the fields given. `details` must be among them."""
+        return cls._holding(dict(fields))
+
+    @classmethod
+    def _holding(cls, fields: dict[str, Any]) -> "Activity":
+        """Make one that takes this very dict for its own."""
         activity = object.__new__(cls)
-        object.__setattr__(activity, "__dict__", dict(fields))
+        object.__setattr__(activity, "__dict__", fields)
         return activity
 
     def but(self, **changes: Any) -> "Activity":
         """Copy it with some fields changed: `dataclasses.replace`, but much quicker."""
         if not changes.keys() <= self.__dataclass_fields__.keys():
             raise TypeError(f"not all of {list(changes)} are fields of an activity")
-        return self.of(self.__dict__ | changes)
+        return self._holding(self.__dict__ | changes)
 
     @property
     def is_imported(self) -> bool:

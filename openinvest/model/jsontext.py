@@ -21,7 +21,7 @@ class Plain(dict[str, Any]):
 
 _DECODER = msgspec.json.Decoder(float_hook=Decimal)
 _ALREADY_PLAIN: frozenset[type] = frozenset((str, int, bool, type(None)))
-_ENCODED_AS_THEY_ARE = _ALREADY_PLAIN | {Decimal, Plain}
+_ENCODED_AS_THEY_ARE = _ALREADY_PLAIN | {Decimal}
 
 FLATTEN = {"flatten": True}
 """Metadata for a dataclass field whose keys belong to the enclosing JSON object."""
@@ -51,6 +51,8 @@ def to_builtins(value: object, *, wording: Wording = ENGLISH) -> Any:
 
 
 def _encoded(value: object, wording: Wording) -> bytes:
+    if type(value) is Plain:
+        return _ENCODER.encode(value)
     return _ENCODER.encode(_Simplifier(_ENCODED_AS_THEY_ARE, _exact_digits, wording).plain(value))
 
 
@@ -86,7 +88,7 @@ class _Simplifier:
         if kind is dict:
             return self._mapping(value)
         if kind is list:
-            return [self.plain(item) for item in value]
+            return list(map(self.plain, value))
         if isinstance(value, Enum):
             return value.value
         if isinstance(value, Text):

@@ -8,6 +8,7 @@ from openinvest.formats.parsing.profile import built_in
 from openinvest.formats.parsing.records import Record, Table
 from openinvest.formats.parsing.spelling import Spelling
 from openinvest.formats.parsing.statement import Hints
+from openinvest.formats.reading import read_statement
 from openinvest.model.errors import InvestError
 from openinvest.model.tables.rows import Line
 
@@ -45,3 +46,10 @@ def test_a_record_follows_what_is_assigned_to_its_found_fields_or_its_line():
     assert record.number("units") == 4
     record.line = record_of(units="7", price="3").line
     assert record.text("price") == "3"
+
+
+def test_a_trades_tax_in_another_currency_is_noted_once():
+    headings = "date,action,symbol,units,price,fee,tax,currency"
+    content = f"{headings}\n2024-01-02,buy,KO,10,60,1,EUR 2,USD".encode()
+    (entry,) = read_statement(content, "f.csv").entries
+    assert entry.note == "(after 2 EUR tax)"

@@ -20,6 +20,7 @@ _DESCRIBING = (
     "proxy_kind",
     "yfinance_proxy",
 )
+_MAY_DESCRIBE = (*_DESCRIBING, "holding")
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,6 +80,8 @@ def description(symbol: str, currency: str, activities: Iterable[Activity]) -> d
     """Give a new holding its keys besides units and cost: the symbol's own, then its rows'."""
     found = _implied_description(symbol, currency)
     for activity in activities:
+        if activity.details.keys().isdisjoint(_MAY_DESCRIBE):
+            continue
         if _described_symbol(activity) != symbol or activity.seq is None:
             continue
         saved = activity.details.get("holding")

@@ -209,6 +209,8 @@ def _shortfall(fault: Fault) -> str:
 def _changed_intake(before: Replay, after: Replay) -> list[tuple[Entry, Decimal]]:
     """Find deletions, and conversions on fixed terms, whose units changed, with the old count."""
     earlier = {entry.activity.id: _intake(entry) for entry in _on_fixed_terms(before)}
+    if not earlier:
+        return []
     changed = []
     for entry in _on_fixed_terms(after):
         units = earlier.get(entry.activity.id)

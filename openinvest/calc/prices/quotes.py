@@ -30,6 +30,7 @@ from openinvest.model.symbols import GRAMS_PER_OUNCE, implied_currency
 
 _TRADES = frozenset((Action.BUY, Action.SELL, Action.FUND_ORDER_CONFIRMED))
 _PAID_FOR = frozenset((Funding.CASH, Funding.EXTERNAL))
+_STATING_COST = (MoveKind.ADD, MoveKind.CARRY_IN, MoveKind.RECOST)
 _Point = tuple[int, float, str]
 """A day, a price, and its currency."""
 
@@ -331,8 +332,7 @@ class Quotes:
             return None
         if move.kind is MoveKind.CARRY_IN and (carried := self._carried_value(entry, move)):
             return carried
-        stated = move.kind in (MoveKind.ADD, MoveKind.CARRY_IN, MoveKind.RECOST)
-        if move.cost and stated and (first or is_trade(entry.activity)):
+        if move.cost and move.kind in _STATING_COST and (first or is_trade(entry.activity)):
             return float(move.cost)
         return None
 

@@ -24,7 +24,11 @@ def factor_between(splits: Sequence[Split], since: date, until: date = date.max)
     """Work out how many units of `until` one unit of `since` is. Either day may be the earlier."""
     if until < since:
         return 1 / factor_between(splits, until, since)
-    return math.prod((ratio for day, ratio in splits if since < day <= until), start=1.0)
+    factor = 1.0
+    for day, ratio in splits:
+        if since < day <= until:
+            factor *= ratio
+    return factor
 
 
 def later_splits(splits: Sequence[Split], days: Days) -> Floats:

@@ -55,6 +55,7 @@ _TEXTS = (
     *("symbol", "currency", "to_currency", "account", "note", "fee_currency", "to_symbol"),
     *("to_account", "order_id", "source"),
 )
+_ONLY_IN_EXPORTS = frozenset(("funding", "details"))
 _ONLY_OURS = frozenset(Action) - {
     *(Action.BUY, Action.SELL, Action.DEPOSIT, Action.WITHDRAW, Action.DIVIDEND, Action.FEE),
     *(Action.INTEREST, Action.TAX, Action.SPLIT, Action.EXCHANGE, Action.RETURN_OF_CAPITAL),
@@ -135,7 +136,7 @@ def entry_of(item: object, line: int) -> Entry:
 def read_exact_row(reading: Reading) -> None:
     """Take a row as it stands if it is from our export, or of a kind that only we have."""
     record = reading.record
-    exported = {"funding", "details"} <= record.table.lower_headings
+    exported = record.table.lower_headings >= _ONLY_IN_EXPORTS
     action = record.text("action").lower()
     if exported and action == DECLARATION:
         _read_declaration(reading)

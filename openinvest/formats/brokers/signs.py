@@ -50,6 +50,8 @@ def read_charge_signs(
     stated = table.profile.charges
     if stated != "auto":
         return dict.fromkeys(words, _CHARGE_SIGNS[stated])
+    if not any(_has_minus(records, name) for name in SUMMED):
+        return dict.fromkeys(words, _CHARGE_SIGNS["positive"])
     counts: Counter[tuple[str, str, bool]] = Counter()
     for record, word in zip(records, words, strict=True):
         if not record.first_filled(SUMMED):
@@ -71,6 +73,10 @@ def read_charge_signs(
             if negative > plain or (signed and negative == plain > 0):
                 found[word][name] = -1
     return found
+
+
+def _has_minus(records: Sequence[Record], name: str) -> bool:
+    return any(_MINUS.search(text) for record in records for text in record.texts(name))
 
 
 def _is_reversal(record: Record, word: str) -> bool:

@@ -96,10 +96,10 @@ def _read_table(table: Table, records: list[Record], hints: Hints) -> Iterator[R
         if texts not in meanings:
             meanings[texts] = _meaning(profile, texts)
         words.append(meanings[texts])
-    actions = [word for word, *_ in words]
+    actions = [word for word, _, _ in words]
     signed, backwards = read_signs(table, records, actions)
     pairs = zip(records, words, strict=True)
-    taken_back = backwards | {record.line.number for record, (*_, cancels) in pairs if cancels}
+    taken_back = backwards | {record.line.number for record, (_, _, cancels) in pairs if cancels}
     charge_signs = read_charge_signs(table, records, actions, taken_back, signed=signed)
     currency = hints.currency or profile.currency or ""
     for record, (word, reason, cancels) in zip(records, words, strict=True):

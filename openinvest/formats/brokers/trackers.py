@@ -44,6 +44,8 @@ def use_exchanges(entries: list[Entry]) -> None:
     """Take a bare ticker as a local one wherever the table names its exchange: CBA on the ASX."""
     securities = [entry.security for entry in entries if entry.security.exchange]
     exchanges = {each.ticker: each.exchange for each in securities if is_exchange(each.exchange)}
+    if not exchanges:
+        return
     for entry in entries:
         own = entry.security
         if own.symbol != own.ticker or not own.ticker.isalnum() or own.ticker not in exchanges:

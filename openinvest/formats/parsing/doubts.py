@@ -82,8 +82,10 @@ def unread_figures(table: Table, file: str) -> list[Problem]:
 
 def mostly_unread(table: Table, entries: Sequence[Entry], file: str) -> list[Problem]:
     """Suggest a profile where everyday headings leave most of the rows unsupported."""
+    if table.profile.name != "generic":
+        return []
     unsupported = sum(entry.kind is Kind.UNSUPPORTED for entry in entries)
-    if table.profile.name != "generic" or unsupported < 3 or 2 * unsupported <= len(entries):
+    if unsupported < 3 or 2 * unsupported <= len(entries):
         return []
     reason = Message("most rows cannot be read by their everyday headings")
     hint = Message("Add {draft} to start a profile for it.", draft=Flag("draft_profile"))

@@ -1,7 +1,7 @@
 """Rows under a row of headings, read by field."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -108,11 +108,10 @@ class Table:
         for name, index in self._numbers:
             if index in self._beside:
                 text, unit = self._cell(line, index)
-            else:
-                text = cells[index]
-                unit = self._units[index]
-            if text:
-                found.append((name, text, unit))
+                if text:
+                    found.append((name, text, unit))
+            elif cells[index]:
+                found.append((name, cells[index], self._units[index]))
         return found
 
     def _under_headings(self, line: Line) -> list[str]:
@@ -213,18 +212,21 @@ class Record:
             return [self.found[name]]
         return []
 
-    def first_filled(self, names: Iterable[str]) -> str:
+    def first_filled(self, names: Sequence[str]) -> str:
         """Name the first of these fields that is filled in, if any is."""
+        if not self.found and self._texts.keys().isdisjoint(names):
+            return ""
         for name in names:
             if name in self._texts or self.found.get(name):
                 return name
         return ""
 
-    def first_with_sums(self, names: Iterable[str]) -> str:
+    def first_with_sums(self, names: Sequence[str]) -> str:
         """Name the first of these fields that has a number, if any has."""
+        if not (self.found or self._faults) and self._sums.keys().isdisjoint(names):
+            return ""
         for name in names:
-            is_given = name in self._sums or name in self._faults or name in self.found
-            if is_given and self.sums(name):
+            if self.sums(name):
                 return name
         return ""
 

@@ -45,8 +45,11 @@ def oldest_first(entries: list[Entry], usually_newest_first: bool) -> list[Entry
 
 def by_time(entries: Iterable[Entry]) -> list[Entry]:
     """Sort by day, and a day's trades by time if each has one. Ties keep their order."""
+    by_day = sorted(entries, key=_day)
+    if not any(entry.time for entry in by_day):
+        return by_day
     ordered: list[Entry] = []
-    for _, run in groupby(sorted(entries, key=_day), key=_day):
+    for _, run in groupby(by_day, key=_day):
         day = list(run)
         places = [index for index, entry in enumerate(day) if entry.kind is Kind.TRADE]
         trades = [day[index] for index in places]

@@ -46,6 +46,9 @@ def _is_bare(text: str) -> bool:
 def _dump(value: object, *, flow: bool) -> str:
     from ruamel.yaml import YAML
     from ruamel.yaml.nodes import MappingNode, ScalarNode, SequenceNode
+    from ruamel.yaml.tag import Tag
+
+    string = Tag(suffix="tag:yaml.org,2002:str")  # shared, since each tag is slow to decode
 
     def node(item: Any) -> Any:
         if isinstance(item, Mapping):
@@ -63,8 +66,8 @@ def _dump(value: object, *, flow: bool) -> str:
             item = item.isoformat()
         text = str(item)
         if _is_bare(text):
-            return ScalarNode("tag:yaml.org,2002:str", text)
-        return ScalarNode("tag:yaml.org,2002:str", text, style='"')
+            return ScalarNode(string, text)
+        return ScalarNode(string, text, style='"')
 
     emitter = YAML()
     emitter.indent(mapping=2, sequence=4, offset=2)

@@ -15,7 +15,6 @@ TOP_ROWS = 60
 """How far down a file its headings may be."""
 
 _UNSEEN = "\ufeff\u200b\x00\x1a"
-_MORE_THAN_PADDING = re.compile(f"[={_UNSEEN}]")
 _TEXT_FORMULA = re.compile(r'="(.*)"', re.DOTALL)
 _SWALLOWED_ROW = re.compile(r"[\r\n](?=[^\r\n]*\d[-/.]?\d\d?[-/.]?\d\d)(?:[^\r\n,;\t|]*[,;\t|]){3}")
 
@@ -56,9 +55,10 @@ def find_separator(text: str, file: str, has_headings: Callable[[list[Line]], bo
 
 def read_rows(text: str, separator: str, file: str) -> Iterator[Line]:
     """Yield the rows that hold anything, and refuse a quote that swallows the rows below it."""
-    physical_lines = list(StringIO(text, newline=""))
+    physical_lines: list[str] = []
     for line, last in _records(text, separator, file):
         if last > line.number:
+            physical_lines = physical_lines or list(StringIO(text, newline=""))
             written = "".join(physical_lines[line.number - 1 : last])
             if written.count('"') % 2 or swallows_rows(line):
                 raise open_quote(file, line)
@@ -96,7 +96,7 @@ def _records(text: str, separator: str, file: str) -> Iterator[tuple[Line, int]]
     """Yield each row that holds anything, with the line on which it ends."""
     reader = csv.reader(StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
     clean: Callable[[str], str] = str.strip
-    if _MORE_THAN_PADDING.search(text):
+    if any(mark in text for mark in f"={_UNSEEN}"):
         clean = clean_cell
     start = 1
     try:

@@ -26,7 +26,6 @@ from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.receipt import Figures, Receipt
 
 MAX_TEXT = 10_000
-_GIVEN_BY_BOOKING = frozenset(("id", "seq", "line", "details"))
 
 
 class Transaction:
@@ -251,10 +250,9 @@ def _written_and_read(activity: Activity, row_id: str, seq: int) -> Activity:
 
 def _was_respelt(activity: Activity, booked: Activity) -> bool:
     """Tell whether reading changed a field, as it does a symbol in lower case."""
-    for name, value in vars(booked).items():
-        if name not in _GIVEN_BY_BOOKING and getattr(activity, name) != value:
-            return True
-    return False
+    numbering = {"id": booked.id, "seq": booked.seq, "line": 0, "details": booked.details}
+    expected = vars(activity) | numbering
+    return not vars(booked).items() <= expected.items()
 
 
 def ledger_rows(

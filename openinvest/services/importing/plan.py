@@ -13,7 +13,7 @@ from openinvest.formats.parsing.statement import Entry, Kind, Statement
 from openinvest.model.activity import Action, Activity
 from openinvest.model.errors import Problem
 from openinvest.model.messages import Command, Message
-from openinvest.model.money import EXACT, ZERO
+from openinvest.model.money import EXACT
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.symbols import symbols_of
 from openinvest.services.importing import corporate, ratios, remarks, shorts, stated
@@ -221,10 +221,12 @@ class Plan:
                     entry.note = entry.note or entry.security.name
             if not entry.currency and not entry.activity:
                 entry.currency = self._currency_for(symbol, row)
-            shorted = self._shorted.get(part, ZERO)
-            yield Event(
-                entry, day, symbol, [row], shorted=shorted, restored=self._restored.get(row, [])
-            )
+            event = Event(entry, day, symbol, [row])
+            if part in self._shorted:
+                event.shorted = self._shorted[part]
+            if row in self._restored:
+                event.restored = self._restored[row]
+            yield event
 
     def _currency_for(self, symbol: str, row: Entry) -> str:
         """Give a row that names no currency its holding's, its listing's, or else the base one."""

@@ -43,7 +43,9 @@ def read_statements(
         statement.accounts = _declared_in(statement)
         complete(workspace, statement)
         statements.append(statement)
-    return sorted(statements, key=_start)
+    if len(statements) > 1:
+        statements.sort(key=_start)
+    return statements
 
 
 def user_profiles(workspace: Workspace) -> dict[Path, Profile]:

@@ -198,12 +198,14 @@ class Walk:
         tally = self.effect.cash
         if a.details.get(IMPLIED) == UNSUPPORTED:
             tally = self.effect.unsupported_cash
-        paid = set()
         for part in parts:
             for currency, amount in part.cash:
                 add_to(tally, currency, amount)
-                paid.add((part.account, currency))
-        if unsound or a.details.get(ON_MARGIN):
+        may_overdraw = unsound or a.details.get(ON_MARGIN)
+        if not may_overdraw and not self._in_debt:
+            return
+        paid = {(part.account, currency) for part in parts for currency, _ in part.cash}
+        if may_overdraw:
             self._in_debt |= paid
         if unsound or paid & self._in_debt:
             self.excused.append(a)

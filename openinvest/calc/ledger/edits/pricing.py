@@ -20,7 +20,7 @@ PRICING = "pricing"
 PRICED_AS = "priced_as"
 WAS_PERCENT_OF_FACE = "was_percent_of_face"
 PRICING_KEYS = ("proxy_kind", "yfinance_proxy")
-_MAY_PRICE = frozenset((PRICING, "holding", *PRICING_KEYS))
+_MAY_PRICE = frozenset((PRICING, PRICED_AS, "holding", *PRICING_KEYS))
 
 Pricing = dict[str, str]
 """The keys of a holding that say where its prices come from."""
@@ -97,8 +97,9 @@ class PricingHistory:
             self.stated.add(symbol)
 
     def is_silent(self, a: Activity) -> bool:
-        """Tell quickly that a row can add nothing: its symbol is known, and it names no pricing."""
-        return (a.to_symbol or a.symbol) in self.periods and _MAY_PRICE.isdisjoint(a.details)
+        """Tell quickly that a row can add nothing: it names no pricing, and no new symbol."""
+        symbol = a.to_symbol or a.symbol
+        return (symbol in self.periods or not symbol) and a.details.keys().isdisjoint(_MAY_PRICE)
 
     def follow(self, a: Activity) -> None:
         """Take in a row that counts."""
@@ -120,13 +121,13 @@ def pricing_history(
     history = PricingHistory()
     voided = voided_ids(activities)
     for a in activities:
-        if assumed is not None and not a.line and not history.is_kept:
+        if assumed is not None and not history.is_kept and not a.line:
             history.write_down(assumed)
+        if history.is_silent(a):
+            continue
         if isinstance(priced_as := a.details.get(PRICED_AS), dict):
             history.write_down(priced_as)
-        if history.is_silent(a) or (voided and a.transaction_id in voided):
-            continue
-        if a.symbol and a.action is not Action.VOID:
+        if a.symbol and a.action is not Action.VOID and a.transaction_id not in voided:
             history.follow(a)
     if assumed is not None and not history.is_kept:
         history.write_down(assumed)

@@ -78,8 +78,10 @@ def names_in(statement: Statement) -> list[str]:
 
 def is_relabelled(statement: Statement, label: str) -> bool:
     """Tell whether the account that the user named takes all of a file's rows."""
+    if not label:
+        return False
     names = {statement.accounts.name_of(name) or name for name in names_in(statement)}
-    return bool(label) and len(names - {""}) <= 1
+    return len(names - {""}) <= 1
 
 
 def under_its_name(a: Activity, accounts: Accounts) -> Activity:
