@@ -22,6 +22,7 @@ _JULIAN_OF_DAY_0 = 1721424.5
 _ORDINAL = f"{_JULIAN} - {_JULIAN_OF_DAY_0}"
 _ORDINAL_OF_1970 = date(1970, 1, 1).toordinal()
 _ISO_DATES = re.compile(r"(?:\d{4}-\d\d-\d\d)*+", re.ASCII)
+_ASSET_MIX = msgspec.json.Decoder(dict[str, float])
 _USABLE = f"close > 0 AND close < 1e300 AND {_ORDINAL} > 0"
 _EACH_SYMBOL = """
     WITH RECURSIVE found(symbol) AS (
@@ -57,7 +58,7 @@ class Facts:
     def positions(self) -> tuple[tuple[str, float], ...]:
         """A fund's `asset_mix`, which is stored as a JSON object. A damaged one is unknown."""
         try:
-            mix = msgspec.json.decode(self.asset_mix or "{}", type=dict[str, float])
+            mix = _ASSET_MIX.decode(self.asset_mix or "{}")
         except (msgspec.DecodeError, TypeError):
             return ()
         return tuple(mix.items())

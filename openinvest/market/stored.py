@@ -97,7 +97,9 @@ class Market:
     def info(self, symbol: str) -> SymbolInfo | None:
         """Give a symbol's stored currency, name, kind and industry, if any is known."""
         symbol = symbol.upper()
-        facts = self._facts(symbol)
+        facts = self._catalogue.facts.get(symbol)
+        if facts is None:
+            return None
         currency, _ = self._unit(symbol)
         found = SymbolInfo(
             symbol, currency, facts.name, facts.kind, facts.industry, facts.positions

@@ -203,6 +203,8 @@ def restated_openings(
     shown: Sequence[Activity],
 ) -> list[Activity]:
     """Restate the ledger's opening balances that were worked out without the rows now `shown`."""
+    if not shown:
+        return []
     opened = {a.symbol: a.day for a in ledger if a.action is Action.OPENING}
     restated = [a.symbol for a in shown if a.symbol in opened]
     if not restated:

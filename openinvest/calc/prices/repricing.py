@@ -91,7 +91,7 @@ def traded_in(moves: Sequence[tuple[Entry, Move]]) -> str | None:
         a = entry.activity
         if was_bought and "previous_currency" in a.details:
             return str(a.details["previous_currency"])
-        was_bought |= a.action is Action.BUY and a.funding is not Funding.EXISTING
+        was_bought = was_bought or (a.action is Action.BUY and a.funding is not Funding.EXISTING)
     return None
 
 

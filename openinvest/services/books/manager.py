@@ -287,12 +287,16 @@ class PortfolioManager:
 def _without_offers_taken(notes: list[Problem], tx: Transaction) -> list[Problem]:
     """Drop the offers to undo an edit that the transaction undoes."""
     voided = {a.voids for a in tx.added if a.voids}
+    if not voided:
+        return notes
     symbols = {a.symbol or None for a in tx.books.activities if a.transaction_id in voided}
     return [p for p in notes if not (p.code == "reverses_edit" and p.symbol in symbols)]
 
 
 def _account_named(tx: Transaction) -> dict[str, Any]:
     """Give the receipt's `account`, if the transaction is all in one that is declared."""
+    if not tx.before.accounts:
+        return {}
     voided = {a.voids for a in tx.added if a.voids}
     undone = (p.account for p in tx.before.history.parts if p.activity.transaction_id in voided)
     touched = tx.accounts_touched or list(set(undone))
