@@ -3,7 +3,7 @@
 import re
 from datetime import date
 
-from openinvest.model.errors import InvestError
+from openinvest.model.errors import InvestError, Problem
 from openinvest.model.messages import Flag, Message
 from openinvest.model.money import half_width
 
@@ -13,13 +13,19 @@ _DATE = Message("date")
 _YEAR_FIRST_HINT = Message("Write the year first: 2025-04-03.")
 
 
+def reversed_period(first: date | None, last: date) -> list[Problem]:
+    """Report a period that starts after its last day."""
+    if first is None or first <= last:
+        return []
+    message = Message("the period starts on {day}, after it ends", day=first)
+    hint = Message("Swap {start} and {end}.", start=Flag("from"), end=Flag("to"))
+    return [Problem("reversed_period", message, hint)]
+
+
 def require_in_order(first: date | None, last: date) -> None:
     """Refuse a period that starts after its last day."""
-    if first and first > last:
-        raise InvestError(
-            Message("the period starts on {day}, after it ends", day=first),
-            Message("Swap {start} and {end}.", start=Flag("from"), end=Flag("to")),
-        )
+    for problem in reversed_period(first, last):
+        raise InvestError(problem.message, problem.hint)
 
 
 def parse_day(value: date | str, what: str = _DATE) -> date:

@@ -12,7 +12,7 @@ from openinvest.calc.ledger.replay import voided_ids
 from openinvest.memory.books.ledger_file import Ledger
 from openinvest.memory.storage.files import read_text
 from openinvest.model.activity import Action, Activity
-from openinvest.model.dates import parse_day
+from openinvest.model.dates import parse_day, reversed_period
 from openinvest.model.errors import FileError, InvestError, Problem, did_you_mean
 from openinvest.model.frames import frame
 from openinvest.model.messages import Message, listed
@@ -96,7 +96,7 @@ def history(
         total=len(matching),
         recent_trades=[_row(a, voided, left_out) for a in matching[offset:][:most]],
         recent_debates=_debates(workspace, most),
-        problems=portfolio.books.problems + misnamed,
+        problems=portfolio.books.problems + misnamed + reversed_period(first, last),
         scope=[*names, *labels] or None,
     )
 
