@@ -15,9 +15,10 @@ from openinvest.cli.flags import GLOBAL_FLAGS, VERSION
 from openinvest.cli.parameters import parameter_of, parameters_of, values_of
 from openinvest.cli.registry import OWN_WAYS, all_commands
 from openinvest.cli.running import open_workspace, run_and_show
-from openinvest.cli.usage import Branch, Leaf
+from openinvest.cli.usage import Branch, Leaf, warn_of_repeat
 from openinvest.model.errors import UsageError
 from openinvest.model.messages import PROGRAM, Command, Message, spoken, worded
+from openinvest.operations.declared.shared import HOME
 from openinvest.operations.operation import Effect, Operation
 
 _SETTINGS = {"help_option_names": ["--help", "-h"], "max_content_width": 100}
@@ -123,6 +124,8 @@ def _command(operation: Operation) -> Callable[..., None]:
             way = resolve_name(f"openinvest.cli.commands.{OWN_WAYS[operation.name]}")
         try:
             values = values_of(operation, typed)
+            if HOME.name not in values and len(set(context.obj.typed_homes)) > 1:
+                warn_of_repeat(HOME.flag)
             values = with_symbols(lambda: open_workspace(context.obj, operation), operation, values)
             context.obj.writes = _writes(operation, values)
             way(context.obj, operation, values)

@@ -1,5 +1,6 @@
 """Typer's commands, with their help and their usage errors in the user's language."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -21,6 +22,7 @@ from openinvest.model.messages import (
     sentences,
     worded,
 )
+from openinvest.operations.declared.shared import HOME
 
 _AS_LAID_OUT = "\b\n"
 """What tells typer not to wrap a paragraph again, which it would do by characters."""
@@ -42,6 +44,7 @@ class Leaf(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.allow_extra_args = True  # so that they are refused here, in our words
         with _refusing_in_words(self, ctx):
+            _warn_of_repeats(self, ctx, args)
             extra = super().parse_args(ctx, args)
         if extra and not ctx.resilient_parsing:
             reason = Message("Got unexpected extra argument(s) ({words})", words=" ".join(extra))
@@ -61,6 +64,7 @@ class Branch(TyperGroup):
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         with _refusing_in_words(self, ctx):
+            _warn_of_repeats(self, ctx, args)
             return super().parse_args(ctx, args)
 
     def resolve_command(self, ctx: Any, args: list[str]) -> Any:
@@ -74,6 +78,22 @@ class Branch(TyperGroup):
         _write_options(self, ctx, formatter)
         self.format_commands(ctx, formatter)
         self.format_epilog(ctx, formatter)
+
+
+def warn_of_repeat(flag: str) -> None:
+    """Say on stderr that a flag with one value was given again."""
+    notice = Message("{option} was given more than once, and only the last counts.", option=flag)
+    typer.echo(worded(notice), err=True)
+
+
+def _warn_of_repeats(command: Any, context: Any, args: list[str]) -> None:
+    """Warn of a command's repeated flags. `--home` is judged once the command is known."""
+    if context.resilient_parsing:
+        return
+    _, _, given = command.make_parser(context).parse_args(list(args))
+    for option, times in Counter(given).items():
+        if times > 1 and not (option.multiple or option.is_flag or option.name == HOME.name):
+            warn_of_repeat(option.opts[0])
 
 
 @contextmanager

@@ -10,6 +10,7 @@ from importlib.util import find_spec
 import pytest
 from rich.cells import cell_len
 
+from openinvest.cli.main import run
 from openinvest.cli.registry import all_commands
 from openinvest.operations.catalogue import GROUPS
 from tests.support import SHARED
@@ -72,6 +73,28 @@ def test_hyphens_work_in_a_commands_name(cli):
 )
 def test_bad_usage_exits_2_with_json(cli, line):
     assert set(cli(line, code=2)) == {"status", "error", "hint"}
+
+
+@pytest.mark.parametrize(
+    ("line", "flag"),
+    [
+        ("config --set display_name Ann --set timezone UTC", "--set"),
+        ("deposit -c USD -a 1 --amount 2", "--amount"),
+        ("income --year 2024 --year 2025", "--year"),
+        ("--home elsewhere history --home {home}", "--home"),
+        ("history --home {home} --home {home} --account A --account B --json --json", None),
+    ],
+)
+def test_a_value_that_a_later_flag_replaces_is_pointed_out(cli, capsys, line, flag):
+    assert run(shlex.split(line.format(home=cli.home))) == 0
+    warning = f"{flag} was given more than once, and only the last counts.\n"
+    assert capsys.readouterr().err == (warning if flag else "")
+
+
+def test_history_points_out_a_period_that_ends_before_it_starts(cli):
+    [problem] = cli("history --from 2025-06-01 --to 2025-01-01")["problems"]
+    assert (problem["code"], problem["hint"]) == ("reversed_period", "Swap --from and --to.")
+    assert cli("history --from 2025-06-01 --to 2025-06-01")["problems"] == []
 
 
 def test_a_home_that_does_not_exist_is_not_created_by_using_it(bare_cli):
