@@ -294,10 +294,13 @@ class Quotes:
         """Work out the price that each move before the first close implies, fee included."""
         points: list[_Point] = []
         observed: dict[int, int] = {}
+        first_close = np.inf
+        if len(closes):
+            first_close = int(closes.days[0])
         for entry, move in self._moves.get(of.symbol, ()):
             activity = entry.activity
             day = activity.day.toordinal()
-            if len(closes) and day >= closes.days[0]:
+            if day >= first_close:
                 break
             if points and move.kind is MoveKind.SCALE and points[-1][0] == day:
                 _, price, currency = points.pop()
@@ -317,7 +320,7 @@ class Quotes:
     def _observed_on(self, activity: Activity, move: Move) -> date:
         """Date the price that a move implies. A rename only hands on the old name's."""
         day = activity.day
-        if activity.action is not Action.RENAME or move.kind is not MoveKind.CARRY_IN:
+        if not move.origin or activity.action is not Action.RENAME:
             return day
         old = self.prices(move.origin)
         return old.closes.dated_on(day) or old.marks.dated_on(day) or day

@@ -280,7 +280,7 @@ class PortfolioManager:
         else:
             step = Advance([in_file.state], after.state, tx.after.activities, tx.added)
         return problems + save_transaction(
-            books, rows, step, drafted=draft is not None, after=after
+            books, rows, step, drafted=draft is not None, after=after, pricing=tx.after.pricing
         )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from datetime import date, datetime
 from typing import Any
 
-from openinvest.calc.ledger.edits.pricing import PRICED_AS, Pricing, pricing_history
+from openinvest.calc.ledger.edits.pricing import PRICED_AS, Pricing, PricingHistory, pricing_history
 from openinvest.calc.ledger.reconcile import corrections
 from openinvest.calc.ledger.replay import Replay, replay
 from openinvest.calc.ledger.row_reader import read_row
@@ -92,17 +92,19 @@ def save_transaction(
     *,
     drafted: bool = False,
     after: Replay | None = None,
+    pricing: PricingHistory | None = None,
 ) -> list[Problem]:
     """Append the rows, which is the commit, then bring portfolio.md up to date.
 
     `drafted` says that the text to save has edits that the rows may not carry, such as a name.
-    `after` is the replay of the step's history, if the caller has it.
+    `after` is the replay of the step's history and `pricing` its pricing, if the caller has them.
     """
     ledger = books.ledger
     file = books.file
     path = file.document.path
     advance(file, step)
-    lines = [dumps(row) for row in _with_pricing(rows, books, step)]
+    pricing = pricing or pricing_history(step.history, books.priced_as)
+    lines = [dumps(row) for row in _with_pricing(rows, books, pricing)]
     _require_faithful(books, step)
     if books.accounts:
         _divide(file, after or replay(step.history, accounts=books.accounts))
@@ -156,13 +158,12 @@ def save_snapshot(file: PortfolioFile, seq: int, ledger_hash: str) -> bool:
 
 
 def _with_pricing(
-    rows: Sequence[dict[str, Any]], books: Books, step: Advance
+    rows: Sequence[dict[str, Any]], books: Books, history: PricingHistory
 ) -> list[dict[str, Any]]:
     """Write down any pricing that portfolio.md will show and the rows would not give."""
     rows = list(rows)
     if books.priced_as is not None:
         rows[0] = _written_down(rows[0], books.priced_as)
-    history = pricing_history(step.history, books.priced_as)
     if unsaid := history.differences(books.snapshot, books.currencies):
         rows[-1] = _written_down(rows[-1], unsaid)
     return rows

@@ -95,9 +95,11 @@ def cash_in_lieu(booker: Booker, event: Event) -> None:
 
 def awaiting_cash(events: Sequence[Event], booked: Sequence[Activity]) -> list[Activity]:
     """List the parts of shares that earlier imports sold for nothing, whose cash is now here."""
-    payments = [each for each in events if each.entry.kind is Kind.CASH_IN_LIEU]
     unpaid = [a for a in booked if a.nature == Nature.CASH_IN_LIEU and not a.amount]
     imported = [a for a in unpaid if a.is_imported]
+    if not imported:
+        return []
+    payments = [each for each in events if each.entry.kind is Kind.CASH_IN_LIEU]
     return [a for a in imported if any(_is_fraction_sold(a, each) for each in payments)]
 
 

@@ -22,6 +22,8 @@ def with_earlier_shorts(
     statement: Statement, booked: Sequence[Activity], labels: Mapping[str, str]
 ) -> Statement:
     """Give a statement in which purchases first cover what was short when it began."""
+    if not booked:
+        return statement
     first = min((entry.day for entry in statement.entries if entry.day), default=date.min)
     owed: dict[tuple[str, str], Decimal] = defaultdict(Decimal)
     for a in booked:

@@ -19,7 +19,7 @@ def join_subscriptions(events: Sequence[Event]) -> list[Event]:
     """Join rights that leave to the shares that they buy that day, and give the events left."""
     for event in events:
         entry = event.entry
-        if entry.kind is Kind.SWAP and event.other and _is_subscription(entry, event.other.entry):
+        if event.other and entry.kind is Kind.SWAP and _is_subscription(entry, event.other.entry):
             entry.kind = Kind.RIGHTS
         elif entry.kind is Kind.RIGHTS and entry.units < 0 and not event.other:
             _join_purchase(event, events)

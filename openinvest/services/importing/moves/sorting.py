@@ -71,7 +71,7 @@ def sort_out(
         else:
             reason, found.questions[event.rows[0]] = reasons.question(event)
             found.outcomes |= dict.fromkeys(event.rows, ("unsupported", reason))
-        if event.entry.kind is Kind.DERIVATIVE and not event.entry.cash:
+        if not event.entry.cash and event.entry.kind is Kind.DERIVATIVE:
             found.kept_marks[event.entry.account] += event.marks
     found.events = rights.join_subscriptions(found.events)
     return found
