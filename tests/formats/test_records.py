@@ -1,5 +1,6 @@
 """A row is read once, and read again when a broker's rules change it."""
 
+from dataclasses import replace
 from decimal import Decimal
 
 import pytest
@@ -46,6 +47,15 @@ def test_a_record_follows_what_is_assigned_to_its_found_fields_or_its_line():
     assert record.number("units") == 4
     record.line = record_of(units="7", price="3").line
     assert record.text("price") == "3"
+
+
+def test_a_copy_of_a_record_reads_its_own_line_and_found_fields():
+    record = record_of(units="3", price="12.50")
+    assert not record.has_shared_sign
+    copy = replace(record, line=Line(2, ["7", ""]), found={"price": "$4"})
+    assert copy.sums("units") == [(7, "")]
+    assert copy.has_shared_sign
+    assert copy.first_filled(iter(["fee", "price"])) == "price"
 
 
 def test_a_trades_tax_in_another_currency_is_noted_once():

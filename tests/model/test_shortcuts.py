@@ -59,7 +59,7 @@ def test_a_booked_activity_is_written_as_it_would_be_spelt_afresh(given):
     booked = [as_booked(replace(a, **given), "t1", 1, 1)]
     extra = {"t1": {"checked_on": date(2024, 1, 3)}}
     for further in ({}, extra):
-        (kept,) = ledger_rows(booked, replay(booked), "now", further, booked=True)
+        (kept,) = ledger_rows(booked, replay(booked), "now", further, booked=booked)
         (afresh,) = ledger_rows(booked, replay(booked), "now", further)
         assert dumps(kept) == dumps(afresh)
 
@@ -67,6 +67,11 @@ def test_a_booked_activity_is_written_as_it_would_be_spelt_afresh(given):
 @pytest.mark.parametrize("cell", [" 0700 ", "\u200b0700", '="0700"', "0700\x1a"])
 def test_a_cell_is_cleaned_whatever_else_the_file_holds(cell):
     assert [line.cells for line in read_rows(f"a,{cell}", ",", "f.csv")] == [["a", "0700"]]
+
+
+def test_a_marks_cells_have_their_line_and_text():
+    (cell,) = cells_by_mark([(4, "1.50")])["."]
+    assert (cell.line, cell.text) == (4, "1.50")
 
 
 def test_cells_of_one_shape_keep_their_own_text_and_a_leading_zero_proves_its_mark():

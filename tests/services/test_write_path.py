@@ -5,6 +5,7 @@ import fcntl
 import os
 import signal
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor
+from dataclasses import replace
 from decimal import Decimal
 from itertools import count
 from multiprocessing import get_context
@@ -55,6 +56,15 @@ def test_twenty_processes_lose_nothing(cli):
     assert {receipt["status"] for receipt in receipts} == {"ok"}
     assert (usd(cli), len(cli.rows())) == (210, 20)
     assert "USD: 210\n" in cli.portfolio.read_text()
+
+
+def test_a_changed_copy_among_the_added_rows_is_written_with_its_own_figures(cli):
+    with PortfolioManager(cli.home).with_portfolio_tx() as tx:
+        added = tx.add(Activity(Action.DEPOSIT, tx.day, "USD", amount=Decimal(100)))
+        tx.added[0] = replace(added, amount=Decimal(70))
+    (row,) = cli.rows()
+    assert (row["amount"], row["units"], row["cash_effect"]) == (70, 70, 70)
+    assert usd(cli) == 70
 
 
 def test_two_racing_buys_cannot_pass_a_limit_together(cli):

@@ -222,7 +222,7 @@ def _signs_against_currency(readings: Sequence[Reading], file: str) -> Iterator[
     for reading in readings:
         record = reading.record
         if (
-            not record.may_have_shared_sign
+            not record.has_shared_sign
             or not record.text("currency")
             or _is_converted(reading.entry)
         ):

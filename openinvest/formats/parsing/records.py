@@ -1,7 +1,8 @@
 """Rows under a row of headings, read by field."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from decimal import Decimal
 
@@ -127,6 +128,7 @@ class Table:
                 yield line.number, text
 
 
+@dataclass(init=False)
 class Record:
     """One row, read once, when its `spelling` of numbers is settled.
 
@@ -134,15 +136,22 @@ class Record:
     number is an error only when its field is asked for, since many rows have no use for it.
     """
 
+    table: Table
+    line: Line
+    spelling: Spelling
+    found: dict[str, str]
+
     def __init__(
         self, table: Table, line: Line, spelling: Spelling, found: dict[str, str] | None = None
     ) -> None:
         self.table = table
         self.spelling = spelling
-        self.found = found or {}
+        self.found = {}
+        if found is not None:
+            self.found = found
         self.line = line
 
-    @property
+    @property  # type: ignore[no-redef]
     def line(self) -> Line:
         """The row's cells. Assigning to it reads the row afresh."""
         return self._line
@@ -151,7 +160,7 @@ class Record:
     def line(self, line: Line) -> None:
         self._line = line
         self._texts = self.table.texts_in(line)
-        self._sums: dict[str, tuple[_Sum, ...]] = {}
+        self._sums: dict[str, Sequence[_Sum]] = {}
         self._faults: dict[str, InvestError] = {}
         for name, text, unit in self.table.figures_in(line):
             try:
@@ -160,7 +169,7 @@ class Record:
             except InvestError as error:
                 self._faults.setdefault(name, error)
 
-    def _sums_with(self, name: str, text: str, unit: str) -> tuple[_Sum, ...]:
+    def _sums_with(self, name: str, text: str, unit: str) -> Sequence[_Sum]:
         """Give a field's numbers so far, and a further cell's if the field takes it."""
         sums = self._sums.get(name, ())
         if sums and name not in SUMMED:
@@ -172,7 +181,7 @@ class Record:
             raise InvestError(Message("{text!r} is not a currency", text=unit[:20]))
         if unit and currency in ("", *SHARED_SIGNS):
             currency = unit
-        return (*sums, (number, currency))
+        return [*sums, (number, currency)]
 
     def supply(self, found: Mapping[str, str]) -> None:
         """Add to the fields that stand in for empty columns."""
@@ -185,13 +194,22 @@ class Record:
         self.line = Line(self.line.number, cells)
 
     @property
-    def may_have_shared_sign(self) -> bool:
-        """Whether a number has a sign such as `$` for its currency, or a found field may have."""
-        for sums in self._sums.values():
+    def has_shared_sign(self) -> bool:
+        """Whether any of its numbers has a sign such as `$` for its currency."""
+        for sums in self._every_sum().values():
             for _, currency in sums:
                 if currency in SHARED_SIGNS:
                     return True
-        return bool(self.found)
+        return False
+
+    def _every_sum(self) -> Mapping[str, Sequence[_Sum]]:
+        if not self.found:
+            return self._sums
+        sums = dict(self._sums)
+        for name in NUMBERS.intersection(self.found):
+            with suppress(InvestError):
+                sums[name] = self._sums_with(name, self.found[name], "")
+        return sums
 
     def text(self, name: str) -> str:
         """Give the first of a field's cells that is filled in."""
@@ -212,10 +230,8 @@ class Record:
             return [self.found[name]]
         return []
 
-    def first_filled(self, names: Sequence[str]) -> str:
+    def first_filled(self, names: Iterable[str]) -> str:
         """Name the first of these fields that is filled in, if any is."""
-        if not self.found and self._texts.keys().isdisjoint(names):
-            return ""
         for name in names:
             if name in self._texts or self.found.get(name):
                 return name

@@ -55,7 +55,7 @@ class Spelling:
         elif mark := settle_mark(shown.keys(), DECIMAL_MARKS.get(usual, "")):
             self.decimal = mark
         elif doubtful:
-            raise self._unsettled_mark(Cell(*doubtful[0]), uses_both=bool(shown))
+            raise self._unsettled_mark(doubtful[0], uses_both=bool(shown))
         else:
             self.decimal = max(".,", key=lambda mark: len(shown.get(mark, ())))
         if odd := shown.get(_OTHER_MARK[self.decimal]):
@@ -105,7 +105,7 @@ class Spelling:
         )
         return FileError(self.file, cell.line, reason, hint)
 
-    def _mixed_marks(self, odd: list[tuple[int, str]]) -> Problem:
+    def _mixed_marks(self, odd: list[Cell]) -> Problem:
         line, text = odd[0]
         reason = Counted(
             "{text} uses the other decimal mark, and was read with it",

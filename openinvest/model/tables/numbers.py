@@ -11,7 +11,7 @@ from typing import NamedTuple
 from openinvest.model.errors import InvestError
 from openinvest.model.messages import Message
 from openinvest.model.money import is_currency, major_unit, parse_number
-from openinvest.model.tables.rows import Exact
+from openinvest.model.tables.rows import Cell, Exact
 from openinvest.model.tables.words import is_blank
 
 DECIMAL_MARKS = {"point": ".", "comma": ","}
@@ -115,15 +115,15 @@ def find_ratio(text: str) -> Fraction | None:
         raise InvestError(message, Message("Give new units per old, such as 4:1.")) from None
 
 
-def cells_by_mark(cells: Iterable[tuple[int, str]]) -> dict[str, list[tuple[int, str]]]:
+def cells_by_mark(cells: Iterable[tuple[int, str]]) -> dict[str, list[Cell]]:
     """Group the cells that have a mark by what it proves: `.`, `,` or `EITHER_MARK`."""
-    shown: dict[str, list[tuple[int, str]]] = {}
+    shown: dict[str, list[Cell]] = {}
     for line, text in cells:
         if not text or text.isdecimal() or isinstance(text, Exact):
             continue
         figure = find_figure(text.translate(_AS_ONES))  # a column has many numbers, in few shapes
         if figure and figure.mark:
-            shown.setdefault(figure.mark, []).append((line, text))
+            shown.setdefault(figure.mark, []).append(Cell(line, text))
     return shown
 
 

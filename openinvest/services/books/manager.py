@@ -267,7 +267,7 @@ class PortfolioManager:
         now = self.workspace.now()
         written = now.isoformat(timespec="seconds")
         rows = ledger_rows(books.edits, in_file, written, extras)
-        rows += ledger_rows(tx.added, after, written, extras, booked=True)
+        rows += tx.rows(written, extras)
         draft = _edited_draft(tx)
         if not rows:
             if draft:

@@ -57,6 +57,7 @@ class Transaction:
         self.is_check = False
         self.summary = ""
         self.draft: Draft | None = None
+        self._booked: list[Activity] = []
         self._after: Portfolio | None = before
         self._closed = False
 
@@ -142,6 +143,10 @@ class Transaction:
         index = next(i for i, a in enumerate(self.added) if a is activity)
         return self.before.with_activities(self.added[:index]).on(activity.day)
 
+    def rows(self, written: str, extra: dict[str, dict[str, Any]]) -> list[dict[str, Any]]:
+        """Spell what was added as ledger rows. `extra` holds further keys by row id."""
+        return ledger_rows(self.added, self.after.history, written, extra, booked=self._booked)
+
     def close(self) -> None:
         """Book what was assigned, and take no more assignments."""
         self._book_assignments()
@@ -200,6 +205,7 @@ class Transaction:
             filled = filled.but(note=activity.note or self.options.note, account=account)
         booked = as_booked(filled, self.id, self.seq, len(self.added) + 1)
         self.added.append(booked)
+        self._booked.append(booked)
         self._after = None
         return booked
 
@@ -261,19 +267,21 @@ def ledger_rows(
     written: str,
     extra: dict[str, dict[str, Any]],
     *,
-    booked: bool = False,
+    booked: Sequence[Activity] = (),
 ) -> list[dict[str, Any]]:
     """Spell one transaction as ledger rows. `extra` holds further keys by row id.
 
-    `booked` says that the activities are as `as_booked` gave them, and so hold their own rows.
+    `booked` are the very objects that `as_booked` gave, which hold their own rows. Any other
+    activity, such as a changed copy of one, is spelt from its fields.
     """
+    unchanged = set(map(id, booked))
     entries = {entry.activity.id: entry for entry in replayed.entries}
     rows = []
     for part, a in enumerate(activities, 1):
         row: dict[str, Any] = Plain(
             schema_version=2, id=a.id, seq=a.seq, part=part, of=len(activities), ts=written
         )
-        if booked:
+        if id(a) in unchanged:
             row.update(a.details)
         else:
             row = row | row_fields(a)

@@ -43,7 +43,6 @@ class Planned(Protocol):
     outcomes: dict[Entry, tuple[Outcome, str | Activity]]
     names: Names
     walk: Walk
-    added: list[Activity]
     source: str
 
     @property
@@ -154,7 +153,7 @@ def _what_skipping_books(rows: Sequence[Entry]) -> str:
 def _implied_money(plan: Planned) -> Iterator[Problem]:
     """Report the money that is booked as paid in though no row says so."""
     file = plan.statement.file
-    amounts = implied_amounts(a for a in plan.added if a.source == plan.source)
+    amounts = implied_amounts(a for a in plan.walk.added if a.source == plan.source)
     if not amounts:
         return
     message = Message("no row pays for {amounts}, so a deposit is implied", amounts=amounts)
@@ -172,7 +171,7 @@ def _debts(plan: Planned) -> Iterator[Problem]:
     walk = plan.walk
     for account, currency in sorted(walk.margin.owing & walk.debits.keys()):
         owed = round_cash(-walk.own_cash(account, currency), currency)
-        if not owed or not plan.added:
+        if not owed or not walk.added:
             continue
         message = Message("it ends owing {owed}, which is debt", owed=cash_text(owed, currency))
         hint = Message(
@@ -228,7 +227,9 @@ def _twins(plan: Planned, booked: Sequence[Activity]) -> Iterator[Problem]:
         return
     file = plan.statement.file
     lines = {id(a): row.line for row, (_, a) in plan.outcomes.items() if isinstance(a, Activity)}
-    stated = [a for a in plan.added if IMPLIED not in a.details and a.action is not Action.SPLIT]
+    stated = [
+        a for a in plan.walk.added if IMPLIED not in a.details and a.action is not Action.SPLIT
+    ]
     accounts = plan.walk.accounts
     # In another declared account, only the same broker's rows may be this file's.
     ours = {UNDECLARED, *(accounts.name_of(a.account) for a in stated)}

@@ -158,8 +158,6 @@ class Walk:
 
     def shortfall(self, purse: Purse) -> Decimal:
         """Give what the file has overdrawn a purse by, if that is above zero."""
-        if self.brought(purse) >= 0:
-            return ZERO
         account, currency = purse
         without = self._without.states[self.accounts.name_of(account)].cash.get(currency, ZERO)
         tolerated = min(without + self.margin.owed_by_others(purse), ZERO)
@@ -255,7 +253,9 @@ class Walk:
             account, currency = purse
             if self.may_owe(account, currency):
                 continue
-            short = self.shortfall(purse)
+            short = ZERO
+            if self.brought(purse) < 0:
+                short = self.shortfall(purse)
             if (debt := self.margin.debt(purse, day)) > 0:
                 short = min(short, -self.cash(*purse) - debt)
                 lent_to.add(purse)

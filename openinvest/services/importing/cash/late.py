@@ -72,7 +72,7 @@ class LateDeposits:
                 continue
             if was_lent or walk.margin.debt(purse, day) > 0:
                 self._settle_debt(day, purse)
-            elif (lacking := walk.shortfall(purse)) > 0:
+            elif walk.brought(purse) < 0 and (lacking := walk.shortfall(purse)) > 0:
                 self._bring_new(day, purse, lacking)
                 self._bring_booked(day, purse)
 
