@@ -72,6 +72,8 @@ class Accounts:
 
     def find(self, label: str) -> Account | None:
         """Find the account that a row's label stands for, in any case."""
+        if not self._declared:
+            return None
         return self._by_label.get(label_key(label))
 
     def name_of(self, label: str) -> str:

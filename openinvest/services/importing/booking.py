@@ -74,7 +74,7 @@ class Booker:
     def new(self, event: Event, action: Action, **fields: Any) -> Activity:
         """Make an activity of an event, with `fields` over what its row gives."""
         entry = event.entry
-        from_the_row = {
+        all_fields = {
             "action": action,
             "day": event.day,
             "currency": entry.currency,
@@ -84,7 +84,8 @@ class Booker:
             "source": self.walk.source,
             "details": {},
         }
-        return Activity.of(from_the_row | fields)
+        all_fields.update(fields)
+        return Activity.of(all_fields)
 
     def emit(self, a: Activity) -> None:
         """Book an activity, first opening a position for any units that it lacks."""
@@ -256,8 +257,10 @@ class Booker:
     def _with_true_price(self, a: Activity, entry: Entry) -> Activity:
         """Keep the stated price where the cash bears it out, else use the one that it implies."""
         position = self.walk.position(a.symbol)
-        is_bond = entry.security.kind == "bond"
         worth = a.units * (a.price or ZERO)
+        if worth and worth == a.amount and not (position and position.percent_of_face):
+            return a
+        is_bond = entry.security.kind == "bond"
         in_hundredths = worth * _LOW_HUNDREDTH < a.amount < worth * _HIGH_HUNDREDTH
         if in_hundredths:
             worth /= 100
