@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import fields, is_dataclass
 from datetime import date
 from decimal import Decimal
 from enum import Enum
@@ -72,8 +72,7 @@ def _nearest_builtin(number: Decimal) -> int | float:
     return float(number)
 
 
-@dataclass(slots=True)
-class _Simplifier:
+class _Simplifier(msgspec.Struct):
     """Reduces a result to the types that JSON has. Values of the `kept` types stay as they are."""
 
     kept: frozenset[type]

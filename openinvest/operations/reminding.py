@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
+from msgspec import Struct
+
 from openinvest.model.errors import Problem
 from openinvest.model.jsontext import FLATTEN
 
@@ -29,8 +31,7 @@ class Reminded:
         return [*self.result.problems, *self.memory.problems]
 
 
-@dataclass(frozen=True, slots=True)
-class _Subject:
+class _Subject(Struct, frozen=True):
     """What a result is about. `own_id` is the trade or judgment that it made or shows."""
 
     symbols: Iterable[str | None]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from datetime import date
 from enum import StrEnum
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from openinvest.model.classes import name_key
@@ -230,7 +230,7 @@ class Blackout:
         """Tell whether it is in force on a day for a security with any of these names."""
         if not self.start <= day <= self.end:
             return False
-        return not self.symbols or _is_among(_keys_of(self.symbols), *names)
+        return not self.symbols or _is_among(_keys_of(tuple(self.symbols)), *names)
 
 
 @dataclass(frozen=True)
@@ -313,9 +313,9 @@ class Rules:
         return _is_among(self._lists[name], *symbols)
 
     @cached_property
-    def _lists(self) -> dict[str, set[str]]:
+    def _lists(self) -> dict[str, frozenset[str]]:
         names = ("blocklist", "watchlist", "broad_funds", "never_sell", "not_broad_funds")
-        return {name: _keys_of(getattr(self, name)) for name in names}
+        return {name: _keys_of(tuple(getattr(self, name))) for name in names}
 
     @cached_property
     def _by_kind(self) -> dict[str, dict[str, Levels]]:
@@ -328,16 +328,21 @@ class Rules:
 
 def stands_for(entry: str, symbol: str) -> bool:
     """Tell whether an entry of a list such as the blocklist stands for a symbol."""
-    return _is_among(_keys_of([entry]), symbol)
+    return _is_among(_keys_of((entry,)), symbol)
 
 
-def _is_among(keys: set[str], *symbols: str | None) -> bool:
+def _is_among(keys: frozenset[str], *symbols: str | None) -> bool:
     """Tell whether any of the symbols, however it is spelt, has one of a list's keys."""
     return any(not keys.isdisjoint(list_keys(symbol)) for symbol in symbols if symbol)
 
 
-def _keys_of(entries: Iterable[str]) -> set[str]:
-    return {key for entry in entries for key in (*possible_symbols(entry), *list_keys(entry))}
+@lru_cache(maxsize=64)
+def _keys_of(entries: tuple[str, ...]) -> frozenset[str]:
+    """Give every key that a list stands for. Each holding asks about the same long lists."""
+    keys = set[str]()
+    for entry in entries:
+        keys.update(possible_symbols(entry), list_keys(entry))
+    return frozenset(keys)
 
 
 def kind_key(kind: str) -> str:

@@ -86,6 +86,14 @@ class Quotes:
         other._levels = {}
         return other
 
+    def until(self, cutoff: date, typed_rates_until: date) -> "Quotes":
+        """Give the same data up to another cutoff, without reading the ledger again."""
+        other = self.described_by(self.instrument, self.base)
+        other.cutoff = cutoff
+        other._typed_until = typed_rates_until
+        other._rates = Rates(self.market, cutoff, typed_rates_until)
+        return other
+
     def rates(self, currency: str, into: str | None = None) -> Series:
         """Give the base currency (or `into`) per unit of `currency`. Empty when none is stored."""
         if into is None:

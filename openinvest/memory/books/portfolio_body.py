@@ -1,6 +1,5 @@
 """The tables in portfolio.md's body. They hold no market prices, so diffs stay quiet."""
 
-import html
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -117,7 +116,9 @@ def _cells(line: str) -> list[str]:
 
 
 def _name(cell: str) -> str:
-    return html.unescape(cell.replace("\\", "")).upper()
+    from html import unescape
+
+    return unescape(cell.replace("\\", "")).upper()
 
 
 def _tables(snapshot: Snapshot, division: "Division | None") -> list[str]:

@@ -135,14 +135,12 @@ class Portfolio:
         """The prices and exchange rates up to the cutoff."""
         by_cutoff = self._work.quotes
         if self.cutoff not in by_cutoff:
-            by_cutoff[self.cutoff] = self.quotes_by(self.instrument)
+            by_cutoff[self.cutoff] = self._work.first._first_quotes.until(self.cutoff, self.day)
         return by_cutoff[self.cutoff]
 
     def quotes_by(self, describe: Callable[[str], Instrument]) -> Quotes:
         """Give the prices and rates, for symbols as `describe` knows them."""
-        market = self.market
-        entries = self.history.entries
-        return Quotes(market, self.base, self.cutoff, entries, describe, market.splits, self.day)
+        return self.quotes.described_by(describe, self.base)
 
     def appraise(self) -> Appraisal:
         """Value the cash, holdings and open fund orders at the end of `day`."""
@@ -205,6 +203,8 @@ class Portfolio:
         history = replay_again(self.history, activities, otherwise=past)
         after = replace(self, activities=activities, history=history)
         after._work.past = past
+        if all(self.pricing.is_silent(a) and not a.voids for a in more):
+            after._work.pricing = self.pricing
         if all(a.action in _TRADING and a.day >= self.day and not a.replaces for a in more):
             after._work.before_trading = self._work.before_trading
         return after
@@ -329,6 +329,12 @@ class Portfolio:
     @cached_property
     def _work(self) -> "_SharedWork":
         return _SharedWork(self)
+
+    @cached_property
+    def _first_quotes(self) -> Quotes:
+        market = self.market
+        entries = self.history.entries
+        return Quotes(market, self.base, self.cutoff, entries, self.instrument, market.splits)
 
     @cached_property
     def _lot_books(self) -> "LotBooks":

@@ -8,8 +8,8 @@ from collections.abc import Iterable
 from dataclasses import replace
 from datetime import date
 from decimal import Decimal
+from typing import TYPE_CHECKING
 
-from openinvest.calc.ledger.lot_queue import Lot
 from openinvest.memory.preferences.rules_file import load_rules
 from openinvest.memory.preferences.strategy_file import Strategy, load_strategy
 from openinvest.model.accounts import EVERYTHING
@@ -23,6 +23,9 @@ from openinvest.risk.own.renames import under_later_names
 from openinvest.risk.rules import Rules
 from openinvest.services.books.portfolio import Portfolio
 from openinvest.services.books.workspace import Workspace
+
+if TYPE_CHECKING:
+    from openinvest.calc.ledger.lot_queue import Lot
 
 
 def following_renames(portfolio: Portfolio, rules: Rules) -> Rules:
@@ -67,7 +70,7 @@ def with_facts_of_the_books(portfolio: Portfolio, case: Case) -> Case:
     return replace(case, assets=tuple(assets))
 
 
-def by_day(lots: Iterable[Lot]) -> tuple[HeldLot, ...]:
+def by_day(lots: Iterable["Lot"]) -> tuple[HeldLot, ...]:
     """Add up lots by the day that they were bought, oldest first."""
     units: dict[date, Decimal] = defaultdict(Decimal)
     for lot in lots:
