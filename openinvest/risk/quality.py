@@ -123,8 +123,10 @@ def _of_asset(asset: Asset, case: Case, *, on_plan: bool) -> Iterator[DataGap]:
     """Yield an asset's gaps. For a broad fund `on_plan`, any history with a volatility will do."""
     symbol = asset.symbol
     short_will_do = on_plan and asset.volatility is not None
+    priced_that_day = asset.price_day == case.day and asset.price is not None
+    lacks_earlier_price = asset.price_day is None or priced_that_day
     message: str
-    if asset.price_day is None and not asset.sessions and not asset.weight:
+    if lacks_earlier_price and not asset.sessions and not asset.weight:
         message = Message(
             "No price of {symbol} before {day} is stored.", symbol=symbol, day=case.day
         )
