@@ -182,7 +182,7 @@ def _replay_from(
 def voided_ids(activities: Sequence[Activity]) -> set[str]:
     """Find the transactions that no longer count. Voiding a void brings its target back."""
     voided: set[str] = set()
-    for activity in reversed(activities):
+    for activity in reversed([a for a in activities if a.voids]):
         if activity.action is Action.VOID and activity.transaction_id not in voided:
             voided.add(activity.voids)
     return voided
