@@ -146,7 +146,7 @@ def time_command(
     compare(f"{name}, {home.name}", [ours], others, times)
 
 
-def time_status(home: Path, old: Path | None, times: int) -> None:
+def time_status(home: Path, old: Path | None, released: Path | None, times: int) -> None:
     command = [OURS, "status"]
     cold = copy_of(home, "cold")
     written = used_copy_of(home, "written")
@@ -160,6 +160,10 @@ def time_status(home: Path, old: Path | None, times: int) -> None:
     others = []
     if home.name != "huge":
         others += old_runs(old, home, ["status"])
+    if released:
+        theirs = copy_of(home, "cold as released")
+        reset = partial(reset_db, theirs, home)
+        others.append(Run("released, cold", [str(released), "status"], theirs, reset))
     if home.name == "usual" and shutil.which("hledger"):
         others.append(Run("hledger", ["hledger", "-f", f"{home}.journal", "bal", "-V"], home))
     compare(f"status, {home.name}", ours, others, times)
@@ -295,7 +299,8 @@ def main() -> None:
             time_command(home("usual"), given.old, given.released, ["--help"], given.runs)
         if "status" in given.only:
             for size in dict.fromkeys(given.sizes):
-                time_status(home(size), given.old, given.runs if size == "usual" else few)
+                times = given.runs if size == "usual" else few
+                time_status(home(size), given.old, given.released, times)
         if "buy" in given.only:
             time_command(home("usual"), given.old, given.released, BUY, given.runs)
         if "import" in given.only:
