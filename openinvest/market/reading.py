@@ -17,11 +17,16 @@ from openinvest.model.symbols import parse_symbol
 
 Events = list[tuple[date, float]]
 
-_JULIAN = "julianday(substr(date, 1, 10))"
+_DAY = "substr(date, 1, 10)"
+_JULIAN = f"CASE WHEN date(julianday({_DAY})) = {_DAY} THEN julianday({_DAY}) END"
+"""A row's Julian day, or NULL. Unchecked, SQLite would take 30 February for a day in March."""
+_IS_A_DAY = "date(julianday(date)) = date"
 _JULIAN_OF_DAY_0 = 1721424.5
 _ORDINAL = f"{_JULIAN} - {_JULIAN_OF_DAY_0}"
 _ORDINAL_OF_1970 = date(1970, 1, 1).toordinal()
 _ISO_DATES = re.compile(r"(?:\d{4}-\d\d-\d\d)*+", re.ASCII)
+_DATES_AT_ONCE = 500
+"""Given more than this, numpy crashes the process on a day that no month has."""
 _ASSET_MIX = msgspec.json.Decoder(dict[str, float])
 _USABLE = f"close > 0 AND close < 1e300 AND {_ORDINAL} > 0"
 _EACH_SYMBOL = """
@@ -171,7 +176,11 @@ def _days(joined: str) -> Days:
     """Read ordinals from ISO dates run together, which is quicker than a row at a time."""
     if not _ISO_DATES.fullmatch(joined):
         raise ValueError("not all plain dates")
-    days = np.frombuffer(joined.encode(), "S10").astype("datetime64[D]")
+    texts = np.frombuffer(joined.encode(), "S10")
+    days = np.empty(len(texts), "datetime64[D]")
+    for start in range(0, len(texts), _DATES_AT_ONCE):
+        part = slice(start, start + _DATES_AT_ONCE)
+        days[part] = texts[part]
     return days.astype(np.int64) + _ORDINAL_OF_1970
 
 
@@ -254,14 +263,14 @@ def read_source_failures(db: sqlite3.Connection) -> dict[str, float]:
 
 def read_actions(db: sqlite3.Connection, symbol: str, kind: str) -> Events:
     """Read the `split` or `dividend` rows of a symbol, by ascending day."""
-    clause = "WHERE symbol = ? AND kind = ? AND value > 0 AND date(date) = date ORDER BY date"
+    clause = f"WHERE symbol = ? AND kind = ? AND value > 0 AND {_IS_A_DAY} ORDER BY date"
     rows = _select(db, "price_actions", ["date", "value"], clause, symbol, kind)
     return [(date.fromisoformat(day), value) for day, value in rows]
 
 
 def read_notes(db: sqlite3.Connection, symbol: str) -> list[PriceNote]:
     """Read what was repaired or doubted in a symbol's figures. An unknown fault is passed over."""
-    clause = "WHERE symbol = ? AND date(date) = date AND typeof(stated) = 'real' ORDER BY date"
+    clause = f"WHERE symbol = ? AND {_IS_A_DAY} AND typeof(stated) = 'real' ORDER BY date"
     rows = _select(db, "price_notes", ["date", "fault", "stated", "used"], clause, symbol)
     return [
         PriceNote(date.fromisoformat(day), Fault(fault), stated, used)
@@ -278,7 +287,7 @@ def read_funds_with_holdings(db: sqlite3.Connection) -> set[str]:
 
 def read_top_holdings(db: sqlite3.Connection, symbol: str, today: date) -> list[TopHolding]:
     """Read a fund's newest list of positions up to today, largest first."""
-    clause = """WHERE upper(etf_symbol) = ? AND date(date) = date AND date <= ?
+    clause = f"""WHERE upper(etf_symbol) = ? AND {_IS_A_DAY} AND date <= ?
         AND typeof(weight) = 'real' AND weight > 0 ORDER BY date DESC, weight DESC"""
     names = ["date", "asset_symbol", "asset_name", "weight"]
     rows = _select(db, "etf_holdings", names, clause, symbol, str(today))

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from datetime import date
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -46,6 +46,15 @@ def test_an_old_store_is_read_as_it_is_and_left_untouched():
     assert np.isnan(market().series("KO").close_raw).all()
     assert np.isnan(market().trading("KO").traded_value).all()
     assert files(path.parent) == before
+
+
+def test_a_day_that_no_month_has_is_passed_over_in_a_long_history():
+    days = [str(date(2023, 1, 1) + timedelta(n)) for n in range(600)]
+    path = old_store([("KO", day, 70, "") for day in days] + [("KO", "2024-02-30", 7, "")])
+    with write_store(path) as db:
+        db.execute("INSERT INTO price_actions VALUES ('KO', '2024-02-30', 'split', 2)")
+    assert closes("KO", "close") == dict.fromkeys(days, 70)
+    assert not market().series("KO").splits
 
 
 def test_a_held_store_is_opened_once_until_it_changes():
