@@ -59,6 +59,14 @@ def test_the_period_picker_changes_the_figures_and_the_charts(tab, sample):
     assert drawn == ["2024-12-31", told["twr_all"]]
 
 
+def test_a_chart_of_a_few_days_names_each_day_once(tab, site, cli):
+    cli("deposit -c USD -a 1000 --trade-date 2025-06-26")
+    site.show(cli.home)
+    dates = tab.open("/").locator(".chart").first.locator(".xtick").all_text_contents()
+    assert dates[:3] == ["26 Jun", "27 Jun", "28 Jun"]
+    assert len(dates) == len(set(dates))
+
+
 def test_the_theme_button_recolours_the_charts_and_is_remembered(tab):
     page = tab.open("/holdings/DEMO-TECH")
     line = page.locator(".js-line").first

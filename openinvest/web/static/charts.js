@@ -22,9 +22,19 @@
     return lines.join("<br>");
   };
 
+  const daysOf = (data) => [...new Set(data.flatMap((trace) => trace.x))].sort();
+
+  // As many dates as fit, and one a day at most: plotly would mark a short period by the hour.
+  const DAY = 86_400_000;
+  const dateTicks = (days, width) => {
+    const nticks = Math.ceil(width / 95);
+    const span = Date.parse(days.at(-1)) - Date.parse(days[0]);
+    return span < nticks * DAY ? { dtick: DAY } : { nticks };
+  };
+
   // The keys move the tooltip along a chart of days, starting from its last.
   const followKeys = (chart) => {
-    const days = [...new Set(chart.data.flatMap((trace) => trace.x))].sort();
+    const days = daysOf(chart.data);
     const last = days.length - 1;
     const leap = Math.ceil(days.length / 12);
     const steps = { ArrowLeft: -1, ArrowRight: 1, PageUp: -leap, PageDown: leap, Home: -last, End: last };
@@ -49,7 +59,7 @@
         ruler.font = `13px ${layout.font.family}`;
         for (const trace of data) if (trace.text) trace.text = trace.text.map(wrapped);
         const byDay = layout.xaxis?.type === "date";
-        if (byDay) layout.xaxis.nticks = Math.ceil(chart.clientWidth / 95);
+        if (byDay) Object.assign(layout.xaxis, dateTicks(daysOf(data), chart.clientWidth));
         const language = { locale: "page", locales: { page: { format: dates ?? {} } } };
         const config = { displayModeBar: false, responsive: true, ...language };
         await Plotly.react(chart, data, layout, config);
