@@ -1,7 +1,5 @@
 """An `Activity` as a ledger row, under 0.67's names wherever it has one."""
 
-from datetime import date
-from functools import lru_cache
 from typing import Any
 
 from openinvest.calc.ledger.flows import is_external
@@ -28,7 +26,7 @@ _NOT_DETAILS = ROW_FIELDS | {
 
 def row_fields(a: Activity) -> dict[str, Any]:
     """Spell the row from `trade_date` on, without its effects."""
-    row: dict[str, Any] = {"trade_date": _day_text(a.day), "action": str(a.action)}
+    row: dict[str, Any] = {"trade_date": a.day.isoformat(), "action": str(a.action)}
     given = vars(a)  # a field that is not among these has its empty default
     for name in _STORED_AS_THEY_ARE:
         if name in given:
@@ -48,11 +46,6 @@ def row_fields(a: Activity) -> dict[str, Any]:
     _spell_sizes(a, row)
     row.update(own_details(a))
     return row
-
-
-@lru_cache(maxsize=16, typed=True)  # a day's rows stand together
-def _day_text(day: date) -> str:
-    return day.isoformat()
 
 
 def _spell_sizes(a: Activity, row: dict[str, Any]) -> None:

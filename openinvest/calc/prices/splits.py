@@ -24,11 +24,7 @@ def factor_between(splits: Sequence[Split], since: date, until: date = date.max)
     """Work out how many units of `until` one unit of `since` is. Either day may be the earlier."""
     if until < since:
         return 1 / factor_between(splits, until, since)
-    factor = 1.0
-    for day, ratio in splits:
-        if since < day <= until:
-            factor *= ratio
-    return factor
+    return math.prod((ratio for day, ratio in splits if since < day <= until), start=1.0)
 
 
 def later_splits(splits: Sequence[Split], days: Days) -> Floats:

@@ -10,9 +10,9 @@ from openinvest.formats.parsing.profile import NUMBERS, SUMMED, Profile, split_u
 from openinvest.formats.parsing.spelling import Spelling
 from openinvest.model.errors import InvestError
 from openinvest.model.messages import Message
-from openinvest.model.tables.numbers import SHARED_SIGNS, currency_named, read_number
+from openinvest.model.tables.numbers import SHARED_SIGNS, currency_named
 from openinvest.model.tables.rows import Line
-from openinvest.model.tables.words import BLANKS, heading_key, is_blank
+from openinvest.model.tables.words import heading_key, is_blank
 
 Money = tuple[Decimal | None, str]
 """A number, if the cell has one, and its currency, if the file says."""
@@ -100,7 +100,7 @@ class Table:
     def texts_in(self, line: Line) -> dict[str, str]:
         """Give each field that a row fills in, with the first of its cells that is not blank."""
         cells = self._under_headings(line)
-        return {name: cells[at] for name, at in self._read if cells[at].lower() not in BLANKS}
+        return {name: cells[at] for name, at in self._read if not is_blank(cells[at])}
 
     def figures_in(self, line: Line) -> list[tuple[str, str, str]]:
         """List the field, text and currency of each of a row's cells that should hold a number."""
@@ -174,7 +174,7 @@ class Record:
         sums = self._sums.get(name, ())
         if sums and name not in SUMMED:
             return sums
-        number, currency = read_number(text, name, self.spelling.decimal)
+        number, currency = self.spelling.money(text, name)
         if number is None:
             return sums
         if unit and not currency_named(unit):
@@ -248,9 +248,7 @@ class Record:
 
     def number(self, name: str) -> Decimal | None:
         """Read a field's number, if it has one."""
-        if sums := self.sums(name):
-            return sums[0][0]
-        return None
+        return self.money(name)[0]
 
     def money(self, name: str) -> Money:
         """Read a field's number and its currency."""

@@ -67,7 +67,7 @@ class Security:
     kind: str = ""
 
     def __bool__(self) -> bool:
-        return bool(self.symbol or self.ticker or self.code or self.name)
+        return bool(self.label)
 
     @property
     def label(self) -> str:

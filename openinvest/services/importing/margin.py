@@ -68,7 +68,7 @@ class Margin:
 
     def close_day(self, lent_to: set[tuple[str, str]]) -> None:
         """Find who owes tonight, and the day's payments that their debts made possible."""
-        on_credit = {purse for a, purse in self._today if a.details.get(ON_MARGIN) is True}
+        on_credit = {purse for purse, was_lent in self.paid_today().items() if was_lent}
         self.owing = {each for each in self.owing | lent_to | on_credit if self._cash[each] < 0}
         if self.owing:
             self._note_credit()

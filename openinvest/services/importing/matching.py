@@ -50,8 +50,7 @@ class Mark:
     former: tuple["Mark", ...] = field(default=(), compare=False, kw_only=True)
 
     def __str__(self) -> str:
-        text = f"{self.account}|{self.day}|{self.security}|{self.figures}|{self.time}|{self.id}"
-        return text.rstrip("|")
+        return "|".join((*self.content, self.time, self.id)).rstrip("|")
 
     @property
     def content(self) -> tuple[str, str, str, str]:
@@ -75,7 +74,7 @@ def mark_of(entry: Entry, account: str, currency: str, assumed: Sequence[str] = 
     if entry.kind is Kind.UNSUPPORTED:
         figures = otherwise
         otherwise = _figures(Kind.TRADE, cash, currency, units, entry.ratio)
-    day = _day_text(entry.written or entry.day)
+    day = str(entry.written or entry.day)
     time = entry.time[:5]
     mark = Mark(_name_digest(account), day, security, _digest(figures), time, entry.id, otherwise)
     if entry.kind in _TOLD_APART or entry.parts:
@@ -295,4 +294,3 @@ def _digest(text: str) -> str:
 
 
 _name_digest = lru_cache(maxsize=1024)(_digest)  # accounts and securities recur on row after row
-_day_text = lru_cache(maxsize=16)(str)  # a day's rows stand together
